@@ -1,0 +1,62 @@
+"""Numbers and labels as they read in a sentence."""
+
+import math
+import unicodedata
+
+NO_VALUE = "n/a"
+_MOST_PERCENT_DECIMALS = 4
+
+
+def number(x: float, digits: int = 3) -> str:
+    """Write `x` to `digits` significant figures, keeping every digit of its whole part.
+
+    >>> number(0.00081234), number(12345.6), number(0.5), number(2.5e-9)
+    ('0.000812', '12,346', '0.5', '2.5e-09')
+    """
+    if math.isnan(x):
+        return NO_VALUE
+    if 10 ** (digits - 1) <= abs(x) < 1e9:
+        return f"{x:,.0f}"
+    return f"{x + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
+
+
+def percent(p: float) -> str:
+    """Write a probability as a percentage that never rounds to certainty.
+
+    >>> percent(0.71259), percent(0.95), percent(0.99987), percent(1e-30), percent(1)
+    ('71.3%', '95%', '99.99%', '<0.0001%', '100%')
+    """
+    if math.isnan(p):
+        return NO_VALUE
+    if p in (0, 1):
+        return f"{abs(p):.0%}"
+    tail = 100 * min(p, 1 - p)
+    smallest = 10.0**-_MOST_PERCENT_DECIMALS
+    if tail < smallest:
+        return f"<{smallest:g}%" if p < 0.5 else f">{100 - smallest:.10g}%"
+    decimals = max(1, -math.floor(math.log10(tail) + 1e-9))
+    return f"{100 * p:.{decimals}f}".rstrip("0").rstrip(".") + "%"
+
+
+def plural(count: int, noun: str) -> str:
+    """Count a noun whose plural ends in s.
+
+    >>> plural(1, "row"), plural(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: object) -> str:
+    r"""Escape whatever could move the cursor, recolour a terminal or reorder a line.
+
+    >>> print(printable("a\tb\x1b[0m"))
+    a\tb\x1b[0m
+    """
+    return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in str(text))
+
+
+def _is_control(char: str) -> bool:
+    # Joiners are invisible too, but they are part of the spelling of Persian words and emoji.
+    is_joiner = char in "\u200c\u200d"
+    return not is_joiner and unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp")
