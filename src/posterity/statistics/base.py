@@ -1,0 +1,108 @@
+"""What every statistic shares: indexing, merging and checked construction."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.errors import InputError
+from posterity.statistics.arrays import FloatArray, as_numbers, broadcast, position_in
+from posterity.statistics.rules import LARGEST_COUNT, TOO_LARGE, Rule, Values, enforce
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic(ABC):
+    """A batch of summaries, one float64 array a field, all of the batch's shape.
+
+    A subclass declares its fields, the keywords it is made from, its `rules` and `of_rows`.
+    Fields merge by addition; one that merges otherwise overrides `pooled`, and nothing else.
+
+    Attributes:
+        spellings: Each set of keywords that gives this outcome.
+        counts: The keywords and fields that hold whole numbers.
+    """
+
+    spellings: ClassVar[tuple[tuple[str, ...], ...]]
+    counts: ClassVar[tuple[str, ...]] = ()
+
+    @classmethod
+    @abstractmethod
+    def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
+        """What a row must satisfy, given these keywords."""
+
+    @classmethod
+    @abstractmethod
+    def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
+        """Each field for single rows, from the columns by keyword."""
+
+    @classmethod
+    def from_arguments(cls, **arguments: object) -> Self:
+        """Validate and broadcast arrays of any shape. None means not given; NaN is an error."""
+        columns = broadcast(
+            {name: as_numbers(v, name) for name, v in arguments.items() if v is not None}
+        )
+        if not any(set(spelling) == set(columns) for spelling in cls.spellings):
+            raise InputError(f"Give {' and '.join(cls.spellings[0])}.")
+        filled = (Rule((name,), np.isnan, "No value can be missing.") for name in columns)
+        shape = next(iter(columns.values())).shape
+        enforce((*filled, *cls.rules(columns)), columns, position_in(shape), {})
+        return cls(**cls.of_rows(columns))._map(np.array)  # the caller may change the originals
+
+    @property
+    def fields(self) -> dict[str, FloatArray]:
+        """The arrays, by name."""
+        return {name: getattr(self, name) for name in self.__match_args__}
+
+    @property
+    def batch_shape(self) -> tuple[int, ...]:
+        """The shape of the batch."""
+        return np.shape(next(iter(self.fields.values())))
+
+    def __getitem__(self, index: Any) -> Self:
+        return self._map(lambda field: np.asarray(field[index]))
+
+    def __add__(self, other: Self) -> Self:
+        """The summary of both data sets together. Batches broadcast."""
+        if type(other) is not type(self):
+            return NotImplemented
+        stacked = {
+            name: np.stack(np.broadcast_arrays(field, getattr(other, name)))
+            for name, field in self.fields.items()
+        }
+        return type(self)(**stacked).total(axis=0)
+
+    def total(self, axis: int | tuple[int, ...] | None = None) -> Self:
+        """Pool along the given axes, or the whole batch."""
+        shape = self.batch_shape
+        try:
+            axes = np.lib.array_utils.normalize_axis_tuple(
+                tuple(range(len(shape))) if axis is None else axis, len(shape)
+            )
+        except (TypeError, ValueError):
+            raise InputError(f"axis={axis!r} is not an axis of data of shape {shape}.") from None
+        kept = [length for i, length in enumerate(shape) if i not in axes]
+        size = int(np.prod(kept))
+        groups = np.broadcast_to(np.expand_dims(np.arange(size).reshape(kept), axes), shape)
+        pooled = self._map(np.ravel).pooled(groups.ravel(), size)
+        return pooled._map(lambda field: field.reshape(kept))
+
+    def pooled(self, groups: NDArray[np.intp], size: int) -> Self:
+        """Merge a 1-D batch into `size` summaries; `groups` says which one each entry joins."""
+        sums = self._map(lambda x: np.bincount(groups, x, size).astype(np.float64, copy=False))
+        return sums.within_limits()
+
+    def within_limits(self) -> Self:
+        """Refuse totals that are too large to be exact."""
+        for name, field in self.fields.items():
+            if name in self.counts and np.count_nonzero(field > LARGEST_COUNT):
+                raise InputError(
+                    f"The {name} add up to {field.max():.3g}. {TOO_LARGE} "
+                    "Check that the values are counts."
+                )
+        return self
+
+    def _map(self, function: Callable[[FloatArray], FloatArray]) -> Self:
+        return type(self)(**{name: function(field) for name, field in self.fields.items()})

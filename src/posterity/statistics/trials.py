@@ -1,0 +1,59 @@
+"""Successes out of trials: the sufficient statistic of a rate."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from posterity.statistics.arrays import FloatArray
+from posterity.statistics.base import Statistic
+from posterity.statistics.rules import Rule, Values, count_rules
+
+_COUNTED = (
+    *count_rules("successes"),
+    *count_rules("trials"),
+    Rule(("successes", "trials"), lambda y, n: y > n, "Successes cannot exceed trials."),
+)
+_ZERO_OR_ONE = (
+    Rule(
+        ("successes",),
+        lambda y: (y < 0) | (y > 1) | ((y > 0) & (y < 1)),
+        "Without {trials}, each row is one trial and must be 0 or 1.",
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Trials(Statistic):
+    """Counts of successes and of trials. The constructor trusts its input; `checked` does not.
+
+    Example:
+        >>> both = Trials.checked([1, 0, 1]).total() + Trials.checked(5, 10)
+        >>> print(both.successes, both.failures)
+        7.0 6.0
+    """
+
+    successes: FloatArray
+    trials: FloatArray
+
+    spellings = (("successes", "trials"), ("successes",))
+    counts = ("successes", "trials")
+
+    @classmethod
+    def checked(cls, successes: object, trials: object = None) -> Self:
+        """Validate counts of any shape. Without `trials`, each value is one 0/1 trial."""
+        return cls.from_arguments(successes=successes, trials=trials)
+
+    @classmethod
+    def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
+        return _COUNTED if "trials" in keywords else _ZERO_OR_ONE
+
+    @classmethod
+    def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
+        successes = columns["successes"]
+        trials = columns["trials"] if "trials" in columns else successes * 0 + 1
+        return {"successes": successes, "trials": trials}
+
+    @property
+    def failures(self) -> FloatArray:
+        """The trials that did not succeed."""
+        return self.trials - self.successes

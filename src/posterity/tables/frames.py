@@ -1,0 +1,69 @@
+"""Reduce any data frame that Narwhals takes."""
+
+from typing import Any
+
+import narwhals as nw
+
+from posterity.errors import InputError
+from posterity.tables.engine import Frame, Source, reduce_source, to_numpy
+from posterity.tables.groups import Groups
+from posterity.tables.memory import Rows, empty_cells, in_row, reduce_columns
+from posterity.tables.output import Library
+from posterity.tables.request import Request
+
+# Below this, an engine takes longer to plan its query than NumPy takes to do the work.
+FEW_ROWS = 5_000
+
+
+def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
+    """Reduce a frame, and say which library's frames its owner expects back."""
+    try:
+        frame = nw.from_native(data)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"{error}\nGive the columns different names.") from None
+    except TypeError:
+        frame = None
+    engine = frame.implementation if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
+    if engine is None or not (
+        isinstance(frame, nw.DataFrame) or engine.is_polars() or engine.is_duckdb()
+    ):
+        raise InputError(
+            f"The data are a {type(data).__name__}, which cannot be read as a table. Give a path, "
+            "a dict of columns, or a pandas, Polars, PyArrow or DuckDB table; or leave the data "
+            "out and give arrays by keyword."
+        )
+    library: Library = (
+        "polars" if engine.is_polars() else "pandas" if engine.is_pandas_like() else "pyarrow"
+    )
+    names = request.names_in(
+        frame.collect_schema().names() if engine.is_polars() else frame.columns
+    )
+    if isinstance(frame, nw.DataFrame) and not _needs_engine(frame, request, names):
+        return _reduce_in_place(frame, request, names), library
+    return reduce_source(Source(frame, names), request), library
+
+
+def _needs_engine(frame: Frame, request: Request, names: dict[str, Any]) -> bool:
+    """Whether an eager frame has many text labels, which only its engine groups quickly."""
+    if len(frame) < FEW_ROWS or "by" not in names or len(names) < len(request.arguments):
+        return False
+    types = {keyword: frame.get_column(name).dtype for keyword, name in names.items()}
+    text = [types[key] in (nw.String, nw.Categorical, nw.Enum) for key in request.keys]
+    return (
+        any(text)
+        and all(isinstance(name, str) for name in names.values())
+        and all(types[k].is_numeric() or types[k] == nw.Boolean for k in request.outcome)
+    )
+
+
+def _reduce_in_place(frame: Frame, request: Request, names: dict[str, Any]) -> Groups:
+    """Reduce NumPy views of an eager frame's columns."""
+
+    def count_blank(rows: Rows) -> int:
+        for name in frame.columns:
+            if len(rows):
+                rows = rows[empty_cells(to_numpy(frame.get_column(name)[rows]))]
+        return len(rows)
+
+    columns = {keyword: to_numpy(frame.get_column(name)) for keyword, name in names.items()}
+    return reduce_columns(request, names, columns, in_row, count_blank)

@@ -1,0 +1,77 @@
+"""Labelled statistics, and the one order in which groups are reported."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.statistics import Statistic
+
+Labels = dict[str, NDArray[Any]]
+
+
+class Groups(NamedTuple):
+    """What every reader returns.
+
+    Attributes:
+        names: The table's name for each keyword that is one of its columns.
+    """
+
+    statistics: Statistic
+    labels: Labels
+    names: dict[str, Any]
+    rows_read: int
+    rows_used: int
+
+
+def gather(statistics: Statistic, labels: Labels) -> tuple[Statistic, Labels]:
+    """Merge entries whose labels are all equal, and sort them by each label in turn."""
+    (first, codes), *others = (_rank(values) for values in labels.values())
+    if not others:
+        return statistics.pooled(codes, len(first)), dict.fromkeys(labels, first)
+    distinct = [first]
+    for values, inner in others:
+        pairs, codes = _rank(codes * len(values) + inner)
+        outer, inner = np.divmod(pairs, len(values))
+        distinct = [*(column[outer] for column in distinct), values[inner]]
+    return statistics.pooled(codes, len(distinct[0])), dict(zip(labels, distinct, strict=True))
+
+
+def _rank(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The distinct values in order, and the index of each value among them."""
+    if values.dtype.kind in "OUT":
+        return _rank_text(values.astype(object, copy=False))
+    if _increasing(values):
+        return values.copy(), np.arange(len(values))
+    if values.dtype.kind == "i":
+        low = int(values.min())
+        if int(values.max()) - low < 4 * len(values):  # counting beats sorting
+            offsets = values.astype(np.intp, copy=False) - low
+            present = np.bincount(offsets) > 0
+            return np.flatnonzero(present) + low, (np.cumsum(present) - 1)[offsets]
+    return np.unique(values, return_inverse=True)
+
+
+def _rank_text(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    if _increasing(values):
+        distinct, codes = values.copy(), np.arange(len(values))
+    else:
+        cells = values.tolist()
+        index = {label: i for i, label in enumerate(sorted(set(cells)))}
+        distinct = np.fromiter(index, object, len(index))
+        codes = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+    try:
+        numbers = distinct.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return distinct, codes
+    if not np.isfinite(numbers).all():  # "nan" and "inf" are words
+        return distinct, codes
+    order = np.argsort(numbers, kind="stable")  # "001" and "01" tie, and keep their text order
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return distinct[order], ranks[codes]
+
+
+def _increasing(values: NDArray[Any]) -> bool:
+    head = values[:16]  # settles most unsorted input without a full pass
+    return bool((head[1:] > head[:-1]).all() and (values[1:] > values[:-1]).all())

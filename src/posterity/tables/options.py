@@ -1,0 +1,52 @@
+"""The options that settle what is ambiguous in a file."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from posterity.errors import InputError, option
+
+_CHOICES = {
+    "decimal": (".", ","),
+    "thousands": (",", ".", " ", "'"),
+    "totals": ("keep", "drop"),
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a text file.
+
+    Attributes:
+        skip: The number of lines above the header.
+        decimal: The decimal mark. By default a point, unless that separates thousands.
+        thousands: The mark between groups of three digits.
+        encoding: The text encoding, if it is not UTF-8.
+        totals: Whether to keep or drop a row that totals the others.
+    """
+
+    skip: int = 0
+    decimal: str | None = None
+    thousands: str | None = None
+    encoding: str | None = None
+    totals: Literal["keep", "drop"] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.skip, int) or not 0 <= self.skip < 2**31:
+            raise InputError(
+                f"{option('skip', self.skip)} is not a number of lines. "
+                "Give the number of lines above the header."
+            )
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                allowed = " or ".join(map(repr, choices))
+                raise InputError(f"{option(name, value)} is not known. Choose {allowed}.")
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise InputError(
+                f"{option('decimal')} and {option('thousands')} are both {self.decimal!r}. "
+                "Give different marks."
+            )
+
+    @property
+    def decimal_mark(self) -> str:
+        """The decimal mark in force."""
+        return self.decimal or ("," if self.thousands == "." else ".")

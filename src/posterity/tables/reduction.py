@@ -1,0 +1,100 @@
+"""The way in: any data to one statistic a group."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from posterity.errors import InputError
+from posterity.render.description import Table
+from posterity.statistics import Statistic
+from posterity.tables.memory import reduce_arrays, reduce_dict
+from posterity.tables.options import ReadOptions
+from posterity.tables.output import Library, to_frame
+from posterity.tables.request import Request
+
+_DEFAULTS = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    """All that an analysis needs of a table. It holds none of the caller's data.
+
+    Attributes:
+        statistics: A 1-D batch, one for each group.
+        labels: For each key, one label a group. Without a "by" key, that holds row positions.
+        columns: For each keyword, the user's name for its column; the keyword itself for arrays.
+        rows_read: Rows that are not wholly empty.
+        rows_used: Those of them that are in `statistics`.
+        notes: What was left out or looks doubtful, as sentences.
+        library: Whose frames the caller uses, if the data were a frame.
+    """
+
+    statistics: Statistic
+    labels: dict[str, NDArray[Any]]
+    columns: dict[str, str]
+    rows_read: int
+    rows_used: int
+    notes: tuple[str, ...] = ()
+    library: Library | None = None
+
+    def frame(self, table: Table) -> Any:
+        """A table of results as a frame of the caller's kind."""
+        return to_frame(table, self.library)
+
+
+def reduce(
+    data: object,
+    outcome: Mapping[str, object],
+    keys: Mapping[str, object],
+    options: ReadOptions = _DEFAULTS,
+) -> Reduced:
+    """Validate a table and reduce it to one statistic for each distinct set of keys.
+
+    Args:
+        data: A path, a data frame, a dict of columns, or None if the keywords hold arrays.
+        outcome: Keywords such as "successes", each with a column's name, values, or None.
+        keys: Keywords such as "by", likewise. Groups are sorted by these in order.
+        options: How to read a text file.
+
+    Example:
+        >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
+        >>> print(reduced.labels["by"], reduced.statistics.fields["trials"])
+        ['a' 'b'] [1. 2.]
+    """
+    request = Request.of(outcome, keys)
+    library = None
+    if data is None:
+        groups = reduce_arrays(request)
+    elif isinstance(data, str | os.PathLike):
+        from posterity.tables.files import reduce_file
+
+        groups = reduce_file(os.fsdecode(data), request, options)
+    elif isinstance(data, Mapping):
+        groups = reduce_dict(data, request)
+    else:
+        from posterity.tables.frames import reduce_frame
+
+        groups, library = reduce_frame(data, request)
+
+    columns = {k: str(groups.names.get(k, k)).strip() for k in (*groups.labels, *request.outcome)}
+    notes: tuple[str, ...] = ()
+    if not groups.rows_read:
+        raise InputError("The data have no rows. Give at least one.")
+    if left_out := groups.rows_read - groups.rows_used:
+        used = " or ".join(repr(columns[keyword]) for keyword in request.arguments)
+        if not groups.rows_used:
+            raise InputError(f"Every row has an empty cell in {used}. Fill it, or use another.")
+        rows = "1 row was" if left_out == 1 else f"{left_out:,} rows were"
+        notes = (f"{rows} left out for an empty cell in {used}.",)
+    return Reduced(
+        groups.statistics,
+        groups.labels,
+        columns,
+        groups.rows_read,
+        groups.rows_used,
+        notes,
+        library,
+    )

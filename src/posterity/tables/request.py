@@ -1,0 +1,78 @@
+"""What the caller asked for: the kind of outcome, and where each keyword's values are."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from posterity.errors import InputError, option
+from posterity.statistics import Statistic, Trials
+
+OUTCOMES: tuple[type[Statistic], ...] = (Trials,)
+_KINDS = {frozenset(spelling): kind for kind in OUTCOMES for spelling in kind.spellings}
+
+
+class UnknownColumnError(InputError):
+    """A keyword names a column that the table does not have."""
+
+
+class Request(NamedTuple):
+    """The given keywords, each with a column's name or the values themselves."""
+
+    kind: type[Statistic]
+    outcome: dict[str, Any]
+    keys: dict[str, Any]
+
+    @classmethod
+    def of(cls, outcome: Mapping[str, object], keys: Mapping[str, object]) -> "Request":
+        """Recognise the outcome from the keywords that are not None."""
+        given = {keyword: value for keyword, value in outcome.items() if value is not None}
+        kind = _KINDS.get(frozenset(given))
+        if kind is None:
+            ways = ", or ".join(_spell(way) for known in OUTCOMES for way in known.spellings)
+            problem = f"{_spell(given)} is not an outcome" if given else "No outcome is given"
+            raise InputError(f"{problem}. Give {ways}.")
+        return cls(kind, given, {k: value for k, value in keys.items() if value is not None})
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Keys and outcome together."""
+        return self.keys | self.outcome
+
+    def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
+        """The table's own name for each keyword that names a column."""
+        return {
+            keyword: _find(keyword, value, columns)
+            for keyword, value in self.arguments.items()
+            if isinstance(value, str) or (isinstance(value, int) and value in columns)
+        }
+
+
+def plain(name: object) -> str:
+    """A column's name without its letter case and stray spaces."""
+    return " ".join(str(name).split()).casefold()
+
+
+def _spell(keywords: Iterable[str]) -> str:
+    first, *others = map(option, keywords)
+    return f"{first} with {' and '.join(others)}" if others else f"{first} alone"
+
+
+def _find(keyword: str, name: object, columns: Sequence[Any]) -> Any:
+    matches = [c for c in columns if c == name] or [c for c in columns if plain(c) == plain(name)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(
+            f"{option(keyword, name)} matches {len(matches)} columns: "
+            f"{', '.join(map(repr, matches))}. Give them different names."
+        )
+    from difflib import get_close_matches
+
+    by_plain_name = {plain(column): column for column in columns}
+    near = get_close_matches(plain(name), by_plain_name, n=1)
+    suggestion = f" Did you mean {by_plain_name[near[0]]!r}?" if near else ""
+    listed = ", ".join(repr(str(column)[:60]) for column in columns[:20]) or "none"
+    more = f" and {len(columns) - 20} more" if len(columns) > 20 else ""
+    raise UnknownColumnError(
+        f"There is no column {name!r} for {option(keyword)}.{suggestion} "
+        f"The columns are {listed}{more}."
+    )

@@ -1,0 +1,84 @@
+"""Write a table of results to a file, whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from posterity.errors import InputError
+from posterity.render.description import Column, Table
+from posterity.tables.output import cells, to_frame
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_ROWS_AT_ONCE = 50_000
+
+
+def write(table: Table, path: str | os.PathLike[str]) -> None:
+    """Write CSV, TSV or Parquet, as the extension says. A failure leaves any old file whole."""
+    path = os.path.expanduser(path)
+    extension = os.path.splitext(path)[1].lower()
+    if extension != ".parquet" and extension not in _DELIMITERS:
+        raise InputError(f"Cannot write {path!r}: end its name with .csv, .tsv or .parquet.")
+    with _replacing(path) as draft:
+        if extension == ".parquet":
+            import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
+
+            pyarrow.parquet.write_table(to_frame(table, "pyarrow"), draft)
+        else:
+            _write_text(table, draft, _DELIMITERS[extension])
+
+
+@contextmanager
+def _replacing(path: str) -> Iterator[str]:
+    """Give the name of a new file, which takes the place of `path` once it is complete."""
+    target = os.path.realpath(path)
+    folder = os.path.dirname(target)
+    if not os.path.isdir(folder):
+        raise InputError(
+            f"Cannot write {path!r}: there is no folder {os.path.dirname(path)!r}. Create it first."
+        )
+    draft = os.path.join(folder, f".posterity-{os.urandom(8).hex()}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            with suppress(FileNotFoundError):  # a private file stays private
+                os.chmod(draft, os.stat(target).st_mode & 0o777)
+            yield draft
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"Cannot write {path!r}: {reason}. Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            os.remove(draft)
+
+
+def _write_text(table: Table, path: str, delimiter: str) -> None:
+    import csv
+
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter)
+        writer.writerow(_inert(column.name) for column in table.columns)
+        for start in range(0, len(table.columns[0].values), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            chunk = [_listed(replace(c, values=c.values[rows])) for c in table.columns]
+            writer.writerows(zip(*chunk, strict=True))
+
+
+def _listed(column: Column) -> list[Any]:
+    values, null = cells(column)
+    if values.dtype.kind in "OUTMm":
+        values = np.array([_inert(str(label)) for label in values], dtype=object)
+    return list((values if null is None else np.where(null, np.array(None), values)).tolist())
+
+
+def _inert(label: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    if not label.startswith(_FORMULA_STARTS):
+        return label
+    is_number = label[0] in "+-" and label[1:].replace(".", "", 1).isdecimal()
+    return label if is_number else "'" + label
