@@ -1,0 +1,26 @@
+"""The `posterity` command: flags in, a rendered result out.
+
+Nothing here imports NumPy until a verb runs, so `--help` and `--version` answer at once.
+"""
+
+import click
+
+from posterity import __version__
+from posterity.cli.compare import compare
+from posterity.cli.failures import ReportingGroup
+from posterity.cli.shrink import shrink
+
+
+@click.group(
+    cls=ReportingGroup,
+    commands=[compare, shrink],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="posterity %(version)s")
+def main() -> None:
+    """Bayesian answers about a CSV or Parquet file, without a sampler.
+
+    \b
+    Example:
+      posterity shrink examples/cancer.csv --by city --successes deaths --trials at_risk
+    """

@@ -1,0 +1,1 @@
+"""A plain description of a result, rendered as text or JSON."""

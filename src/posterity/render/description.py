@@ -1,9 +1,11 @@
 """What a result says, as plain data. Every rendering reads this and computes no statistics."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 Method = Literal["closed form", "quadrature", "laplace", "plug-in", "search"]
@@ -28,6 +30,16 @@ class Column:
     heading: str | None = None
     brief: bool = True
 
+    def plain(self, rows: slice | list[int] = slice(None)) -> list[Any]:
+        """The values at `rows` as Python's own text and numbers, and None where there is none."""
+        values = self.values[rows]
+        items: list[Any] = values.tolist()  # a masked entry becomes None
+        if values.dtype.kind in "iubU":
+            return items
+        if values.dtype.kind == "f" and self.kind != "count" and np.isfinite(values).all():
+            return items
+        return [plain_value(item, whole=self.kind == "count") for item in items]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -36,6 +48,11 @@ class Table:
     name: str
     title: str
     columns: tuple[Column, ...]
+
+    @property
+    def length(self) -> int:
+        """The number of rows."""
+        return len(self.columns[0].values)
 
 
 @dataclass(frozen=True)
@@ -62,3 +79,14 @@ class Description:
     rows_used: int
     notes: tuple[str, ...] = ()
     values: Mapping[str, str | float | bool | None] = field(default_factory=dict)
+
+
+def plain_value(value: object, *, whole: bool = False) -> str | float | bool | None:
+    """Reduce a value to what JSON can hold. With `whole`, 3.0 becomes 3; a date becomes text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
+        return int(value) if whole and value.is_integer() else value
+    return value if value is None or isinstance(value, str | int) else str(value)

@@ -20,8 +20,10 @@ def number(x: float, digits: int = 3) -> str:
     return f"{x + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
 
 
-def percent(p: float) -> str:
+def percent(p: float, *, keep_zeros: bool = False) -> str:
     """Write a probability as a percentage that never rounds to certainty.
+
+    `keep_zeros` writes 95.0% for 95%, which lines up in a column.
 
     >>> percent(0.71259), percent(0.95), percent(0.99987), percent(1e-30), percent(1)
     ('71.3%', '95%', '99.99%', '<0.0001%', '100%')
@@ -35,7 +37,8 @@ def percent(p: float) -> str:
     if tail < smallest:
         return f"<{smallest:g}%" if p < 0.5 else f">{100 - smallest:.10g}%"
     decimals = max(1, -math.floor(math.log10(tail) + 1e-9))
-    return f"{100 * p:.{decimals}f}".rstrip("0").rstrip(".") + "%"
+    text = f"{100 * p:.{decimals}f}"
+    return (text if keep_zeros else text.rstrip("0").rstrip(".")) + "%"
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,0 +1,60 @@
+"""Groups of flags that verbs share. Each flag is the Python keyword of the same name.
+
+A flag that is not given is not passed on, so the library alone holds the defaults and the checks.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+Verb = Callable[..., None]
+Decorator = Callable[[Verb], Verb]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(verb: Verb) -> Verb:
+        for decorator in reversed(decorators):
+            verb = decorator(verb)
+        return verb
+
+    return decorate
+
+
+def column(flag: str, meaning: str) -> Decorator:
+    """A flag that names a column of the file."""
+    return click.option(flag, metavar="COLUMN", help=meaning)
+
+
+rates = _together(
+    column("--by", "Labels; rows with the same label are one group.  [default: a group per row]"),
+    column("--successes", "Counts of successes, or 0/1 outcomes when there is no --trials."),
+    column("--trials", "Counts of trials."),
+)
+
+level = click.option(
+    "--level", type=float, metavar="P", help="Probability inside each interval.  [default: 0.95]"
+)
+
+reading = _together(
+    click.argument("file"),
+    click.option("--skip", type=int, metavar="N", help="Lines to skip above the header."),
+    click.option("--decimal", metavar="CHAR", help="The decimal mark, such as ','."),
+    click.option("--thousands", metavar="CHAR", help="The thousands separator, such as '.'."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, such as latin-1."),
+    click.option(
+        "--totals",
+        type=click.Choice(["keep", "drop"]),
+        help="What to do with a row that looks like the total of the others.",
+    ),
+)
+
+writing = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),
+    click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="PATH",
+        help="Write the full table to a .csv, .tsv or .parquet file.",
+    ),
+)

@@ -1,0 +1,70 @@
+"""A column's values as the text of table cells, with as many digits as it takes to read them."""
+
+import math
+from collections.abc import Callable, Sequence
+from statistics import median_high
+from typing import Any
+
+from posterity.render.description import Column
+from posterity.render.words import NO_VALUE, number, percent, printable
+
+# An estimate and its interval are read against each other, so they share their digits.
+_ESTIMATE_AND_INTERVAL = frozenset({"mean", "median", "low", "high"})
+_USUAL_DIGITS = 3
+_MOST_DIGITS = 10  # values that differ only beyond this differ by rounding error
+_MOST_LEADING_ZEROS = 5
+
+
+def format_columns(columns: Sequence[Column], rows: Sequence[int]) -> list[list[str]]:
+    """Give the cells of each column at the positions `rows`, touching no other row."""
+    shown = [column.plain(list(rows)) for column in columns]
+    estimates = [
+        value
+        for column, values in zip(columns, shown, strict=True)
+        if column.name in _ESTIMATE_AND_INTERVAL and column.kind == "number"
+        for value in values
+    ]
+    cells = []
+    for column, values in zip(columns, shown, strict=True):
+        write = _writer(column, estimates if column.name in _ESTIMATE_AND_INTERVAL else values)
+        cells.append([NO_VALUE if value is None else write(value) for value in values])
+    return cells
+
+
+def _writer(column: Column, neighbours: Sequence[Any]) -> Callable[[Any], str]:
+    match column.kind:
+        case "label":
+            return printable
+        case "count":
+            return "{:,}".format
+        case "probability":
+            return lambda p: percent(p, keep_zeros=True)
+        case "number":
+            return _number_writer([abs(x) for x in neighbours if x])
+
+
+def _number_writer(sizes: Sequence[float]) -> Callable[[float], str]:
+    """Choose decimals that show three figures of a typical value and two of the values' range."""
+    if not sizes:
+        return number
+    typical = _exponent(median_high(sizes))
+    spread = max(sizes) - min(sizes)
+    digits_to_separate = typical - _exponent(spread) + 2 if spread else 0
+    digits = _USUAL_DIGITS
+    if digits_to_separate <= _MOST_DIGITS:
+        digits = max(digits, digits_to_separate)
+    decimals = max(digits - 1 - typical, 0)
+
+    def write(x: float) -> str:
+        if typical < -_MOST_LEADING_ZEROS - 1:
+            return number(x, digits)
+        # A value far from the typical one would get too few figures, or too many to mean anything.
+        if x and not 2 <= _exponent(abs(x)) + 1 + decimals <= digits + 3:
+            return number(x, digits)
+        return f"{x + 0.0:,.{decimals}f}"
+
+    return write
+
+
+def _exponent(size: float) -> int:
+    return math.floor(math.log10(size))
