@@ -1,0 +1,40 @@
+"""Bayesian answers without a sampler, by closed forms and quadrature."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, which keeps NumPy and SciPy out of `posterity --help`.
+_HOMES = {
+    "AccuracyError": "errors",
+    "Beta": "distributions.beta",
+    "Gamma": "distributions.gamma",
+    "InputError": "errors",
+    "Mixture": "distributions.mixture",
+    "Normal": "distributions.normal",
+    "Point": "distributions.point",
+}
+
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from posterity.distributions.beta import Beta as Beta
+    from posterity.distributions.gamma import Gamma as Gamma
+    from posterity.distributions.mixture import Mixture as Mixture
+    from posterity.distributions.normal import Normal as Normal
+    from posterity.distributions.point import Point as Point
+    from posterity.errors import AccuracyError as AccuracyError
+    from posterity.errors import InputError as InputError
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'posterity' has no attribute {name!r}")
+    value = getattr(import_module(f"posterity.{_HOMES[name]}"), name)
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, "__version__"])

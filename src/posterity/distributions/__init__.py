@@ -1,0 +1,1 @@
+"""Batched, immutable distributions. Import each from its own module, so that start-up stays short."""

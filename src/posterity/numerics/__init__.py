@@ -1,0 +1,1 @@
+"""Quadrature, root finding and stable special functions. Nothing here knows about statistics."""

@@ -1,0 +1,136 @@
+"""Immutable batches: one object holds many distributions, and ``d[i]`` picks one."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar, NoReturn, Self
+
+import numpy as np
+
+from posterity.errors import InputError
+from posterity.numerics.arrays import Floats, Indices, common_shape
+
+
+class Batch(ABC):
+    """Any distribution, or an array of them.
+
+    Names with a leading underscore are the protocol between distributions, and not for users.
+
+    Attributes:
+        batch_shape: The shape of the array; ``()`` for a single distribution.
+        proper: False for the priors, such as Haldane's, whose density has no finite integral.
+    """
+
+    batch_shape: tuple[int, ...]
+    proper: bool = True
+
+    @abstractmethod
+    def _take(self, positions: Indices) -> Self:
+        """The members at these positions of the flattened batch, in the positions' shape."""
+
+    def _assign(self, **attributes: Any) -> None:
+        self.__dict__.update(attributes)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__} is immutable; make a new one instead.")
+
+    @property
+    def size(self) -> int:
+        """How many distributions this holds."""
+        return math.prod(self.batch_shape)
+
+    @cached_property
+    def _positions(self) -> Indices:
+        return np.arange(self.size).reshape(self.batch_shape)
+
+    def __getitem__(self, index: Any) -> Self:
+        return self._take(np.asarray(self._positions[index]))
+
+    def __len__(self) -> int:
+        if not self.batch_shape:
+            raise TypeError("A single distribution has no length.")
+        return self.batch_shape[0]
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
+
+    def __bool__(self) -> bool:
+        return True
+
+    def _broadcast(self, shape: tuple[int, ...]) -> Self:
+        if shape == self.batch_shape:
+            return self
+        return self._take(np.broadcast_to(self._positions, shape))
+
+    def _align(self, x: Floats) -> tuple[Indices, Floats, tuple[int, ...]]:
+        """Broadcast `x` against the batch: flat positions, flat values, and the joint shape."""
+        shape = common_shape(**{"the distribution": self.batch_shape, "the argument": x.shape})
+        positions = np.broadcast_to(self._positions, shape).reshape(-1)
+        return positions, np.broadcast_to(x, shape).reshape(-1), shape
+
+    def _require_proper(self) -> None:
+        if not self.proper:
+            raise InputError(
+                f"{self!r} is improper, so it has no probabilities, moments or draws. "
+                "Use a proper prior, or ask the posterior."
+            )
+
+
+class Parametric(Batch):
+    """A batch that a few arrays describe, one number each per member.
+
+    A subclass lists the attributes in `_parameters`, in the order of its constructor, which
+    checks them and passes them to `_store`.
+    """
+
+    _parameters: ClassVar[tuple[str, ...]]
+
+    def _store(self, *values: Floats) -> None:
+        shape = common_shape(**{n: v.shape for n, v in zip(self._parameters, values, strict=True)})
+        # Copies, so that changing the caller's array later cannot change the distribution.
+        self._hold(shape, [np.full(shape, value) for value in values])
+
+    def _hold(self, shape: tuple[int, ...], arrays: list[Floats]) -> None:
+        self.__dict__["batch_shape"] = shape
+        for name, array in zip(self._parameters, arrays, strict=True):
+            array.flags.writeable = False
+            self.__dict__[name] = array if shape else array[()]
+
+    @classmethod
+    def _of(cls, *values: Floats | float, proper: bool = True) -> Self:
+        """Build without checks or copies, from values that the caller made and will not change."""
+        shape = np.broadcast(*values).shape
+        made = cls.__new__(cls)
+        made._hold(
+            shape,
+            [
+                np.asarray(v, np.float64) if np.shape(v) == shape else np.full(shape, v, np.float64)
+                for v in values
+            ],
+        )
+        if not proper:
+            made._assign(proper=False)
+        return made
+
+    @property
+    def _values(self) -> list[Floats]:
+        return [getattr(self, name) for name in self._parameters]
+
+    def _take(self, positions: Indices) -> Self:
+        return self._of(*(value.take(positions) for value in self._values), proper=self.proper)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return all(map(np.array_equal, self._values, other._values))
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.batch_shape, *(float(v.sum()) for v in self._values)))
+
+    def __repr__(self) -> str:
+        shown = (
+            np.array2string(v, separator=", ", threshold=6, formatter={"all": "{:g}".format})
+            for v in map(np.asarray, self._values)
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"

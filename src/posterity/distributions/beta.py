@@ -1,0 +1,194 @@
+"""The Beta distribution, for a rate between 0 and 1."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from posterity.distributions.batch import Parametric
+from posterity.distributions.continuous import ExponentialTails, log_gamma_offset
+from posterity.distributions.links import LOGIT
+from posterity.numerics.arrays import Floats, as_positive, elementwise
+from posterity.numerics.special import MAX_EXPONENT, digamma_minus_log, expit, log_gamma_peak
+
+_NEARLY_NORMAL = 2e4
+
+
+class Beta(Parametric, ExponentialTails):
+    """The density x^(a-1) (1-x)^(b-1) / B(a, b) on (0, 1).
+
+    Example:
+        >>> print("{:.4f} {:.4f}".format(*Beta(3, 9).interval(0.95)))
+        0.0602 0.5178
+    """
+
+    a: Floats
+    b: Floats
+    _parameters = ("a", "b")
+    _link = LOGIT
+
+    def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
+        self._store(as_positive(a, "a"), as_positive(b, "b"))
+
+    def _mean(self) -> Floats:
+        return self.a / (self.a + self.b)
+
+    def _var(self) -> Floats:
+        total = self.a + self.b
+        return (self.a / total) * (self.b / total) / (total + 1)
+
+    def _moment(self, power: int) -> Floats:
+        steps = range(power) if power > 0 else range(power, 0)
+        product = np.prod([(self.a + k) / (self.a + self.b + k) for k in steps], axis=0)
+        return np.where(self.a + power > 0, product ** np.sign(power), np.inf)
+
+    def _mode(self) -> Floats:
+        a, b = self.a, self.b
+        # Without a peak inside, the end with the smaller parameter has the higher density.
+        end = np.where((a == 1) & (b == 1), 0.5, np.where(a <= b, 0.0, 1.0))
+        return np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), end)
+
+    def _entropy(self) -> Floats:
+        a, b, total = self.a, self.b, self.a + self.b
+        entropy: Floats = (
+            np.log(a / total)
+            + np.log(b / total)
+            - self._log_peak
+            - (a - 1) * digamma_minus_log(a)
+            - (b - 1) * digamma_minus_log(b)
+            + (total - 2) * digamma_minus_log(total)
+        )
+        return entropy
+
+    @cached_property
+    def _log_peak(self) -> Floats:
+        a, b, total = log_gamma_peak(np.array([self.a, self.b, self.a + self.b]))
+        peak: Floats = a + b - total
+        return peak
+
+    def _link_logpdf(self, z: Floats) -> Floats:
+        centre = np.log(self.a / self.b)
+        toward_half, bend = _logit_features(centre, z - centre)
+        return self._log_peak + np.minimum(self.a, self.b) * toward_half - (self.a + self.b) * bend
+
+    def _log_density_factors(self, centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+        """`_link_logpdf(centre + offsets)` for a batch (rows, k), as a product of two matrices.
+
+        `centre` is (rows, 1) and `offsets` (rows, m); the factors are (rows, k, 3), (rows, 3, m).
+        """
+        rarer = np.where(centre < 0, self.a, self.b)
+        return (
+            np.stack([self._link_logpdf(centre), rarer, -(self.a + self.b)], axis=2),
+            np.stack([np.ones_like(offsets), *_logit_features(centre, offsets)], axis=1),
+        )
+
+    def _link_slope(self, z: Floats) -> Floats:
+        return self.a * expit(-z) - self.b * expit(z)
+
+    def _logpdf_at_ends(self, x: Floats) -> Floats:
+        near, far = np.where(x == 0, self.a, self.b), np.where(x == 0, self.b, self.a)
+        limit = np.where(near == 1, np.log(far), np.where(near < 1, np.inf, -np.inf))
+        return np.where((x == 0) | (x == 1), limit, -np.inf)
+
+    def _link_tail(self, z: Floats, upper: bool) -> Floats:
+        if upper:
+            return elementwise(_logit_cdf, self.b, self.a, -z)
+        return elementwise(_logit_cdf, self.a, self.b, z)
+
+    def _landmarks(self, scores: Floats) -> Floats:
+        # The logit is a difference of two log-gamma variables, whose spreads add in quadrature.
+        from_a = log_gamma_offset(scores / np.sqrt(self.a))
+        from_b = log_gamma_offset(-scores / np.sqrt(self.b))
+        spread = np.sqrt(from_a * from_a + from_b * from_b)
+        marks: Floats = np.log(self.a / self.b) + np.sign(scores) * spread
+        return marks
+
+    def _quantile(self, p: Floats, upper: bool) -> Floats:
+        a, b = self.a, self.b
+        lower = 1 - p if upper else p
+        x = np.asarray(elementwise(_ordinary_quantile, a, b, lower))
+        unsolved = np.isnan(x)
+        if unsolved.any():
+            positions, p, _ = self._align(p)
+            chosen = unsolved.reshape(-1)
+            x[unsolved] = expit(self._take(positions[chosen])._link_quantile(p[chosen], upper))
+        return x
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        return rng.beta(self.a, self.b, shape)
+
+    def to_scipy(self) -> Any:
+        """The same distribution as a frozen `scipy.stats.beta`."""
+        from scipy import stats
+
+        return stats.beta(self.a, self.b)
+
+
+def _logit_features(centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
+    """The two functions of the logit that a Beta's log density is linear in, zero at `centre`.
+
+    They are measured from the rarer outcome's side, so that huge counts cancel no digits.
+    """
+    toward_half = offsets * np.where(centre < 0, 1.0, -1.0)
+    bounded = np.minimum(toward_half, MAX_EXPONENT)
+    bend = np.log1p(expit(-abs(centre)) * np.expm1(bounded)) + (toward_half - bounded)
+    return toward_half, bend
+
+
+def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
+    """P(logit X ≤ z), computed from whichever of x and 1 - x is small and so exact."""
+    a, b, z = np.broadcast_arrays(a, b, z)
+    mirrored = z > 0
+    near, far = np.where(mirrored, b, a), np.where(mirrored, a, b)
+    x = expit(-abs(z))
+    below = np.asarray(special.betainc(near, far, x))
+    # Where x underflows, the tail is an exponential in z, which tiny parameters keep large.
+    beyond = (abs(z) > MAX_EXPONENT) & np.isfinite(z)
+    cdf = np.where(mirrored, 1 - below, below)
+    # SciPy's own complement is several times slower, so it serves only where it matters.
+    delicate = mirrored & (below > 0.999)
+    if delicate.any():
+        cdf[delicate] = special.betaincc(near[delicate], far[delicate], x[delicate])
+    if beyond.any():
+        near, far = near[beyond], far[beyond]
+        log_below = Beta._of(near, far)._link_logpdf(-abs(z[beyond])) - np.log(near)
+        log_below = np.minimum(log_below, 0.0)
+        cdf[beyond] = np.where(mirrored[beyond], -np.expm1(log_below), np.exp(log_below))
+    return cdf
+
+
+def _ordinary_quantile(a: Floats, b: Floats, p: Floats) -> Floats:
+    """The quantile where a direct method is accurate, and NaN elsewhere.
+
+    SciPy's inverse slows down and loses digits as the parameters grow (7e-5 in probability at
+    1e12), which is where an expansion about the normal becomes exact.
+    """
+    smaller = np.minimum(a, b)
+    central = abs(p - 0.5) < 0.5 - 1e-5
+    direct = central & (smaller >= 0.2) & (smaller < _NEARLY_NORMAL) & (a + b < 1e8)
+    if direct.all():
+        return special.betaincinv(a, b, p)
+    expanded = np.where(central & (smaller >= _NEARLY_NORMAL), _cornish_fisher(a, b, p), np.nan)
+    return np.where(direct, special.betaincinv(a, b, np.where(direct, p, np.nan)), expanded)
+
+
+def _cornish_fisher(a: Floats, b: Floats, p: Floats) -> Floats:
+    """The quantile from five cumulants of the logit, with an error of order 1 / min(a, b)²."""
+    u, v = 1 / a, 1 / b
+    u2, v2 = u * u, v * v
+    mean = np.log(a * v) + (v - u) / 2 + (v2 - u2) / 12
+    var = u + v + (u2 + v2) / 2
+    sd = np.sqrt(var)
+    g1 = (v2 * (1 + v) - u2 * (1 + u)) / (var * sd)
+    g2 = 2 * (u2 * u + v2 * v) / (var * var)
+    g3 = 6 * (v2 * v2 - u2 * u2) / (var * var * sd)
+    z = special.ndtri(p)
+    w = z * z
+    score = (
+        z * (1 + g2 * (w - 3) / 24 - g1 * g1 * (2 * w - 5) / 36)
+        + g3 * ((w - 6) * w + 3) / 120
+        + g1 * ((w - 1) / 6 - g2 * ((w - 5) * w + 2) / 24 + g1 * g1 * ((12 * w - 53) * w + 17) / 324)
+    )
+    return expit(mean + sd * score)

@@ -1,0 +1,125 @@
+"""Array types, argument checks and the chunked loop that large batches share."""
+
+import os
+from collections.abc import Callable
+from contextvars import copy_context
+from functools import wraps
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from posterity.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+_MAX_THREADS = 8
+_THREAD_NAME = "posterity"
+
+
+def quiet(function: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Silence NumPy's floating-point warnings: working in logs, infinities are ordinary values."""
+
+    @wraps(function)
+    def quieted(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return quieted
+
+
+def require(valid: Mask | np.bool_, name: str, values: Floats, requirement: str) -> None:
+    """Raise an `InputError` that names the first of `values` that is not `valid`."""
+    if valid.all() if valid.ndim else valid:
+        return
+    position = np.unravel_index(np.argmin(valid), valid.shape)
+    place = f"{name}[{', '.join(map(str, position))}]" if position else name
+    value = np.broadcast_to(values, valid.shape)[position]
+    raise InputError(f"{place} is {value:g}, but it must be {requirement}.")
+
+
+def as_numbers(values: ArrayLike, name: str) -> Floats:
+    """An argument as floats, infinities allowed."""
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a number or an array of numbers.") from None
+    require(array == array, name, array, "a number")  # noqa: PLR0124
+    return array
+
+
+def as_finite(values: ArrayLike, name: str) -> Floats:
+    """An argument as finite floats."""
+    array = as_numbers(values, name)
+    require(abs(array) < np.inf, name, array, "finite")
+    return array
+
+
+def as_positive(values: ArrayLike, name: str) -> Floats:
+    """An argument as finite floats above zero."""
+    array = as_numbers(values, name)
+    require((array > 0) & (array < np.inf), name, array, "positive and finite")
+    return array
+
+
+def as_level(level: Any, name: str = "level") -> float:
+    """The probability that an interval or region holds."""
+    try:
+        value = float(level)
+    except (TypeError, ValueError):
+        value = np.nan
+    if not 0 < value < 1:
+        raise InputError(f"{name} is {level!r}, but it must lie between 0 and 1, such as 0.95.")
+    return value
+
+
+def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape that the named arguments broadcast to."""
+    first, *others = shapes.values()
+    if all(shape in (first, ()) for shape in others):
+        return first
+    try:
+        return np.broadcast_shapes(first, *others)
+    except ValueError:
+        listed = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
+        raise InputError(f"{listed}. Give them the same shape, or a single value.") from None
+
+
+def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Floats:
+    """Join ``function(rows)`` over slices of ``range(size)``, on several cores where there are.
+
+    Chunks keep temporaries in cache and memory flat. They do not depend on the number of cores,
+    so neither does the answer.
+    """
+    chunk = max(chunk, 1)
+    if size <= chunk:
+        return function(slice(0, size))
+    import threading
+
+    slices = [slice(start, min(start + chunk, size)) for start in range(0, size, chunk)]
+    if len(slices) < 4 or threading.current_thread().name.startswith(_THREAD_NAME):
+        return np.concatenate([function(rows) for rows in slices])
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _THREAD_NAME)
+    try:
+        # Each task runs in a copy of this context, which holds NumPy's error state.
+        tasks = [pool.submit(copy_context().run, function, rows) for rows in slices]
+        return np.concatenate([task.result() for task in tasks])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def elementwise(function: Callable[..., Floats], *arrays: Floats, chunk: int = 8192) -> Floats:
+    """Apply an elementwise function to arrays that broadcast, in chunks when they are large."""
+    joint = np.broadcast(*arrays)
+    if joint.size <= chunk:
+        return function(*arrays)
+    flat = [np.broadcast_to(array, joint.shape).reshape(-1) for array in arrays]
+    joined = in_chunks(lambda rows: function(*(a[rows] for a in flat)), joint.size, chunk)
+    return joined.reshape(joint.shape)

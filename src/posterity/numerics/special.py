@@ -1,0 +1,132 @@
+"""Special functions that keep their digits at huge arguments.
+
+Differences of ``gammaln`` lose every digit near 1e12. These follow Loader (2000), "Fast and
+accurate computation of binomial probabilities": Stirling's formula is cancelled on paper, and
+only its small remainder is computed.
+"""
+
+import numpy as np
+from scipy import special
+
+from posterity.numerics.arrays import Floats
+
+HALF_LOG_2PI = 0.9189385332046727
+LOG_HALF = -0.6931471805599453
+MAX_EXPONENT = 700.0
+
+_STIRLING_SERIES_FROM = 16.0
+
+
+def stirling_remainder(x: Floats) -> Floats:
+    """log Γ(x) - (x - ½) log x + x - ½ log 2π, for x > 0."""
+    x = np.asarray(x)
+    if x.size <= 64 and x.max(initial=0) < _STIRLING_SERIES_FROM:
+        return _stirling_difference(x)
+    inverse = 1 / x
+    w = inverse * inverse
+    value = np.asarray(
+        inverse * (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w * (1 / 1680 - w * (1 / 1188)))))
+    )
+    small = x < _STIRLING_SERIES_FROM
+    if small.any():
+        value[small] = _stirling_difference(x[small])
+    return value
+
+
+def _stirling_difference(x: Floats) -> Floats:
+    difference: Floats = special.gammaln(x) - (x - 0.5) * np.log(x) + x - HALF_LOG_2PI
+    return difference
+
+
+def log1p_minus(x: Floats) -> Floats:
+    """log(1 + x) - x, without cancellation near zero."""
+    v = x / (2 + x)
+    w = v * v
+    series = v * (2 * w * (1 / 3 + w * (1 / 5 + w * (1 / 7 + w * (1 / 9 + w / 11)))) - x)
+    return np.where(abs(x) < 0.05, series, np.log1p(x) - x)
+
+
+def deviance(count: Floats, mean: Floats, excess: Floats | None = None) -> Floats:
+    """count·log(count / mean) + mean - count, which is small when the two are close.
+
+    Pass ``excess = mean - count`` when it is known more precisely than that subtraction gives.
+    """
+    excess = mean - count if excess is None else excess
+    ratio = excess / count
+    far = special.xlogy(count, count) - special.xlogy(count, mean) + excess
+    return np.where(abs(ratio) < 0.9, -count * log1p_minus(ratio), far)
+
+
+def log_rising_factorial(x: Floats, n: Floats) -> Floats:
+    """log Γ(x + n) - log Γ(x), for x > 0 and x + n > 0."""
+    total = x + n
+    rising: Floats = (
+        (x - 0.5) * np.log1p(n / x)
+        + n * (np.log(total) - 1)
+        + (stirling_remainder(total) - stirling_remainder(x))
+    )
+    return rising
+
+
+def log_beta(a: Floats, b: Floats) -> Floats:
+    """log B(a, b), with a rounding error that grows with the smaller argument only."""
+    total = a + b
+    value: Floats = (
+        (0.5 - a) * np.log1p(b / a)
+        + (0.5 - b) * np.log1p(a / b)
+        - 0.5 * np.log(total)
+        - stirling_remainder(total)
+        + (stirling_remainder(a) + HALF_LOG_2PI)
+        + stirling_remainder(b)
+    )
+    return value
+
+
+def log_multiset(x: Floats, n: Floats) -> Floats:
+    """log Γ(x + n) / (Γ(x) n!): the rising factorial over the ordinary one."""
+    value: Floats = -log_beta(x, n + 1) - np.log(x + n)
+    return value
+
+
+def log_factorial_remainder(n: Floats) -> Floats:
+    """log n! - (n log n - n), which is 0 at n = 0."""
+    positive = np.where(n > 0, n, 1.0)
+    return np.where(n > 0, 0.5 * np.log(positive) + HALF_LOG_2PI + stirling_remainder(positive), 0)
+
+
+def log_gamma_peak(x: Floats) -> Floats:
+    """x log x - x - log Γ(x): the log density of a log-gamma variable at its mode."""
+    peak: Floats = 0.5 * np.log(x) - HALF_LOG_2PI - stirling_remainder(x)
+    return peak
+
+
+def digamma_minus_log(x: Floats) -> Floats:
+    """ψ(x) - log x."""
+    w = 1 / (x * x)
+    series = -0.5 / x - w * (1 / 12 - w * (1 / 120 - w * (1 / 252 - w / 240)))
+    return np.where(x > 30, series, special.digamma(x) - np.log(x))
+
+
+def expit(z: Floats) -> Floats:
+    """1 / (1 + exp(-z)). NumPy's vectorised `exp` makes this faster than SciPy's."""
+    value: Floats = 1 / (1 + np.exp(-z))
+    return value
+
+
+def softplus(z: Floats) -> Floats:
+    """log(1 + exp(z))."""
+    value: Floats = np.maximum(z, 0) + np.log1p(np.exp(-abs(z)))
+    return value
+
+
+def log1m_exp(log_p: Floats) -> Floats:
+    """log(1 - exp(log_p))."""
+    return np.where(log_p > LOG_HALF, np.log(-np.expm1(log_p)), np.log1p(-np.exp(log_p)))
+
+
+def log_sum_exp(logs: Floats, axis: int = -1) -> Floats:
+    """log Σ exp(logs) along an axis."""
+    top = logs.max(axis=axis, keepdims=True)
+    top = np.where(np.isfinite(top), top, 0)
+    total: Floats = np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
+    return total
