@@ -26,7 +26,7 @@ def position_in(shape: Sequence[int]) -> Place:
 def is_empty(cell: object) -> bool:
     """Whether a Python object is None, NaN, NaT or pandas' NA."""
     try:
-        return cell is None or bool(cell != cell)  # noqa: PLR0124
+        return cell is None or bool(cell != cell)
     except TypeError:  # pandas' NA has no truth value
         return True
     except ValueError:  # a nested array

@@ -54,7 +54,7 @@ class Statistic(ABC):
     @property
     def fields(self) -> dict[str, FloatArray]:
         """The arrays, by name."""
-        return {name: getattr(self, name) for name in self.__match_args__}
+        return vars(self).copy()
 
     @property
     def batch_shape(self) -> tuple[int, ...]:

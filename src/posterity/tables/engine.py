@@ -27,19 +27,19 @@ class Source:
         self.frame = frame
         self.names = names
 
-    def used(self) -> Frame:
-        """The columns that keywords name, under those keywords."""
+    def used(self, *, numbered: bool = False) -> Frame:
+        """The columns that keywords name, under those keywords.
+
+        If `numbered`, rows will be known by their positions, in which a file counts no blank lines.
+        """
         return self.frame.select(**{k: nw.col(name) for k, name in self.names.items()})
 
     def place(self, row: int) -> str:
-        """Words for where a row is."""
+        """Words for where a faulty row is. Raise instead if it has a cell that is unreadable."""
         return in_row(row)
 
-    def check_cells(self, row: int) -> None:
-        """Raise if this row has a cell that could not be read at all."""
-
-    def count_blank(self) -> int:
-        """The number of rows that are empty in every column."""
+    def count_blank(self, *, numbered: bool = False) -> int:
+        """How many of the rows from `used` are empty in every column of the table."""
         schema = self.frame.collect_schema()
         blank = reduce(and_, (_is_empty(name, dtype) for name, dtype in schema.items()))
         return int(fetch(self.frame.select(rows=blank.cast(nw.Int64).sum()))["rows"][0])
@@ -47,15 +47,23 @@ class Source:
 
 def reduce_source(source: Source, request: Request) -> Groups:
     """Reduce a table where it lives."""
+    if "by" not in request.keys:  # the rows are the groups, so they are what comes back
+        columns = fetch(_typed(source, request, numbered=True))
+        return reduce_columns(
+            request,
+            source.names,
+            columns,
+            source.place,
+            lambda _: source.count_blank(numbered=True),
+        )
+
     rows = _typed(source, request)
     values = {keyword: nw.col(keyword) for keyword in request.outcome}
     rules = request.kind.rules(request.outcome)
     faulty = reduce(or_, (rule.broken_in(values) for rule in rules)).fill_null(False)
-    if "by" not in request.keys:  # the rows are the groups, so they are what comes back
-        return _reduce_rows(source, request, fetch(rows))
 
     # PyArrow and Dask refuse compound aggregations, so derive every column first.
-    # Grouping by `state` too keeps faulty and incomplete rows apart at no cost to the others.
+    # Grouping by the two flags keeps faulty and incomplete rows out of the other rows' sums.
     complete = reduce(and_, (~value.is_null() for value in values.values()))
     fields = request.kind.of_rows(values)
     derived = rows.select(*request.keys, faulty=faulty, complete=complete, **fields)
@@ -64,7 +72,7 @@ def reduce_source(source: Source, request: Request) -> Groups:
     )
     found = fetch(sums.sort(*request.keys))
     if found["faulty"].any():
-        _explain_fault(source, request, rows, faulty)
+        _explain_fault(source, request, faulty)
 
     used = found["complete"].astype(np.bool_)
     for key in request.keys:
@@ -73,11 +81,12 @@ def reduce_source(source: Source, request: Request) -> Groups:
     if not used.all():
         found = {name: column[used] for name, column in found.items()}
         rows_read, rows_used = rows_read - source.count_blank(), int(found["rows"].sum())
-    statistics, labels = gather(
+    statistics, labels, sizes = gather(
         request.kind(**{name: found[name].astype(np.float64, copy=False) for name in fields}),
         {key: comparable(found[key], subject(key, source.names)) for key in request.keys},
+        found["rows"],
     )
-    return Groups(statistics, labels, source.names, rows_read, rows_used)
+    return Groups(statistics, labels, sizes, source.names, rows_read, rows_used)
 
 
 def fetch(frame: Frame) -> Columns:
@@ -103,9 +112,9 @@ def _is_empty(name: str, dtype: nw.dtypes.DType) -> nw.Expr:
     return column.is_null() | column.is_nan() if dtype.is_float() else column.is_null()
 
 
-def _typed(source: Source, request: Request) -> Frame:
+def _typed(source: Source, request: Request, *, numbered: bool = False) -> Frame:
     """Keys as they are, and outcomes as float64 with null for NaN, so that engines agree."""
-    used = source.used()
+    used = source.used(numbered=numbered)
     schema = used.collect_schema()
     columns = {}
     for keyword, given in request.arguments.items():
@@ -128,19 +137,11 @@ def _typed(source: Source, request: Request) -> Frame:
     return used.with_columns(**columns)
 
 
-def _reduce_rows(source: Source, request: Request, columns: Columns) -> Groups:
-    def place(row: int) -> str:
-        source.check_cells(row)
-        return source.place(row)
-
-    return reduce_columns(request, source.names, columns, place, lambda _: source.count_blank())
-
-
-def _explain_fault(source: Source, request: Request, rows: Frame, faulty: nw.Expr) -> None:
+def _explain_fault(source: Source, request: Request, faulty: nw.Expr) -> None:
     """Fetch the first faulty row alone, and let the rules word the error."""
-    first = fetch(_numbered(rows).filter(faulty).sort("row").head(1))
+    rows = _numbered(_typed(source, request, numbered=True))
+    first = fetch(rows.filter(faulty).sort("row").head(1))
     row = int(first["row"][0])
-    source.check_cells(row)
     values = {keyword: as_numbers(first[keyword], keyword) for keyword in request.outcome}
     enforce(request.kind.rules(values), values, lambda _: source.place(row), source.names)
 

@@ -1,17 +1,87 @@
-"""Reduce a file, read by DuckDB."""
+"""Reduce a file where it lies, with DuckDB as the engine."""
+
+import csv
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 import narwhals as nw
 
+from posterity.errors import InputError, option
+from posterity.tables import sql
 from posterity.tables.engine import Source, reduce_source
 from posterity.tables.groups import Groups
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request
+from posterity.tables.text import TextFile, open_text
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+}
+_PARQUET = (".parquet", ".pq")
+_UNSUPPORTED = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", ".feather")
 
 
-def reduce_file(path: str, request: Request, options: ReadOptions) -> Groups:
-    """Reduce a CSV, TSV or Parquet file."""
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        read = connection.read_parquet if path.endswith(".parquet") else connection.read_csv
-        frame = nw.from_native(read(path))
-        return reduce_source(Source(frame, request.names_in(frame.columns)), request)
+def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
+    """Reduce a CSV, TSV or Parquet file. Text files may be compressed with gzip."""
+    path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
+    try:
+        _check_file(path)
+        with duckdb.connect(config=_SETTINGS) as engine:
+            engine.execute("SET enable_progress_bar = false")  # it would print among the results
+            if path.suffix.lower() in _PARQUET:
+                frame = nw.from_native(engine.sql(f"FROM read_parquet({sql.path_literal(path)})"))
+                return reduce_source(Source(frame, request.names_in(frame.columns)), request)
+            with _as_utf8(path, options.encoding) as readable:
+                file = TextFile(engine, readable, request, options)
+                try:
+                    return reduce_source(file, request)
+                finally:  # a broken line comes before any complaint about the other lines
+                    file.check_lines()
+    except (duckdb.Error, OSError, EOFError, zlib.error, csv.Error) as error:
+        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+        raise InputError(
+            f"Cannot read '{path}': {reason}. Check that it is a whole CSV, TSV or Parquet file."
+        ) from None
+
+
+def _check_file(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"'{path}' is a folder. Give one CSV, TSV or Parquet file.")
+    if not path.exists():
+        raise InputError(f"There is no file '{path}'. Check its name and folder.")
+    if not path.is_file():
+        raise InputError(f"'{path}' is a pipe or a device. Save the data to a file first.")
+    if not path.stat().st_size:
+        raise InputError(f"The file '{path}' is empty. It needs a header and at least one row.")
+    if path.suffix.lower() in _UNSUPPORTED:
+        raise InputError(f"Cannot read the format of '{path}'. Save it as CSV, TSV or Parquet.")
+
+
+@contextmanager
+def _as_utf8(path: Path, encoding: str | None) -> Iterator[Path]:
+    """The file, or a temporary UTF-8 copy: DuckDB would download most other encodings."""
+    if encoding is None:
+        yield path
+        return
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "utf8.csv")
+        try:
+            with (
+                open_text(path, encoding, "strict") as original,
+                copy.open("w", encoding="utf-8") as target,
+            ):
+                shutil.copyfileobj(original, target)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"Cannot read '{path}' with {option('encoding', encoding)}: {error}. "
+                "Try another encoding, such as utf-8, cp1252 or utf-16."
+            ) from None
+        yield copy

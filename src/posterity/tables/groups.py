@@ -14,27 +14,34 @@ class Groups(NamedTuple):
     """What every reader returns.
 
     Attributes:
+        sizes: The number of rows in each group, or None if each is one row.
         names: The table's name for each keyword that is one of its columns.
     """
 
     statistics: Statistic
     labels: Labels
+    sizes: NDArray[Any] | None
     names: dict[str, Any]
     rows_read: int
     rows_used: int
 
 
-def gather(statistics: Statistic, labels: Labels) -> tuple[Statistic, Labels]:
-    """Merge entries whose labels are all equal, and sort them by each label in turn."""
+def gather(
+    statistics: Statistic, labels: Labels, rows: NDArray[Any] | None = None
+) -> tuple[Statistic, Labels, NDArray[Any]]:
+    """Merge entries whose labels are all equal, and sort them by each label in turn.
+
+    Also count the rows in each group. An entry is one row, unless `rows` says how many.
+    """
     (first, codes), *others = (_rank(values) for values in labels.values())
-    if not others:
-        return statistics.pooled(codes, len(first)), dict.fromkeys(labels, first)
     distinct = [first]
-    for values, inner in others:
-        pairs, codes = _rank(codes * len(values) + inner)
+    for values, ranks in others:
+        pairs, codes = _rank(codes * len(values) + ranks)
         outer, inner = np.divmod(pairs, len(values))
         distinct = [*(column[outer] for column in distinct), values[inner]]
-    return statistics.pooled(codes, len(distinct[0])), dict(zip(labels, distinct, strict=True))
+    size = len(distinct[0])
+    labels = dict(zip(labels, distinct, strict=True))
+    return statistics.pooled(codes, size), labels, np.bincount(codes, rows, size)
 
 
 def _rank(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -89,12 +89,13 @@ def reduce_columns(
 
     labels = {key: comparable(arrays[key], subject(key, names)) for key in request.keys}
     labels.setdefault("by", positions)
+    sizes = None
     if request.keys:
-        statistics, labels = gather(request.kind(**request.kind.of_rows(arrays)), labels)
+        statistics, labels, sizes = gather(request.kind(**request.kind.of_rows(arrays)), labels)
     else:  # copy, since the caller may change the originals
         fields = request.kind.of_rows(arrays)
         statistics = request.kind(**{name: field.copy() for name, field in fields.items()})
-    return Groups(statistics, labels, names, rows_read, len(positions))
+    return Groups(statistics, labels, sizes, names, rows_read, len(positions))
 
 
 def empty_cells(values: NDArray[Any]) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ _Cells = tuple[NDArray[Any], NDArray[np.bool_] | None]
 
 
 def to_frame(table: Table, library: Library | None) -> Any:
-    """Build a frame in which masked entries are null. By default use the first library installed."""
+    """Build a frame in which masked entries are null. By default, in any library installed."""
     if library is None:
         library = "pandas" if _has("pandas") else "polars" if _has("polars") else "pyarrow"
     columns = {column.name: cells(column) for column in table.columns}
@@ -41,7 +41,7 @@ def cells(column: Column) -> _Cells:
 
 
 def _pandas(columns: dict[str, _Cells]) -> Any:
-    import pandas as pd  # type: ignore[import-untyped, unused-ignore]
+    import pandas as pd
 
     def column(values: NDArray[Any], null: NDArray[np.bool_] | None) -> Any:
         if null is None:
@@ -64,6 +64,6 @@ def _polars(columns: dict[str, _Cells]) -> Any:
 
 
 def _arrow(columns: dict[str, _Cells]) -> Any:
-    import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
+    import pyarrow as pa
 
     return pa.table({name: pa.array(values, mask=null) for name, (values, null) in columns.items()})

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -10,10 +11,12 @@ from numpy.typing import NDArray
 from posterity.errors import InputError
 from posterity.render.description import Table
 from posterity.statistics import Statistic
+from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
 from posterity.tables.request import Request
+from posterity.tables.totals import settle_totals
 
 _DEFAULTS = ReadOptions()
 
@@ -71,7 +74,7 @@ def reduce(
     elif isinstance(data, str | os.PathLike):
         from posterity.tables.files import reduce_file
 
-        groups = reduce_file(os.fsdecode(data), request, options)
+        groups = reduce_file(Path(data), request, options)
     elif isinstance(data, Mapping):
         groups = reduce_dict(data, request)
     else:
@@ -80,21 +83,26 @@ def reduce(
         groups, library = reduce_frame(data, request)
 
     columns = {k: str(groups.names.get(k, k)).strip() for k in (*groups.labels, *request.outcome)}
-    notes: tuple[str, ...] = ()
+    notes = _count_left_out(groups, [columns[keyword] for keyword in request.arguments])
+    if data is not None or options.totals:
+        ask = isinstance(data, str | os.PathLike)
+        groups, remarks = settle_totals(groups, options.totals, ask=ask)
+        notes += remarks
+    statistics, labels, _, _, rows_read, rows_used = groups
+    return Reduced(statistics, labels, columns, rows_read, rows_used, tuple(notes), library)
+
+
+def _count_left_out(groups: Groups, columns: list[str]) -> list[str]:
     if not groups.rows_read:
-        raise InputError("The data have no rows. Give at least one.")
-    if left_out := groups.rows_read - groups.rows_used:
-        used = " or ".join(repr(columns[keyword]) for keyword in request.arguments)
-        if not groups.rows_used:
-            raise InputError(f"Every row has an empty cell in {used}. Fill it, or use another.")
-        rows = "1 row was" if left_out == 1 else f"{left_out:,} rows were"
-        notes = (f"{rows} left out for an empty cell in {used}.",)
-    return Reduced(
-        groups.statistics,
-        groups.labels,
-        columns,
-        groups.rows_read,
-        groups.rows_used,
-        notes,
-        library,
-    )
+        raise InputError("The table is empty: it has no rows of data. Give at least one.")
+    left_out = groups.rows_read - groups.rows_used
+    if not left_out:
+        return []
+    *others, last = map(repr, dict.fromkeys(columns))
+    where = f"{', '.join(others)} or {last}" if others else last
+    if not groups.rows_used:
+        raise InputError(
+            f"Every row has an empty cell in {where}. Fill them in, or choose other columns."
+        )
+    rows = "1 row was" if left_out == 1 else f"{left_out:,} rows were"
+    return [f"{rows} left out for an empty cell in {where}."]

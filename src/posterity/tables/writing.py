@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,13 @@ _ROWS_AT_ONCE = 50_000
 
 def write(table: Table, path: str | os.PathLike[str]) -> None:
     """Write CSV, TSV or Parquet, as the extension says. A failure leaves any old file whole."""
-    path = os.path.expanduser(path)
-    extension = os.path.splitext(path)[1].lower()
+    path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
+    extension = path.suffix.lower()
     if extension != ".parquet" and extension not in _DELIMITERS:
-        raise InputError(f"Cannot write {path!r}: end its name with .csv, .tsv or .parquet.")
+        raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv or .parquet.")
     with _replacing(path) as draft:
         if extension == ".parquet":
-            import pyarrow.parquet  # type: ignore[import-untyped, unused-ignore]
+            import pyarrow.parquet
 
             pyarrow.parquet.write_table(to_frame(table, "pyarrow"), draft)
         else:
@@ -33,34 +34,33 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
 
 
 @contextmanager
-def _replacing(path: str) -> Iterator[str]:
+def _replacing(path: Path) -> Iterator[Path]:
     """Give the name of a new file, which takes the place of `path` once it is complete."""
-    target = os.path.realpath(path)
-    folder = os.path.dirname(target)
-    if not os.path.isdir(folder):
-        raise InputError(
-            f"Cannot write {path!r}: there is no folder {os.path.dirname(path)!r}. Create it first."
-        )
-    draft = os.path.join(folder, f".posterity-{os.urandom(8).hex()}.tmp")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".posterity-{os.urandom(8).hex()}.tmp"
     try:
-        with open(draft, "xb") as file:
+        with draft.open("xb") as file:
             with suppress(FileNotFoundError):  # a private file stays private
-                os.chmod(draft, os.stat(target).st_mode & 0o777)
+                draft.chmod(target.stat().st_mode & 0o777)
             yield draft
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        draft.replace(target)
+    except FileNotFoundError:
+        raise InputError(
+            f"Cannot write '{path}': there is no folder '{path.parent}'. Create it first."
+        ) from None
     except OSError as error:
         reason = error.strerror or error
-        raise InputError(f"Cannot write {path!r}: {reason}. Choose another place.") from None
+        raise InputError(f"Cannot write '{path}': {reason}. Choose another place.") from None
     finally:
         with suppress(OSError):
-            os.remove(draft)
+            draft.unlink()
 
 
-def _write_text(table: Table, path: str, delimiter: str) -> None:
+def _write_text(table: Table, path: Path, delimiter: str) -> None:
     import csv
 
-    with open(path, "w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(_inert(column.name) for column in table.columns)
         for start in range(0, len(table.columns[0].values), _ROWS_AT_ONCE):

@@ -1,0 +1,79 @@
+"""Notice a row that totals the others, which would count everything twice."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.errors import InputError, option
+from posterity.tables.groups import Groups
+from posterity.tables.request import plain
+
+_NAMES = {
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "summe",
+    "gesamt",
+    "totaal",
+    "totale",
+}
+_FEWEST_OTHERS = 3  # two rows add up to a third too often by chance
+
+
+def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Groups, list[str]]:
+    """Keep or drop totals as chosen. With no choice, raise if `ask`, and otherwise add a note."""
+    totals = None if choice == "keep" else _find(groups)
+    if totals is None:
+        return groups, []
+    first = int(np.argmax(totals))
+    label = ", ".join(str(labels[first]) for labels in groups.labels.values())
+    values = ", ".join(f"{v[first]:.15g} {name}" for name, v in groups.statistics.fields.items())
+    row = f"The row {label!r} ({values})"
+    if choice is None:
+        if not ask:
+            return groups, [f"{row} looks like a total of the others. If it is, remove it."]
+        raise InputError(
+            f"{row} looks like a total of the others. Leave it out with "
+            f"{option('totals', 'drop')}, or treat it as a group with {option('totals', 'keep')}."
+        )
+    dropped = int(np.count_nonzero(totals))
+    kept = groups._replace(
+        statistics=groups.statistics[~totals],
+        labels={key: labels[~totals] for key, labels in groups.labels.items()},
+        sizes=None if groups.sizes is None else groups.sizes[~totals],
+        rows_used=groups.rows_used - dropped,
+    )
+    if dropped > 1:
+        return kept, [f"{dropped:,} rows were left out as totals of the others."]
+    return kept, [f"{row} was left out as a total of the others."]
+
+
+def _find(groups: Groups) -> NDArray[np.bool_] | None:
+    """Which groups are single rows that total the rest, wherever they stand in the table."""
+    statistics = groups.statistics
+    counts = [field for name, field in statistics.fields.items() if name in statistics.counts]
+    if not counts or len(counts[-1]) < 2:
+        return None
+    weight = counts[-1]
+    largest = int(np.argmax(weight))
+    if groups.sizes is not None and groups.sizes[largest] != 1:
+        return None
+    for labels in groups.labels.values():
+        if _says_total(labels[largest]):
+            # Such a name needs less proof: there may be subtotals, or rows that were left out.
+            named = labels == labels[largest]
+            if groups.sizes is not None:
+                named &= groups.sizes == 1
+            if not named.all() and 2 * weight[named].sum() >= weight.sum():
+                return np.asarray(named)
+    if not all(2 * field[largest] == field.sum() for field in counts):
+        return None
+    others = int(np.sum(weight > 0 if groups.sizes is None else groups.sizes[weight > 0])) - 1
+    return np.arange(len(weight)) == largest if others >= _FEWEST_OTHERS else None
+
+
+def _says_total(label: Any) -> bool:
+    return isinstance(label, str) and plain(label).rstrip(":") in _NAMES
