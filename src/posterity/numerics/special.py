@@ -52,7 +52,7 @@ def deviance(count: Floats, mean: Floats, excess: Floats | None = None) -> Float
     Pass ``excess = mean - count`` when it is known more precisely than that subtraction gives.
     """
     excess = mean - count if excess is None else excess
-    ratio = excess / count
+    ratio = np.divide(excess, count)
     far = special.xlogy(count, count) - special.xlogy(count, mean) + excess
     return np.where(abs(ratio) < 0.9, -count * log1p_minus(ratio), far)
 
