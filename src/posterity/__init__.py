@@ -9,21 +9,35 @@ __version__ = "0.1.0"
 _HOMES = {
     "AccuracyError": "errors",
     "Beta": "distributions.beta",
+    "Exponential": "distributions.exponential",
     "Gamma": "distributions.gamma",
+    "HalfCauchy": "distributions.half",
+    "HalfNormal": "distributions.half",
     "InputError": "errors",
+    "InverseGamma": "distributions.inverse_gamma",
+    "Lomax": "distributions.exponential",
     "Mixture": "distributions.mixture",
     "Normal": "distributions.normal",
     "Point": "distributions.point",
+    "StudentT": "distributions.student_t",
+    "Uniform": "distributions.uniform",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from posterity.distributions.beta import Beta as Beta
+    from posterity.distributions.exponential import Exponential as Exponential
+    from posterity.distributions.exponential import Lomax as Lomax
     from posterity.distributions.gamma import Gamma as Gamma
+    from posterity.distributions.half import HalfCauchy as HalfCauchy
+    from posterity.distributions.half import HalfNormal as HalfNormal
+    from posterity.distributions.inverse_gamma import InverseGamma as InverseGamma
     from posterity.distributions.mixture import Mixture as Mixture
     from posterity.distributions.normal import Normal as Normal
     from posterity.distributions.point import Point as Point
+    from posterity.distributions.student_t import StudentT as StudentT
+    from posterity.distributions.uniform import Uniform as Uniform
     from posterity.errors import AccuracyError as AccuracyError
     from posterity.errors import InputError as InputError
 
