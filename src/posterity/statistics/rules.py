@@ -15,6 +15,7 @@ Values = Any
 
 LARGEST_COUNT = 2.0**53
 TOO_LARGE = "Counts above 2**53 (about 9e15) cannot be held exactly."
+LARGEST_MEASUREMENT = 1e140  # sums of squares stay finite
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,15 @@ def count_rules(keyword: str) -> tuple[Rule, ...]:
         Rule((keyword,), lambda x: x < 0, "A count cannot be negative."),
         Rule((keyword,), lambda x: x > LARGEST_COUNT, TOO_LARGE),
         Rule((keyword,), lambda x: floor(x) < x, "A count is a whole number, not a rate."),
+    )
+
+
+def measurement_rule(keyword: str) -> Rule:
+    """A measurement is finite, and small enough to square."""
+    return Rule(
+        (keyword,),
+        lambda x: (x > LARGEST_MEASUREMENT) | (x < -LARGEST_MEASUREMENT),
+        f"It must be finite, and no larger than {LARGEST_MEASUREMENT:g}.",
     )
 
 
