@@ -21,6 +21,7 @@ _HOMES = {
     "Point": "distributions.point",
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
+    "prob_greater": "distributions.pairs",
 }
 
 __all__ = list(_HOMES)
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from posterity.distributions.inverse_gamma import InverseGamma as InverseGamma
     from posterity.distributions.mixture import Mixture as Mixture
     from posterity.distributions.normal import Normal as Normal
+    from posterity.distributions.pairs import prob_greater as prob_greater
     from posterity.distributions.point import Point as Point
     from posterity.distributions.student_t import StudentT as StudentT
     from posterity.distributions.uniform import Uniform as Uniform

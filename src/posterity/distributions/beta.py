@@ -11,9 +11,16 @@ from posterity.distributions.batch import Parametric
 from posterity.distributions.continuous import ExponentialTails, log_gamma_offset
 from posterity.distributions.links import LOGIT
 from posterity.numerics.arrays import Floats, as_positive, elementwise
-from posterity.numerics.special import MAX_EXPONENT, digamma_minus_log, expit, log_gamma_peak
+from posterity.numerics.special import (
+    MAX_EXPONENT,
+    digamma_minus_log,
+    expit,
+    log1p_minus,
+    log_gamma_peak,
+)
 
 _NEARLY_NORMAL = 2e4
+_SADDLE_POINT_EXACT = 1e7
 
 
 class Beta(Parametric, ExponentialTails):
@@ -140,6 +147,11 @@ def _logit_features(centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
 def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     """P(logit X ≤ z), computed from whichever of x and 1 - x is small and so exact."""
     a, b, z = np.broadcast_arrays(a, b, z)
+    huge = np.minimum(a, b) >= _SADDLE_POINT_EXACT
+    if huge.any():
+        cdf = np.asarray(_saddle_point_cdf(a, b, z))
+        cdf[~huge] = _logit_cdf(a[~huge], b[~huge], z[~huge])
+        return cdf
     mirrored = z > 0
     near, far = np.where(mirrored, b, a), np.where(mirrored, a, b)
     x = expit(-abs(z))
@@ -157,6 +169,19 @@ def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
         log_below = np.minimum(log_below, 0.0)
         cdf[beyond] = np.where(mirrored[beyond], -np.expm1(log_below), np.exp(log_below))
     return cdf
+
+
+def _saddle_point_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
+    """Barndorff-Nielsen's r* formula, whose error falls as min(a, b)^(-3/2).
+
+    SciPy's function slows down as the parameters grow, and fails past about 1e16.
+    """
+    p, q, root = a / (a + b), b / (a + b), np.sqrt(a * b / (a + b))
+    growth = np.expm1(np.clip(z - np.log(a / b), -1, 1))
+    shift = growth / (1 + p * growth)
+    r = np.sign(shift) * np.sqrt(-2 * (a * log1p_minus(q * shift) + b * log1p_minus(-p * shift)))
+    correction = np.where(abs(r) < 1e-4, (q - p) / (3 * root), np.log(root * shift / r) / r)
+    return special.ndtr(r + correction)
 
 
 def _ordinary_quantile(a: Floats, b: Floats, p: Floats) -> Floats:
@@ -189,6 +214,7 @@ def _cornish_fisher(a: Floats, b: Floats, p: Floats) -> Floats:
     score = (
         z * (1 + g2 * (w - 3) / 24 - g1 * g1 * (2 * w - 5) / 36)
         + g3 * ((w - 6) * w + 3) / 120
-        + g1 * ((w - 1) / 6 - g2 * ((w - 5) * w + 2) / 24 + g1 * g1 * ((12 * w - 53) * w + 17) / 324)
+        + g1
+        * ((w - 1) / 6 - g2 * ((w - 5) * w + 2) / 24 + g1 * g1 * ((12 * w - 53) * w + 17) / 324)
     )
     return expit(mean + sd * score)
