@@ -1,0 +1,1 @@
+"""Statistics to posteriors and descriptions. Nothing here knows about frames or files."""
