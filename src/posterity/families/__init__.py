@@ -1,0 +1,1 @@
+"""Conjugate updates: (prior, statistics) to (posterior, log evidence). One file a family."""

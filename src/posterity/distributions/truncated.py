@@ -1,0 +1,114 @@
+"""A distribution cut to a range, as a posterior is when its prior is uniform on that range."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from posterity.distributions.continuous import Continuous
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.special import LOG_HALF, log1m_exp
+
+_LAST_SCORE = 7.5
+
+
+class Truncated(Continuous):
+    """The single-peaked distribution `base`, given that it lies between `low` and `high`."""
+
+    base: Continuous
+    low: Floats
+    high: Floats
+
+    def __init__(self, base: Continuous, low: Floats, high: Floats) -> None:
+        shape = np.broadcast_shapes(base.batch_shape, np.shape(low), np.shape(high))
+        self._assign(
+            batch_shape=shape,
+            base=base._broadcast(shape),
+            low=np.full(shape, low)[()],
+            high=np.full(shape, high)[()],
+            _link=base._link,
+        )
+
+    def _take(self, positions: Indices) -> Self:
+        return type(self)(
+            self.base._take(positions), self.low.take(positions), self.high.take(positions)
+        )
+
+    def __repr__(self) -> str:
+        if self.batch_shape:
+            return f"<Truncated {type(self.base).__name__}, batch shape {self.batch_shape}>"
+        return f"Truncated({self.base!r}, {self.low:g}, {self.high:g})"
+
+    @cached_property
+    def _ends(self) -> tuple[Floats, Floats]:
+        return self._link.to_real(self.low), self._link.to_real(self.high)
+
+    @cached_property
+    def _log_mass(self) -> Floats:
+        """The log of the probability that `base` gives to the range."""
+        return self._log_between(*self._ends)
+
+    def _log_between(self, start: Floats, stop: Floats) -> Floats:
+        """A difference of the smaller tails, which keeps its digits however far out it is."""
+        log_tail = self.base._link_log_tail
+        above = log_tail(start, True)
+        upper = above < LOG_HALF
+        whole = np.where(upper, above, log_tail(stop, False))
+        beyond = np.where(upper, log_tail(stop, True), log_tail(start, False))
+        return np.where(start < stop, whole + log1m_exp(np.fmin(beyond - whole, 0)), -np.inf)
+
+    def _support(self) -> tuple[Floats, Floats]:
+        return self.low, self.high
+
+    def _link_logpdf(self, z: Floats) -> Floats:
+        inside = (z >= self._ends[0]) & (z <= self._ends[1])
+        return np.where(inside, self.base._link_logpdf(z) - self._log_mass, -np.inf)
+
+    def _logpdf(self, x: Floats) -> Floats:
+        inside = (x >= self.low) & (x <= self.high)
+        return np.where(inside, self.base._logpdf(x) - self._log_mass, -np.inf)
+
+    def _link_log_tail(self, z: Floats, upper: bool) -> Floats:
+        start, stop = self._ends
+        z = np.clip(z, start, stop)
+        part = self._log_between(z, stop) if upper else self._log_between(start, z)
+        return np.minimum(part - self._log_mass, 0.0)
+
+    def _link_tail(self, z: Floats, upper: bool) -> Floats:
+        return np.exp(self._link_log_tail(z, upper))
+
+    def _landmarks(self, scores: Floats) -> Floats:
+        # The score in `base` of the same quantile, from the side on which the range lies.
+        start, stop = self._ends
+        upper = self.base._link_log_tail(start, True) < LOG_HALF
+        beyond = np.where(
+            upper, self.base._link_log_tail(stop, True), self.base._link_log_tail(start, False)
+        )
+        sign = np.where(upper, -1.0, 1.0)
+        log_tail = np.logaddexp(beyond, self._log_mass + special.log_ndtr(sign * scores))
+        marks = self.base._landmarks(sign * special.ndtri_exp(np.minimum(log_tail, -1e-300)))
+        return np.clip(marks, start, stop)
+
+    def _link_quantile(self, p: Floats, upper: bool) -> Floats:
+        return np.clip(super()._link_quantile(p, upper), *self._ends)
+
+    def _quantile(self, p: Floats, upper: bool) -> Floats:
+        return np.clip(super()._quantile(p, upper), self.low, self.high)
+
+    def _edges(self) -> Floats:
+        # Rough landmarks can miss a range far out in a tail, so these are true quantiles.
+        scores = np.linspace(-_LAST_SCORE, _LAST_SCORE, 9).reshape(-1, *(1,) * np.ndim(self.low))
+        return np.sort(np.moveaxis(self._link_quantile(special.ndtr(scores), False), 0, -1))
+
+    def _mean(self) -> Floats:
+        return self._moment(1)
+
+    def _var(self) -> Floats:
+        flat = self._take(self._positions.reshape(-1))
+        mean = flat._mean()
+        spread = flat._expect(lambda rows, z, link: (link.from_real(z) - mean[rows]) ** 2)
+        return spread.reshape(self.batch_shape)
+
+    def _mode(self) -> Floats:
+        return np.clip(self.base._mode(), self.low, self.high)

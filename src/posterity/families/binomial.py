@@ -1,0 +1,50 @@
+"""A rate from successes out of trials."""
+
+from types import MappingProxyType
+
+import numpy as np
+
+from posterity.distributions.beta import Beta
+from posterity.distributions.binomial import beta_binomial_logpmf, binomial_logpmf
+from posterity.families.base import Family
+from posterity.numerics.arrays import Floats
+from posterity.statistics import Trials
+
+
+class BinomialFamily(Family[Beta, Trials]):
+    """y successes in n trials. Under the prior Beta(a, b)::
+
+        posterior = Beta(a + y, b + n - y)
+        evidence  = C(n, y) B(a + y, b + n - y) / B(a, b)
+
+    Example:
+        >>> BINOMIAL.posterior(BINOMIAL.prior("beta(2,3)"), Trials.checked(7, 20))
+        Beta(9, 16)
+
+    Source:
+        Gelman et al. (2013), Bayesian Data Analysis, 3rd ed., section 2.4.
+    """
+
+    conjugate = Beta
+    parameter = "rate"
+    bounds = (0.0, 1.0)
+    flat = Beta._of(1, 1)
+    named = MappingProxyType(
+        {"uniform": flat, "jeffreys": Beta._of(0.5, 0.5), "haldane": Beta._of(0, 0, proper=False)}
+    )
+    remedy = "jeffreys"
+
+    def conjugate_posterior(self, prior: Beta, statistics: Trials) -> Beta:
+        a, b = prior.a + statistics.successes, prior.b + statistics.failures
+        if not prior.proper:
+            self.require_proper(prior, np.minimum(a, b) > 0, "successes or failures are zero")
+        return Beta._of(a, b)
+
+    def conjugate_evidence(self, prior: Beta, statistics: Trials) -> Floats:
+        return beta_binomial_logpmf(statistics.successes, statistics.trials, prior.a, prior.b)
+
+    def log_likelihood(self, value: Floats, statistics: Trials) -> Floats:
+        return binomial_logpmf(statistics.successes, statistics.trials, value)
+
+
+BINOMIAL = BinomialFamily()

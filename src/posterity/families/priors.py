@@ -1,0 +1,158 @@
+"""Distributions written as text, such as "0.5*beta(20,20) + 0.5*point(0.5)". Never evaluated."""
+
+import inspect
+import re
+from collections.abc import Collection
+from importlib import import_module
+from typing import Any, NoReturn
+
+from posterity.errors import InputError
+
+# Each distribution's module, which is imported only when its name is used.
+_HOMES = {
+    "Beta": "beta",
+    "BetaBinomial": "binomial",
+    "Binomial": "binomial",
+    "Exponential": "exponential",
+    "Gamma": "gamma",
+    "HalfCauchy": "half",
+    "HalfNormal": "half",
+    "InverseGamma": "inverse_gamma",
+    "Lomax": "exponential",
+    "Mixture": "mixture",
+    "NegativeBinomial": "poisson",
+    "Normal": "normal",
+    "Point": "point",
+    "Poisson": "poisson",
+    "StudentT": "student_t",
+    "Uniform": "uniform",
+}
+_KINDS = [name for name in _HOMES if name != "Mixture"]
+_NAMES = {name.lower(): name for name in _KINDS} | {"t": "StudentT", "invgamma": "InverseGamma"}
+_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
+_TOKEN = re.compile(rf"{_NUMBER}|[A-Za-z][A-Za-z_-]*|\S")
+_LONGEST = 100_000
+_DEEPEST = 2
+
+
+def parse_distribution(text: str, names: Collection[str] = ()) -> Any:
+    """The distribution that `text` spells. Case, hyphens and underscores in names are ignored.
+
+    Args:
+        text: A call such as ``gamma(2, rate=1/3)``, or a weighted sum of calls.
+        names: Other words that would have been valid here, for the error message.
+
+    Example:
+        >>> parse_distribution("3*beta(20,20) + beta(30, b=10)")
+        0.75*Beta(20, 20) + 0.25*Beta(30, 10)
+    """
+    if len(text) > _LONGEST:
+        raise InputError(f"A distribution's text can have at most {_LONGEST:,} characters.")
+    return _Parser(text, names).mixture()
+
+
+def _load(name: str) -> Any:
+    return getattr(import_module(f"posterity.distributions.{_HOMES[name]}"), name)
+
+
+class _Parser:
+    """Recursive descent over this grammar::
+
+    mixture = [number "*"] call {"+" [number "*"] call}
+    call    = name "(" [name "="] value {"," [name "="] value} ")"
+    value   = number | "[" value {"," value} "]"
+    number  = ["-"] decimal ["/" decimal]
+    """
+
+    def __init__(self, text: str, names: Collection[str]) -> None:
+        self.text, self.names = text, names
+        self.tokens: list[str] = ["", *reversed(_TOKEN.findall(text))]
+
+    def mixture(self) -> Any:
+        weights, components = [], []
+        while not components or self._accept("+"):
+            weights.append(1.0 if self._at_name() else self._weight())
+            components.append(self._call())
+        if self.tokens[-1]:
+            self._expected("'+' or the end")
+        return components[0] if len(components) == 1 else _load("Mixture")(components, weights)
+
+    def _weight(self) -> float:
+        weight = self._number("the name of a distribution")
+        if weight < 0:
+            self._fail("a weight cannot be negative")
+        self._require("*")
+        return weight
+
+    def _call(self) -> Any:
+        if not self._at_name():
+            self._expected("the name of a distribution")
+        word = self.tokens.pop()
+        name = _NAMES.get(re.sub("[-_]", "", word.lower()))
+        if name is None:
+            self._fail(f"{word!r} is not a distribution (they are {', '.join(_KINDS)})")
+        kind = _load(name)
+        values, keywords = self._arguments()
+        signature = inspect.signature(kind)
+        try:
+            signature.bind(*values, **keywords)
+        except TypeError:
+            self._fail(f"it must be written {name}({', '.join(signature.parameters)})")
+        try:
+            return kind(*values, **keywords)
+        except InputError as error:
+            raise InputError(f"In {self.text!r:.80}, {error}") from None
+
+    def _arguments(self) -> tuple[list[Any], dict[str, Any]]:
+        values: list[Any] = []
+        keywords: dict[str, Any] = {}
+        self._require("(")
+        while not (values or keywords) or self._accept(","):
+            if self._at_name() and self.tokens[-2] == "=" and self.tokens[-1] not in keywords:
+                keyword, _ = self.tokens.pop(), self.tokens.pop()
+                keywords[keyword] = self._value()
+            else:
+                values.append(self._value())
+        self._require(")")
+        return values, keywords
+
+    def _value(self, depth: int = 0) -> Any:
+        if depth == _DEEPEST or not self._accept("["):
+            return self._number()
+        items = [self._value(depth + 1)]
+        while self._accept(","):
+            items.append(self._value(depth + 1))
+        self._require("]")
+        return items
+
+    def _number(self, wanted: str = "a number") -> float:
+        value = -self._decimal(wanted) if self._accept("-") else self._decimal(wanted)
+        if not self._accept("/"):
+            return value
+        return value / (self._decimal("a number") or self._fail("it divides by zero"))
+
+    def _decimal(self, wanted: str) -> float:
+        if not re.fullmatch(_NUMBER, self.tokens[-1]):
+            self._expected(wanted)
+        return float(self.tokens.pop())
+
+    def _at_name(self) -> bool:
+        return self.tokens[-1][:1].isalpha()
+
+    def _accept(self, symbol: str) -> bool:
+        return self.tokens[-1] == symbol and bool(self.tokens.pop())
+
+    def _require(self, symbol: str) -> None:
+        if not self._accept(symbol):
+            self._expected(repr(symbol))
+
+    def _expected(self, wanted: str) -> NoReturn:
+        found = f"{self.tokens[-1]!r:.20}" if self.tokens[-1] else "the end"
+        self._fail(f"expected {wanted} but found {found}")
+
+    def _fail(self, problem: str) -> NoReturn:
+        named = f", or one of the names {', '.join(self.names)}" if self.names else ""
+        raise InputError(
+            f"Cannot read {self.text!r:.80}: {problem}. Write a distribution such as 'beta(2,3)', "
+            f"a mixture such as '0.5*beta(20,20)+0.5*beta(30,10)'{named}."
+        )
