@@ -47,10 +47,10 @@ def as_array(values: object, name: str) -> NDArray[Any]:
 
 
 def as_numbers(values: object, name: str, place: Place | None = None) -> FloatArray:
-    """Convert numbers and booleans to float64, and refuse text, dates and anything else."""
+    """Copy numbers and booleans as float64, and refuse text, dates and anything else."""
     array = as_array(values, name)
     if array.dtype.kind in "fiub":
-        return array.astype(np.float64, copy=False)
+        return array.astype(np.float64)
     numbers = [_number(cell) for cell in array.flat]
     if None not in numbers:
         return np.array(numbers, dtype=np.float64).reshape(array.shape)
@@ -70,7 +70,7 @@ def broadcast(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     if len({array.shape for array in arrays.values()}) == 1:
         return dict(arrays)
     try:
-        return dict(zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True))
+        shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
     except ValueError:
         sizes = ", ".join(
             f"{name} has " + (f"{len(a)} values" if a.ndim == 1 else f"shape {a.shape}")
@@ -78,6 +78,7 @@ def broadcast(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
             if a.ndim
         )
         raise InputError(f"The lengths differ: {sizes}. Give one of each for every row.") from None
+    return {name: np.broadcast_to(array, shape).copy() for name, array in arrays.items()}
 
 
 def _number(cell: Any) -> float | None:

@@ -49,7 +49,7 @@ class Statistic(ABC):
         filled = (Rule((name,), np.isnan, "No value can be missing.") for name in columns)
         shape = next(iter(columns.values())).shape
         enforce((*filled, *cls.rules(columns)), columns, position_in(shape), {})
-        return cls(**cls.of_rows(columns))._map(np.array)  # the caller may change the originals
+        return cls(**cls.of_rows(columns))._map(np.asarray)
 
     @property
     def fields(self) -> dict[str, FloatArray]:

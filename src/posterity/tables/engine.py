@@ -32,7 +32,13 @@ class Source:
 
         If `numbered`, rows will be known by their positions, in which a file counts no blank lines.
         """
-        return self.frame.select(**{k: nw.col(name) for k, name in self.names.items()})
+        # By position, since Polars takes a name such as "^a$" for a pattern.
+        columns = self.frame.collect_schema().names()
+        return self.frame.select(**{k: nw.nth(columns.index(n)) for k, n in self.names.items()})
+
+    def tidy(self, frame: Frame) -> Frame:
+        """Clean the key columns. This follows grouping, where it costs least."""
+        return frame
 
     def place(self, row: int) -> str:
         """Words for where a faulty row is. Raise instead if it has a cell that is unreadable."""
@@ -41,50 +47,48 @@ class Source:
     def count_blank(self, *, numbered: bool = False) -> int:
         """How many of the rows from `used` are empty in every column of the table."""
         schema = self.frame.collect_schema()
-        blank = reduce(and_, (_is_empty(name, dtype) for name, dtype in schema.items()))
+        blank = reduce(and_, (_is_empty(nw.nth(i), t) for i, t in enumerate(schema.dtypes())))
         return int(fetch(self.frame.select(rows=blank.cast(nw.Int64).sum()))["rows"][0])
 
 
 def reduce_source(source: Source, request: Request) -> Groups:
     """Reduce a table where it lives."""
     if "by" not in request.keys:  # the rows are the groups, so they are what comes back
-        columns = fetch(_typed(source, request, numbered=True))
+        columns = fetch(source.tidy(_typed(source, request, numbered=True)))
+        count_blank = source.count_blank
         return reduce_columns(
-            request,
-            source.names,
-            columns,
-            source.place,
-            lambda _: source.count_blank(numbered=True),
+            request, source.names, columns, source.place, lambda _: count_blank(numbered=True)
         )
 
-    rows = _typed(source, request)
     values = {keyword: nw.col(keyword) for keyword in request.outcome}
-    rules = request.kind.rules(request.outcome)
-    faulty = reduce(or_, (rule.broken_in(values) for rule in rules)).fill_null(False)
-
-    # PyArrow and Dask refuse compound aggregations, so derive every column first.
-    # Grouping by the two flags keeps faulty and incomplete rows out of the other rows' sums.
+    faulty = reduce(or_, (rule.broken_in(values) for rule in request.kind.rules(values)))
     complete = reduce(and_, (~value.is_null() for value in values.values()))
     fields = request.kind.of_rows(values)
-    derived = rows.select(*request.keys, faulty=faulty, complete=complete, **fields)
-    sums = derived.group_by(*request.keys, "faulty", "complete").agg(
-        nw.col(*fields).sum(), rows=nw.len()
+    # PyArrow and Dask refuse compound aggregations, so derive every column first.
+    derived = _typed(source, request).select(
+        *request.keys,
+        faulty=faulty.fill_null(False).cast(nw.Int8),
+        used=complete.cast(nw.Int64),
+        **{name: nw.when(complete).then(field) for name, field in fields.items()},
     )
-    found = fetch(sums.sort(*request.keys))
+    sums = derived.group_by(*request.keys).agg(
+        nw.col("used", *fields).sum(), nw.col("faulty").max(), read=nw.len()
+    )
+    found = fetch(source.tidy(sums).sort(*request.keys))
     if found["faulty"].any():
         _explain_fault(source, request, faulty)
 
-    used = found["complete"].astype(np.bool_)
-    for key in request.keys:
-        used &= ~empty_cells(found[key])
-    rows_read = rows_used = int(found["rows"].sum())
-    if not used.all():
-        found = {name: column[used] for name, column in found.items()}
-        rows_read, rows_used = rows_read - source.count_blank(), int(found["rows"].sum())
+    rows_read = int(found["read"].sum())
+    unusable = reduce(or_, (empty_cells(found[key]) for key in request.keys), found["used"] == 0)
+    if unusable.any():
+        found = {name: column[~unusable] for name, column in found.items()}
+    rows_used = int(found["used"].sum())
+    if rows_used < rows_read:  # only now look at the other columns
+        rows_read -= source.count_blank()
     statistics, labels, sizes = gather(
         request.kind(**{name: found[name].astype(np.float64, copy=False) for name in fields}),
         {key: comparable(found[key], subject(key, source.names)) for key in request.keys},
-        found["rows"],
+        found["used"].astype(np.float64),
     )
     return Groups(statistics, labels, sizes, source.names, rows_read, rows_used)
 
@@ -100,15 +104,18 @@ def fetch(frame: Frame) -> Columns:
 
 def to_numpy(series: nw.Series[Any]) -> NDArray[Any]:
     """A column as an array, in which whole numbers stay whole beside empty cells."""
-    values: NDArray[Any] = np.asarray(series.to_native())
+    native = series.to_native()
+    # Polars would pad all text to the longest, if asked through NumPy's protocol.
+    values: NDArray[Any] = np.asarray(
+        native.to_numpy() if series.implementation.is_polars() else native
+    )
     if values.dtype.kind == "f" and series.dtype.is_integer():
         empty = series.is_null().to_numpy()
         return np.where(empty, np.array(None), series.fill_null(0).to_numpy())
     return values
 
 
-def _is_empty(name: str, dtype: nw.dtypes.DType) -> nw.Expr:
-    column = nw.col(name)
+def _is_empty(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
     return column.is_null() | column.is_nan() if dtype.is_float() else column.is_null()
 
 
@@ -124,12 +131,12 @@ def _typed(source: Source, request: Request, *, numbered: bool = False) -> Frame
                     f"{option(keyword)} must name a column when the data are a file or a lazy "
                     "frame. Add the values to the table as a column."
                 )
-            columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64)
+            columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64).fill_nan(None)
         elif keyword in request.outcome:
             dtype, name = schema[keyword], subject(keyword, source.names)
             if not (dtype.is_numeric() or dtype == nw.Boolean):
                 raise InputError(
-                    f"{name} holds {dtype} values, not numbers. Convert it to numbers, "
+                    f"{name} does not hold numbers: its type is {dtype}. Convert it, "
                     f"or choose another column with {option(keyword)}."
                 )
             number = nw.col(keyword).cast(nw.Float64)  # small integers wrap when summed

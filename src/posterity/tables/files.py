@@ -21,7 +21,10 @@ from posterity.tables.text import TextFile, open_text
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    # This would lift slow parsing out of its rare CASE branch and run it on every cell.
+    "disabled_optimizers": "common_subexpressions",
 }
+_MIXED_LINE_ENDS = "state machine reached an invalid state"
 _PARQUET = (".parquet", ".pq")
 _UNSUPPORTED = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", ".feather")
 
@@ -36,17 +39,30 @@ def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
             if path.suffix.lower() in _PARQUET:
                 frame = nw.from_native(engine.sql(f"FROM read_parquet({sql.path_literal(path)})"))
                 return reduce_source(Source(frame, request.names_in(frame.columns)), request)
-            with _as_utf8(path, options.encoding) as readable:
-                file = TextFile(engine, readable, request, options)
+            if options.encoding is None:
                 try:
-                    return reduce_source(file, request)
-                finally:  # a broken line comes before any complaint about the other lines
-                    file.check_lines()
+                    return _reduce_text(TextFile(engine, path, request, options))
+                except duckdb.InvalidInputException as error:
+                    if _MIXED_LINE_ENDS not in str(error):
+                        raise
+            with _rewritten(path, options.encoding or "utf-8") as copy:
+                return _reduce_text(TextFile(engine, copy, request, options))
     except (duckdb.Error, OSError, EOFError, zlib.error, csv.Error) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise InputError(
-            f"Cannot read '{path}': {reason}. Check that it is a whole CSV, TSV or Parquet file."
+            f"Cannot read '{path}': {reason}. Check that it is a whole CSV, TSV or Parquet file, "
+            "and that every quotation mark in it is closed."
         ) from None
+
+
+def _reduce_text(file: TextFile) -> Groups:
+    try:
+        groups = reduce_source(file, file.request)
+    except InputError:
+        file.check_lines()  # a broken line comes first, since it shifts the lines after it
+        raise
+    file.check_lines()
+    return groups
 
 
 def _check_file(path: Path) -> None:
@@ -63,11 +79,8 @@ def _check_file(path: Path) -> None:
 
 
 @contextmanager
-def _as_utf8(path: Path, encoding: str | None) -> Iterator[Path]:
-    """The file, or a temporary UTF-8 copy: DuckDB would download most other encodings."""
-    if encoding is None:
-        yield path
-        return
+def _rewritten(path: Path, encoding: str) -> Iterator[Path]:
+    """A temporary copy in UTF-8 with one kind of line end, which is what DuckDB reads unaided."""
     import shutil
     import tempfile
 

@@ -51,6 +51,7 @@ def _needs_engine(frame: Frame, request: Request, names: dict[str, Any]) -> bool
     text = [types[key] in (nw.String, nw.Categorical, nw.Enum) for key in request.keys]
     return (
         any(text)
+        and nw.Object not in types.values()  # pandas would turn such whole numbers into floats
         and all(isinstance(name, str) for name in names.values())
         and all(types[k].is_numeric() or types[k] == nw.Boolean for k in request.outcome)
     )

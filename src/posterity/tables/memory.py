@@ -1,6 +1,8 @@
 """Reduce columns that are already in this process's memory, with NumPy alone."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -76,25 +78,20 @@ def reduce_columns(
         arrays = {keyword: values.reshape(1) for keyword, values in arrays.items()}
     enforce(request.kind.rules(request.outcome), arrays, place, names)
 
-    first, *others = map(empty_cells, arrays.values())
-    for empty in others:
-        first |= empty
-    rows_read = len(first)
-    if np.count_nonzero(first):
-        positions = np.flatnonzero(~first)
-        rows_read -= count_blank(np.flatnonzero(first))
+    incomplete = reduce(or_, map(empty_cells, arrays.values()))
+    rows_read = len(incomplete)
+    if np.count_nonzero(incomplete):
+        positions = np.flatnonzero(~incomplete)
+        rows_read -= count_blank(np.flatnonzero(incomplete))
         arrays = {keyword: values[positions] for keyword, values in arrays.items()}
     else:
         positions = np.arange(rows_read)
 
     labels = {key: comparable(arrays[key], subject(key, names)) for key in request.keys}
     labels.setdefault("by", positions)
-    sizes = None
+    statistics, sizes = request.kind(**request.kind.of_rows(arrays)), None
     if request.keys:
-        statistics, labels, sizes = gather(request.kind(**request.kind.of_rows(arrays)), labels)
-    else:  # copy, since the caller may change the originals
-        fields = request.kind.of_rows(arrays)
-        statistics = request.kind(**{name: field.copy() for name, field in fields.items()})
+        statistics, labels, sizes = gather(statistics, labels)
     return Groups(statistics, labels, sizes, names, rows_read, len(positions))
 
 

@@ -14,11 +14,13 @@ import narwhals as nw
 from posterity.errors import InputError, option
 from posterity.statistics.rules import subject
 from posterity.tables import sql
+from posterity.tables.cells import as_number, check_cell
 from posterity.tables.engine import Frame, Source
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, UnknownColumnError, plain
 
-_DIALECT = "quote = '\"', escape = '\"', comment = '', encoding = 'utf-8'"
+_QUOTES = """quote = '"', escape = '"' """
+_FILLED = re.compile(r'[^\s,;|"]')
 _LONGEST_TITLE = 50
 _MOST_REJECTS = 100_000
 
@@ -48,11 +50,13 @@ class TextFile(Source):
         self.above = self._lines_above_header()
         file = sql.path_literal(path)
         compression = "gzip" if path.suffix.lower() == ".gz" else "none"
-        settings = f"{_DIALECT}, header = true, skip = {self.above}, compression = '{compression}'"
-        [(self.delimiter,)] = engine.sql(
-            f"SELECT Delimiter FROM sniff_csv({file}, {settings}, all_varchar = true, "
-            "ignore_errors = true, strict_mode = false, sample_size = 200)"
-        ).fetchall()
+        settings = (
+            f"comment = '', header = true, skip = {self.above}, compression = '{compression}'"
+        )
+        try:
+            self.delimiter = _delimiter(engine, f"{file}, {settings}, {_QUOTES}")
+        except duckdb.InvalidInputException:  # an open quotation mark; reading will name its line
+            self.delimiter = _delimiter(engine, f"{file}, {settings}, quote = ''")
         self.header = [name.strip() for name in next(self._records(), (0, [""]))[1]]
         names = self._find_columns()
 
@@ -60,7 +64,7 @@ class TextFile(Source):
         self.cells = [f"c{index}" for index in range(len(self.header))]
         types = ", ".join(f"{cell}: 'VARCHAR'" for cell in self.cells)
         self.rows = engine.sql(
-            f"FROM read_csv({file}, {settings}, delim = {sql.literal(self.delimiter)}, "
+            f"FROM read_csv({file}, {settings}, {_QUOTES}, delim = {sql.literal(self.delimiter)}, "
             f"columns = {{{types}}}, auto_detect = false, hive_partitioning = false, "
             f"store_rejects = true, rejects_limit = {_MOST_REJECTS})"
         )
@@ -69,26 +73,34 @@ class TextFile(Source):
     def used(self, *, numbered: bool = False) -> Frame:
         columns = []
         for keyword, name in self.names.items():
-            cell = self.cells[self.header.index(name)]
-            if keyword in self.request.keys:
-                value = sql.label(cell)
-            else:
-                value = sql.number(cell, self.options, count=keyword in self.request.kind.counts)
+            value = self.cells[self.header.index(name)]
+            if keyword in self.request.outcome:
+                value = as_number(value, self.options, count=keyword in self.request.kind.counts)
             columns.append(f'{value} AS "{keyword}"')
-        rows = self.rows.filter(f"NOT {self._blank()}") if numbered else self.rows
+        rows = self.rows.filter(f"NOT {sql.blank(self.cells)}") if numbered else self.rows
         return nw.from_native(rows.project(", ".join(columns)))
+
+    def tidy(self, frame: Frame) -> Frame:
+        labels = {key: nw.col(key).str.strip_chars(sql.SPACES) for key in self.request.keys}
+        if not labels:
+            return frame
+        return frame.with_columns(
+            **{k: nw.when(text != "").then(text) for k, text in labels.items()}
+        )
 
     def count_blank(self, *, numbered: bool = False) -> int:
         if numbered:
             return 0
-        [(count,)] = self.rows.aggregate(f"count(*) FILTER ({self._blank()})").fetchall()
+        [(count,)] = self.rows.aggregate(f"count(*) FILTER ({sql.blank(self.cells)})").fetchall()
         return int(count)
 
     def place(self, row: int) -> str:
         line, cells = next(islice(self._records(), row + 1, None), (0, []))
         for keyword in self.request.outcome:
             if keyword in self.names and len(cells) == len(self.header):
-                self._check_cell(keyword, cells[self.header.index(self.names[keyword])], line)
+                cell = cells[self.header.index(self.names[keyword])].strip()
+                found = f"{subject(keyword, self.names)} is {cell[:60]!r} on line {line}"
+                check_cell(cell, found, self.options, count=keyword in self.request.kind.counts)
         return f" on line {line}"
 
     def check_lines(self) -> None:
@@ -101,7 +113,7 @@ class TextFile(Source):
             return
         for line, cause, text in rejects:
             # Past the limit DuckDB stops recording, so then even a blank line has to be an error.
-            if not re.search(r'[^\s,;|"]', text) and len(rejects) < _MOST_REJECTS:
+            if not _FILLED.search(text) and len(rejects) < _MOST_REJECTS:
                 continue
             if cause == "INVALID ENCODING":
                 raise not_utf8(line)
@@ -115,15 +127,12 @@ class TextFile(Source):
                 f"line. A cell that holds {self.delimiter!r} needs double quotes around it."
             )
 
-    def _blank(self) -> str:
-        return f"(coalesce({', '.join(map(sql.label, self.cells))}) IS NULL)"
-
     def _lines_above_header(self) -> int:
         with open_text(self.path) as file:
             for index, line in islice(enumerate(file), self.options.skip, None):
                 if "\0" in line or "\ufffd" in line:
                     raise not_utf8(index + 1)
-                if re.search(r'[^\s,;|"]', line):
+                if _FILLED.search(line):
                     return index
         if self.options.skip:
             skip = option("skip", self.options.skip)
@@ -144,7 +153,7 @@ class TextFile(Source):
     def _find_columns(self) -> dict[str, str]:
         try:
             return self.request.names_in(self.header)
-        except UnknownColumnError as error:
+        except UnknownColumnError:
             wanted = [plain(v) for v in self.request.arguments.values() if isinstance(v, str)]
             with open_text(self.path) as file:
                 for index, line in islice(enumerate(file), self.above + _LONGEST_TITLE):
@@ -154,32 +163,13 @@ class TextFile(Source):
                             f"The header seems to be on line {index + 1}, not line "
                             f"{self.above + 1}. Skip the title above it: {option('skip', index)}."
                         ) from None
-            raise error
-
-    def _check_cell(self, keyword: str, cell: str, line: int) -> None:
-        """If a cell is no number under the options in force, say which option makes it one."""
-        cell = cell.strip()
-        found = f"{subject(keyword, self.names)} is {cell[:60]!r} on line {line}"
-        unset = self.options.decimal is None and self.options.thousands is None
-        if unset and re.fullmatch(sql.POINT_OR_THOUSANDS, cell):
-            raise InputError(
-                f"{found}, which can be read two ways. Give {option('thousands', '.')} if the "
-                f"point separates thousands, or {option('decimal', '.')} if it is a decimal point."
-            )
-        if cell.lower() in (*sql.EMPTY_WORDS, "true", "false") or _reads(cell, self.options):
-            return
-        spaced = " ".join(cell.split()).replace("\u2019", "'")
-        remedies = [
-            option(name, mark)
-            for name, marks in (("thousands", ",. '"), ("decimal", ",."))
-            for mark in marks
-            if mark in spaced and _reads(cell, ReadOptions(**{name: mark}))  # type: ignore[arg-type]
-        ]
-        if remedies:
-            raise InputError(f"{found}. Say what its separator means with {' or '.join(remedies)}.")
-        what = "a spreadsheet error, not a number" if cell.startswith("#") else "not a number"
-        raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
+            raise
 
 
-def _reads(cell: str, options: ReadOptions) -> bool:
-    return re.fullmatch(sql.number_pattern(options), cell) is not None
+def _delimiter(engine: duckdb.DuckDBPyConnection, arguments: str) -> str:
+    """The one thing that DuckDB is allowed to guess."""
+    [(delimiter,)] = engine.sql(
+        f"SELECT Delimiter FROM sniff_csv({arguments}, all_varchar = true, "
+        "ignore_errors = true, strict_mode = false, sample_size = 200)"
+    ).fetchall()
+    return str(delimiter)

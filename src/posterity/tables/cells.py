@@ -1,0 +1,80 @@
+"""Which text is a number: the SQL that reads a cell, and the words for one that it cannot."""
+
+import re
+
+from posterity.errors import InputError, option
+from posterity.tables.options import ReadOptions
+from posterity.tables.sql import literal, trimmed
+
+_EMPTY_WORDS = ("", "na", "n/a", "nan", "null", "none")
+# In a count, "45.000" is 45 to some writers and 45000 to others.
+_POINT_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2}\.\d{3}"
+_THOUSANDS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
+
+
+def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
+    """SQL for a cell: null if empty, and infinite (which no rule allows) if unreadable."""
+    cell = trimmed(column)
+    digits = cell
+    if options.thousands:
+        digits = f"regexp_replace({digits}, {literal(_thousands(options))}, '', 'g')"
+    readable = f"regexp_full_match({cell}, {literal(_pattern(options))})"
+    if count and _unsettled(options):
+        readable += f" AND NOT regexp_full_match({cell}, {literal(_POINT_OR_THOUSANDS)})"
+    careful = f"""CASE
+        WHEN {column} IS NULL THEN NULL
+        WHEN lower({column}) = 'true' THEN 1
+        WHEN lower({column}) = 'false' THEN 0
+        WHEN {readable} THEN CAST(replace({digits}, ',', '.') AS DOUBLE)
+        WHEN coalesce(lower({cell}), '') IN ({", ".join(map(literal, _EMPTY_WORDS))}) THEN NULL
+        WHEN lower({cell}) IN ('true', 'false') THEN (lower({cell}) = 'true')::DOUBLE
+        ELSE 'inf'::DOUBLE END"""
+    # A cell without a point means the same under every option, and needs no regular expression.
+    # Nor does "12.0", as pandas writes a count, if the point is the decimal mark.
+    simple = f"NOT contains({column}, '.')"
+    if options.decimal_mark == ".":
+        simple += f" OR suffix({column}, '.0')"
+    return f"coalesce(CASE WHEN {simple} THEN TRY_CAST({column} AS DOUBLE) END, {careful})"
+
+
+def check_cell(cell: str, found: str, options: ReadOptions, *, count: bool) -> None:
+    """Raise if `as_number` cannot read a cell. The message opens with `found`."""
+    if count and _unsettled(options) and re.fullmatch(_POINT_OR_THOUSANDS, cell):
+        raise InputError(
+            f"{found}, which can be read two ways. Give {option('thousands', '.')} if the "
+            f"point separates thousands, or {option('decimal', '.')} if it is a decimal point."
+        )
+    if cell.lower() in (*_EMPTY_WORDS, "true", "false") or _reads(cell, options):
+        return
+    spaced = " ".join(cell.split()).replace("\u2019", "'")
+    remedies = [
+        option(name, mark)
+        for name, marks in (("thousands", ",. '"), ("decimal", ",."))
+        for mark in marks
+        if mark in spaced and _reads(cell, ReadOptions(**{name: mark}))  # type: ignore[arg-type]
+    ]
+    if remedies:
+        raise InputError(f"{found}. Say what its separator means with {' or '.join(remedies)}.")
+    what = "a spreadsheet error, not a number" if cell.startswith("#") else "not a number"
+    raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
+
+
+def _pattern(options: ReadOptions) -> str:
+    """A regular expression for a number under these options, for Python and DuckDB alike."""
+    whole, point = "[0-9]+", re.escape(options.decimal_mark)
+    if options.thousands:  # groups of two are Indian lakhs
+        mark = _thousands(options)
+        whole += f"|[1-9][0-9]{{0,2}}({mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}"
+    return f"[+-]?(({whole})({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]{{1,2}})?"
+
+
+def _thousands(options: ReadOptions) -> str:
+    return _THOUSANDS.get(options.thousands or "", f"[{options.thousands}]")
+
+
+def _reads(cell: str, options: ReadOptions) -> bool:
+    return re.fullmatch(_pattern(options), cell) is not None
+
+
+def _unsettled(options: ReadOptions) -> bool:
+    return options.decimal is None and options.thousands is None
