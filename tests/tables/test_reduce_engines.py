@@ -235,6 +235,7 @@ def test_arrays_with_empty_cells_and_mixed_labels():
         (None, {"successes": [0, 3]}, {}, "successes is 3 at position 1"),
         (None, {"successes": [[0, 1]]}, {}, r"shape \(1, 2\)"),
         (None, {"successes": [0, 1]}, {"by": [1, 2, 3]}, "lengths differ"),
+        ({"y": [1]}, {"successes": 1}, {}, "No keyword names a column"),
         ([1, 2], {"successes": "y"}, {}, "are a list"),
         ({"Y": [1], "y ": [1]}, {"successes": "y"}, {}, "matches 2 columns"),
         (pd.DataFrame([[1, 1]], columns=["y", "y"]), {"successes": "y"}, {}, "different names"),

@@ -23,8 +23,8 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
         readable += f" AND NOT regexp_full_match({cell}, {literal(_POINT_OR_THOUSANDS)})"
     careful = f"""CASE
         WHEN {column} IS NULL THEN NULL
-        WHEN lower({column}) = 'true' THEN 1
-        WHEN lower({column}) = 'false' THEN 0
+        WHEN {column} IN ('true', 'True', 'TRUE') THEN 1
+        WHEN {column} IN ('false', 'False', 'FALSE') THEN 0
         WHEN {readable} THEN CAST(replace({digits}, ',', '.') AS DOUBLE)
         WHEN coalesce(lower({cell}), '') IN ({", ".join(map(literal, _EMPTY_WORDS))}) THEN NULL
         WHEN lower({cell}) IN ('true', 'false') THEN (lower({cell}) = 'true')::DOUBLE
@@ -34,6 +34,7 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
     simple = f"NOT contains({column}, '.')"
     if options.decimal_mark == ".":
         simple += f" OR suffix({column}, '.0')"
+    simple = f"{column} < 'A' AND ({simple})"  # a cast that fails on a word is slow
     return f"coalesce(CASE WHEN {simple} THEN TRY_CAST({column} AS DOUBLE) END, {careful})"
 
 

@@ -79,12 +79,13 @@ def reduce_source(source: Source, request: Request) -> Groups:
         _explain_fault(source, request, faulty)
 
     rows_read = int(found["read"].sum())
-    unusable = reduce(or_, (empty_cells(found[key]) for key in request.keys), found["used"] == 0)
+    unlabelled = [empty_cells(found[key]) for key in request.keys]
+    if reduce(and_, unlabelled).any():  # only then is a pass over the other columns needed
+        rows_read -= source.count_blank()
+    unusable = reduce(or_, unlabelled, found["used"] == 0)
     if unusable.any():
         found = {name: column[~unusable] for name, column in found.items()}
     rows_used = int(found["used"].sum())
-    if rows_used < rows_read:  # only now look at the other columns
-        rows_read -= source.count_blank()
     statistics, labels, sizes = gather(
         request.kind(**{name: found[name].astype(np.float64, copy=False) for name in fields}),
         {key: comparable(found[key], subject(key, source.names)) for key in request.keys},

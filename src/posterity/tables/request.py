@@ -39,11 +39,17 @@ class Request(NamedTuple):
 
     def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
         """The table's own name for each keyword that names a column."""
-        return {
+        names = {
             keyword: _find(keyword, value, columns)
             for keyword, value in self.arguments.items()
             if isinstance(value, str) or (isinstance(value, int) and value in columns)
         }
+        if not names:
+            raise InputError(
+                f"No keyword names a column. Name one with {option(next(iter(self.outcome)))}, "
+                "or leave the table out and give only arrays."
+            )
+        return names
 
 
 def plain(name: object) -> str:
