@@ -19,7 +19,6 @@ FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
 
 Kind = Literal["counts", "values", "censored times", "categories", "vectors"]
 
-_ROUNDING = 1e-9
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 
 
@@ -66,12 +65,12 @@ class Data:
         ours, theirs = self.moments, other.moments
         if self.kind != other.kind:
             return False
-        size = abs(ours.mean) + np.sqrt(ours.squares / np.maximum(ours.count, 1))
+        slack = 1e-12 * abs(ours.mean) + 1e-9 * np.sqrt(ours.squares / np.maximum(ours.count, 1))
         # Rounding a value moves the root of the squares by no more than it moves the values.
         agreements = [
             ours.count == theirs.count,
-            abs(ours.mean - theirs.mean) <= _ROUNDING * size,
-            abs(ours.squares**0.5 - theirs.squares**0.5) <= _ROUNDING * size * ours.count**0.5,
+            abs(ours.mean - theirs.mean) <= slack,
+            abs(ours.squares**0.5 - theirs.squares**0.5) <= slack * ours.count**0.5,
             *(self.digests[n] == other.digests[n] for n in self.digests.keys() & other.digests),
         ]
         return all(np.all(agreement) for agreement in agreements)

@@ -18,15 +18,18 @@ class Statistic(ABC):
     """A batch of summaries, one float64 array a field, all of the batch's shape.
 
     A subclass declares its fields, the keywords it is made from, its `rules` and `of_rows`.
-    Fields merge by addition; one that merges otherwise overrides `pooled`, and nothing else.
+    Fields merge by addition; one that merges otherwise overrides `pooled`, and for engines,
+    which only add, `summands` and `of_sums`.
 
     Attributes:
         spellings: Each set of keywords that gives this outcome.
         counts: The keywords and fields that hold whole numbers.
+        centred: The keywords whose sums an engine must take about a centre, to keep their digits.
     """
 
     spellings: ClassVar[tuple[tuple[str, ...], ...]]
     counts: ClassVar[tuple[str, ...]] = ()
+    centred: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod
@@ -37,6 +40,20 @@ class Statistic(ABC):
     @abstractmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
         """Each field for single rows, from the columns by keyword."""
+
+    @classmethod
+    def summands(cls, columns: Mapping[str, Values], centre: Values) -> dict[str, Values]:
+        """What an engine adds up over each group's rows."""
+        return cls.of_rows(columns)
+
+    @classmethod
+    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+        """The statistic from the sums of `summands`, and from their "centre" if they have one."""
+        return cls(**{name: sums[name] for name in cls.__match_args__})
+
+    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+        """Whether the centre of these sums was near enough to each group to keep its digits."""
+        return True
 
     @classmethod
     def from_arguments(cls, **arguments: object) -> Self:

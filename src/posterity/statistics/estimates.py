@@ -54,7 +54,7 @@ class Estimates(Statistic):
         return {"precision": precision, "weighted": precision * columns["estimate"]}
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray], centre: FloatArray) -> Self:
+    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
         return cls(sums["weighted"] / sums["precision"], sums["precision"] ** -0.5)
 
     def pooled(self, groups: NDArray[np.intp], size: int) -> Self:

@@ -67,13 +67,13 @@ class Moments(Statistic):
         return {"count": count, "gaps": count * gap, "squares": squares + count * gap * gap}
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray], centre: FloatArray) -> Self:
+    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
         gap = sums["gaps"] / np.maximum(sums["count"], 1)
-        return cls(sums["count"], centre + gap, np.maximum(sums["squares"] - gap * sums["gaps"], 0))
+        squares = np.maximum(sums["squares"] - gap * sums["gaps"], 0)
+        return cls(sums["count"], sums["centre"] + gap, squares)
 
-    def is_precise_about(self, centre: FloatArray) -> bool:
-        lost = self.count * (self.mean - centre) ** 2
-        return bool(np.all(lost <= _MOST_CANCELLATION * self.squares))
+    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+        return not np.any(sums["squares"] > _MOST_CANCELLATION * self.squares)
 
     def pooled(self, groups: NDArray[np.intp], size: int) -> Self:
         """Merge as in Chan, Golub and LeVeque (1983), Am. Stat. 37, 242-247."""

@@ -1,5 +1,6 @@
 """The one Narwhals reduction. It validates and groups in the engine; only groups come back."""
 
+from collections.abc import Iterator
 from functools import reduce
 from operator import and_, or_
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
+from posterity.statistics import Statistic
 from posterity.statistics.arrays import as_array, as_numbers
 from posterity.statistics.rules import enforce, subject
 from posterity.tables.groups import Groups, gather
@@ -60,23 +62,10 @@ def reduce_source(source: Source, request: Request) -> Groups:
             request, source.names, columns, source.place, lambda _: count_blank(numbered=True)
         )
 
-    values = {keyword: nw.col(keyword) for keyword in request.outcome}
-    faulty = reduce(or_, (rule.broken_in(values) for rule in request.kind.rules(values)))
-    complete = reduce(and_, (~value.is_null() for value in values.values()))
-    fields = request.kind.of_rows(values)
-    # PyArrow and Dask refuse compound aggregations, so derive every column first.
-    derived = _typed(source, request).select(
-        *request.keys,
-        faulty=faulty.fill_null(False).cast(nw.Int8),
-        used=complete.cast(nw.Int64),
-        **{name: nw.when(complete).then(field) for name, field in fields.items()},
-    )
-    sums = derived.group_by(*request.keys).agg(
-        nw.col("used", *fields).sum(), nw.col("faulty").max(), read=nw.len()
-    )
-    found = fetch(source.tidy(sums).sort(*request.keys))
-    if found["faulty"].any():
-        _explain_fault(source, request, faulty)
+    for rows in _centred(_typed(source, request), request):
+        found, statistics = _sum_groups(source, request, rows)
+        if statistics.is_precise_from(found):
+            break
 
     rows_read = int(found["read"].sum())
     unlabelled = [empty_cells(found[key]) for key in request.keys]
@@ -85,13 +74,52 @@ def reduce_source(source: Source, request: Request) -> Groups:
     unusable = reduce(or_, unlabelled, found["used"] == 0)
     if unusable.any():
         found = {name: column[~unusable] for name, column in found.items()}
+        statistics = statistics[~unusable]
     rows_used = int(found["used"].sum())
     statistics, labels, sizes = gather(
-        request.kind(**{name: found[name].astype(np.float64, copy=False) for name in fields}),
+        statistics,
         {key: comparable(found[key], subject(key, source.names)) for key in request.keys},
         found["used"].astype(np.float64),
     )
     return Groups(statistics, labels, sizes, source.names, rows_read, rows_used)
+
+
+def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
+    """The rows with a centre to take sums about: one for all, then if need be one a group."""
+    measured = next((k for k in request.kind.centred if k in request.outcome), None)
+    if measured is None:
+        yield rows
+        return
+    first = as_numbers(fetch(rows.select(measured).drop_nulls().head(1))[measured], measured)
+    yield rows.with_columns(centre=nw.lit(float(first[np.isfinite(first)].sum()), nw.Float64))
+    centres = rows.group_by(*request.keys).agg(centre=nw.col(measured).min())
+    yield rows.join(centres, on=list(request.keys), how="left")
+
+
+def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns, Statistic]:
+    """Each group's keys and counts of rows, and its statistic."""
+    kind, values = request.kind, {keyword: nw.col(keyword) for keyword in request.outcome}
+    faulty = reduce(or_, (rule.broken_in(values) for rule in kind.rules(values)))
+    complete = reduce(and_, (~value.is_null() for value in values.values()))
+    summands = kind.summands(values, nw.col("centre"))
+    centre = ["centre"] if kind.centred else []
+    # PyArrow and Dask refuse compound aggregations, so derive every column first.
+    derived = rows.select(
+        *request.keys,
+        *centre,
+        faulty=faulty.fill_null(False).cast(nw.Int8),
+        used=complete.cast(nw.Int64),
+        **{name: nw.when(complete).then(summand) for name, summand in summands.items()},
+    )
+    sums = derived.group_by(*request.keys).agg(
+        nw.col("used", *summands).sum(), nw.col("faulty", *centre).max(), read=nw.len()
+    )
+    found = fetch(source.tidy(sums).sort(*request.keys))
+    if found["faulty"].any():
+        _explain_fault(source, request, faulty)
+    found |= {name: as_numbers(found[name], name) for name in (*summands, *centre)}
+    with np.errstate(all="ignore"):  # groups without a usable row are dropped later
+        return found, kind.of_sums(found)
 
 
 def fetch(frame: Frame) -> Columns:

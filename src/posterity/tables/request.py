@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from posterity.errors import InputError, option
-from posterity.statistics import Statistic, Trials
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
-OUTCOMES: tuple[type[Statistic], ...] = (Trials,)
+OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
 _KINDS = {frozenset(spelling): kind for kind in OUTCOMES for spelling in kind.spellings}
 
 

@@ -71,6 +71,10 @@ def _find(groups: Groups) -> NDArray[np.bool_] | None:
                 return np.asarray(named)
     if not all(2 * field[largest] == field.sum() for field in counts):
         return None
+    # Small counts often add up by chance, so the rest (an exposure, a mean) must agree as well.
+    rest = statistics[np.arange(len(weight)) != largest].total().fields
+    if not all(np.isclose(f[largest], rest[k], 0.02, 0) for k, f in statistics.fields.items()):
+        return None
     others = int(np.sum(weight > 0 if groups.sizes is None else groups.sizes[weight > 0])) - 1
     return np.arange(len(weight)) == largest if others >= _FEWEST_OTHERS else None
 
