@@ -86,14 +86,23 @@ def reduce_source(source: Source, request: Request) -> Groups:
 
 def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
     """The rows with a centre to take sums about: one for all, then if need be one a group."""
-    measured = next((k for k in request.kind.centred if k in request.outcome), None)
-    if measured is None:
+    measured = _centres(request)
+    if not measured:
         yield rows
         return
-    first = as_numbers(fetch(rows.select(measured).drop_nulls().head(1))[measured], measured)
-    yield rows.with_columns(centre=nw.lit(float(first[np.isfinite(first)].sum()), nw.Float64))
-    centres = rows.group_by(*request.keys).agg(centre=nw.col(measured).min())
-    yield rows.join(centres, on=list(request.keys), how="left")
+    head = fetch(rows.select(*measured.values()).drop_nulls().head(1))
+    first = {name: as_numbers(head[keyword], keyword) for name, keyword in measured.items()}
+    yield rows.with_columns(
+        **{name: nw.lit(float(x[np.isfinite(x)].sum()), nw.Float64) for name, x in first.items()}
+    )
+    least = {name: nw.col(keyword).min() for name, keyword in measured.items()}
+    yield rows.join(rows.group_by(*request.keys).agg(**least), on=list(request.keys), how="left")
+
+
+def _centres(request: Request) -> dict[str, str]:
+    """The keyword that each centre belongs to, by the centre's name."""
+    measured = (keyword for keyword in request.kind.centred if keyword in request.outcome)
+    return dict(zip(("centre", "second_centre"), measured, strict=False))
 
 
 def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns, Statistic]:
@@ -101,8 +110,8 @@ def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns,
     kind, values = request.kind, {keyword: nw.col(keyword) for keyword in request.outcome}
     faulty = reduce(or_, (rule.broken_in(values) for rule in kind.rules(values)))
     complete = reduce(and_, (~value.is_null() for value in values.values()))
-    summands = kind.summands(values, nw.col("centre"))
-    centre = ["centre"] if kind.centred else []
+    centre = list(_centres(request))
+    summands = kind.summands(values | {name: nw.col(name) for name in centre}, nw.col("centre"))
     # PyArrow and Dask refuse compound aggregations, so derive every column first.
     derived = rows.select(
         *request.keys,

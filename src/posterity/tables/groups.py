@@ -33,10 +33,10 @@ def gather(
 
     Also count the rows in each group. An entry is one row, unless `rows` says how many.
     """
-    (first, codes), *others = (_rank(values) for values in labels.values())
+    (first, codes), *others = (rank_labels(values) for values in labels.values())
     distinct = [first]
     for values, ranks in others:
-        pairs, codes = _rank(codes * len(values) + ranks)
+        pairs, codes = rank_labels(codes * len(values) + ranks)
         outer, inner = np.divmod(pairs, len(values))
         distinct = [*(column[outer] for column in distinct), values[inner]]
     size = len(distinct[0])
@@ -44,7 +44,7 @@ def gather(
     return statistics.pooled(codes, size), labels, np.bincount(codes, rows, size)
 
 
-def _rank(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def rank_labels(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The distinct values in order, and the index of each value among them."""
     if values.dtype.kind in "OUT":
         return _rank_text(values.astype(object, copy=False))

@@ -15,7 +15,7 @@ from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
-from posterity.tables.request import Request
+from posterity.tables.request import OUTCOMES, Request
 from posterity.tables.totals import settle_totals
 
 _DEFAULTS = ReadOptions()
@@ -53,6 +53,7 @@ def reduce(
     outcome: Mapping[str, object],
     keys: Mapping[str, object],
     options: ReadOptions = _DEFAULTS,
+    kinds: tuple[type[Statistic], ...] = OUTCOMES,
 ) -> Reduced:
     """Validate a table and reduce it to one statistic for each distinct set of keys.
 
@@ -61,13 +62,14 @@ def reduce(
         outcome: Keywords such as "successes", each with a column's name, values, or None.
         keys: Keywords such as "by", likewise. Groups are sorted by these in order.
         options: How to read a text file.
+        kinds: The statistics that the outcome may be.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
         >>> print(reduced.labels["by"], reduced.statistics.fields["trials"])
         ['a' 'b'] [1. 2.]
     """
-    request = Request.of(outcome, keys)
+    request = Request.of(outcome, keys, kinds)
     library = None
     if data is None:
         groups = reduce_arrays(request)

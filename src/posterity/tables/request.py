@@ -7,7 +7,6 @@ from posterity.errors import InputError, option
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
 OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
-_KINDS = {frozenset(spelling): kind for kind in OUTCOMES for spelling in kind.spellings}
 
 
 class UnknownColumnError(InputError):
@@ -22,12 +21,18 @@ class Request(NamedTuple):
     keys: dict[str, Any]
 
     @classmethod
-    def of(cls, outcome: Mapping[str, object], keys: Mapping[str, object]) -> "Request":
-        """Recognise the outcome from the keywords that are not None."""
+    def of(
+        cls,
+        outcome: Mapping[str, object],
+        keys: Mapping[str, object],
+        kinds: tuple[type[Statistic], ...] = OUTCOMES,
+    ) -> "Request":
+        """Recognise the outcome from the keywords that are not None. Later kinds come first."""
         given = {keyword: value for keyword, value in outcome.items() if value is not None}
-        kind = _KINDS.get(frozenset(given))
+        spelled = {way: kind for kind in kinds for way in kind.spellings}
+        kind = next((kind for way, kind in spelled.items() if given.keys() == set(way)), None)
         if kind is None:
-            ways = ", or ".join(_spell(way) for known in OUTCOMES for way in known.spellings)
+            ways = ", or ".join(map(_spell, spelled))
             problem = f"{_spell(given)} is not an outcome" if given else "No outcome is given"
             raise InputError(f"{problem}. Give {ways}.")
         return cls(kind, given, {k: value for k, value in keys.items() if value is not None})
