@@ -9,6 +9,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "AccuracyError": "errors",
     "Beta": "distributions.beta",
+    "BetaBinomial": "distributions.binomial",
+    "Binomial": "distributions.binomial",
     "Exponential": "distributions.exponential",
     "Gamma": "distributions.gamma",
     "HalfCauchy": "distributions.half",
@@ -17,17 +19,23 @@ _HOMES = {
     "InverseGamma": "distributions.inverse_gamma",
     "Lomax": "distributions.exponential",
     "Mixture": "distributions.mixture",
+    "NegativeBinomial": "distributions.poisson",
     "Normal": "distributions.normal",
     "Point": "distributions.point",
+    "Poisson": "distributions.poisson",
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
     "prob_greater": "distributions.pairs",
+    "shrink": "api.shrink",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta
+    from posterity.distributions.binomial import BetaBinomial as BetaBinomial
+    from posterity.distributions.binomial import Binomial as Binomial
     from posterity.distributions.exponential import Exponential as Exponential
     from posterity.distributions.exponential import Lomax as Lomax
     from posterity.distributions.gamma import Gamma as Gamma
@@ -38,6 +46,8 @@ if TYPE_CHECKING:
     from posterity.distributions.normal import Normal as Normal
     from posterity.distributions.pairs import prob_greater as prob_greater
     from posterity.distributions.point import Point as Point
+    from posterity.distributions.poisson import NegativeBinomial as NegativeBinomial
+    from posterity.distributions.poisson import Poisson as Poisson
     from posterity.distributions.student_t import StudentT as StudentT
     from posterity.distributions.uniform import Uniform as Uniform
     from posterity.errors import AccuracyError as AccuracyError

@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from posterity.distributions.batch import Batch
 from posterity.distributions.links import IDENTITY, Link
+from posterity.distributions.region import Pieces, Region
 from posterity.errors import InputError
 from posterity.numerics.arrays import (
     Floats,
@@ -19,6 +20,9 @@ from posterity.numerics.arrays import (
     quiet,
     require,
 )
+
+if TYPE_CHECKING:
+    from posterity.distributions.maps import Map
 
 Size = int | tuple[int, ...] | None
 Seed = np.random.Generator | int | None
@@ -35,6 +39,16 @@ class Distribution(Batch):
     """
 
     _link: Link = IDENTITY
+
+    @property
+    def _discrete(self) -> bool:
+        """Whether this is a distribution of counts."""
+        return False
+
+    @property
+    def _cost(self) -> int:
+        """About how many numbers one evaluation holds, which sets the size of chunks."""
+        return 1
 
     @abstractmethod
     def _support(self) -> tuple[Floats | float, Floats | float]: ...
@@ -67,6 +81,9 @@ class Distribution(Batch):
     def _mode(self) -> Floats: ...
 
     @abstractmethod
+    def _hpd(self, level: float) -> Pieces: ...
+
+    @abstractmethod
     def _entropy(self) -> Floats: ...
 
     @abstractmethod
@@ -82,8 +99,7 @@ class Distribution(Batch):
 
     def _moment(self, power: int) -> Floats:
         """E[X^power]. Negative powers need a closed form, or a support that stays off zero."""
-        flat = self._take(self._positions.reshape(-1))
-        moment = flat._expect(lambda _, z, link: link.from_real(z) ** power)
+        moment = self._flat._expect(lambda _, z, link: link.from_real(z) ** power)
         return moment.reshape(self.batch_shape)
 
     def _tail_at(self, z: Floats, link: Link, upper: bool) -> Floats:
@@ -92,6 +108,24 @@ class Distribution(Batch):
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return self._quantile(np.maximum(rng.random(shape), 2.0**-54), False)
+
+    def _divergence(self, prior: "Distribution") -> Floats:
+        """The Kullback–Leibler divergence from a prior of the same batch shape."""
+        from posterity.distributions.information import divergence
+
+        return divergence(self._flat, prior._flat).reshape(self.batch_shape)
+
+    def _transform(self, function: "Map") -> "Distribution":
+        raise InputError(
+            f"{self!r} has no density for a transform to carry. "
+            "Apply the function to its quantiles or draws instead."
+        )
+
+    def _frozen(self, stats: Any) -> Any:
+        """The equivalent in the module `scipy.stats`."""
+        from posterity.distributions.scipy_view import view
+
+        return view(self)
 
     def _argument(self, x: ArrayLike, name: str = "x") -> Floats:
         self._require_proper()
@@ -199,6 +233,53 @@ class Distribution(Batch):
         return low, high
 
     @quiet
+    def hpd(self, level: float = 0.95) -> Region:
+        """The highest-density region: the smallest set with probability `level`.
+
+        It has several intervals where the density has several peaks, and reaches an end of the
+        support where the density is high there. Counts and point masses hold at least `level`.
+        """
+        self._require_proper()
+        return Region(*self._hpd(as_level(level)))
+
+    @quiet
+    def transform(
+        self,
+        function: str | Callable[[Any], Any],
+        inverse: Callable[[Any], Any] | None = None,
+        *,
+        derivative: Callable[[Any], Any] | None = None,
+    ) -> "Distribution":
+        """The distribution of function(X). Quantiles carry over, but the mode and mean do not.
+
+        Args:
+            function: "logit", "log", "exp", "expit", or a function that only rises or only falls.
+            inverse: That function's inverse.
+            derivative: Its derivative, which is otherwise found numerically.
+        """
+        from posterity.distributions.transformed import map_for
+
+        self._require_proper()
+        return self._transform(map_for(self, function, inverse, derivative))
+
+    @quiet
+    def information_gain(self, prior: "Distribution") -> Floats:
+        """The Kullback–Leibler divergence from `prior`, in nats.
+
+        It is infinite if this distribution allows what `prior` rules out.
+        """
+        if not isinstance(prior, Distribution):
+            raise InputError(f"prior is {prior!r}, but it must be a univariate distribution.")
+        self._require_proper()
+        if not prior.proper:
+            raise InputError(
+                f"The information gained from the improper {prior!r} is undefined. "
+                "Use a proper prior."
+            )
+        shape = common_shape(**{"the distribution": self.batch_shape, "prior": prior.batch_shape})
+        return np.maximum(self._broadcast(shape)._divergence(prior._broadcast(shape)), 0.0)[()]
+
+    @quiet
     def sample(self, size: Size = None, rng: Seed = None) -> Floats:
         """Random draws, shaped ``size + batch_shape``. `rng` is a seed or a NumPy generator."""
         self._require_proper()
@@ -206,7 +287,10 @@ class Distribution(Batch):
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one."""
-        raise NotImplementedError
+        from scipy import stats
+
+        self._require_proper()
+        return self._frozen(stats)
 
 
 def draw_shape(size: Size, batch: Batch) -> tuple[int, ...]:

@@ -44,6 +44,10 @@ class Batch(ABC):
     def _positions(self) -> Indices:
         return np.arange(self.size).reshape(self.batch_shape)
 
+    @property
+    def _flat(self) -> Self:
+        return self if len(self.batch_shape) == 1 else self._take(self._positions.reshape(-1))
+
     def __getitem__(self, index: Any) -> Self:
         return self._take(np.asarray(self._positions[index]))
 

@@ -1,15 +1,18 @@
 """The Beta distribution, for a rate between 0 and 1."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from posterity.distributions.batch import Parametric
+from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import ExponentialTails, log_gamma_offset
+from posterity.distributions.large_batches import Standardised
 from posterity.distributions.links import LOGIT
+from posterity.distributions.region import Pieces, merge_pieces
+from posterity.distributions.unimodal import LevelPairs, pair_share
 from posterity.numerics.arrays import Floats, as_positive, elementwise
 from posterity.numerics.special import (
     MAX_EXPONENT,
@@ -17,13 +20,16 @@ from posterity.numerics.special import (
     expit,
     log1p_minus,
     log_gamma_peak,
+    saddle_point_score,
 )
 
 _NEARLY_NORMAL = 2e4
-_SADDLE_POINT_EXACT = 1e7
+# From here SciPy's incomplete beta slows down, and at a = b = 1e12 it is wrong by 0.003.
+_SADDLE_POINT_FROM = 1e7
+_HPD_REACH = 0.75
 
 
-class Beta(Parametric, ExponentialTails):
+class Beta(Standardised, LevelPairs, ExponentialTails):
     """The density x^(a-1) (1-x)^(b-1) / B(a, b) on (0, 1).
 
     Example:
@@ -35,6 +41,7 @@ class Beta(Parametric, ExponentialTails):
     b: Floats
     _parameters = ("a", "b")
     _link = LOGIT
+    _quantile_reach = 1.05
 
     def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
         self._store(as_positive(a, "a"), as_positive(b, "b"))
@@ -57,6 +64,63 @@ class Beta(Parametric, ExponentialTails):
         end = np.where((a == 1) & (b == 1), 0.5, np.where(a <= b, 0.0, 1.0))
         return np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), end)
 
+    def _hpd(self, level: Floats | float) -> Pieces:
+        mass = float(level)
+        low, high = self._interpolate(
+            lambda d: d._pair_holding(mass), lambda d: d._hpd_ends(mass), _HPD_REACH
+        )[..., None]
+        dips = ((self.a < 1) & (self.b < 1))[..., None]
+        if not dips.any():
+            return low, high
+        lows = np.concatenate([np.where(dips, 0, low), np.where(dips, high, np.nan)], axis=-1)
+        highs = np.concatenate([np.where(dips, low, high), np.where(dips, 1, np.nan)], axis=-1)
+        lows, highs = merge_pieces(lows.reshape(-1, 2), highs.reshape(-1, 2))
+        return lows.reshape(*self.batch_shape, -1), highs.reshape(*self.batch_shape, -1)
+
+    def _hpd_ends(self, level: float) -> Floats:
+        """The ends (2, rows) of a flat batch's region or, if it is U-shaped, of the gap in it."""
+        a, b = self.a, self.b
+        peaked, dips = (a > 1) & (b > 1), (a < 1) & (b < 1)
+        if peaked.all():
+            return expit(self._pair_holding(level))
+        ends = np.empty((2, self.size))
+        for turning, mass in ((peaked, level), (dips, 1 - level)):
+            ends[:, turning] = expit(self[turning]._pair_holding(mass))
+        monotone = ~(peaked | dips)
+        below = (1 - level) * self[monotone]._mode()
+        p = np.stack([below, np.where(a[monotone] > b[monotone], 1.0, below + level)])
+        ends[:, monotone] = self[monotone].ppf(p)
+        return ends
+
+    def _level_pair(self, width: Floats) -> tuple[Floats, Floats, Floats]:
+        total = (self.a - 1) + (self.b - 1)
+        p, q = (self.a - 1) / total, (self.b - 1) / total
+        middle = np.log(np.expm1(-p * width) / np.expm1(-q * width))
+        share = p * (1 - pair_share(p * width)) + q * pair_share(q * width)
+        return middle - q * width, middle + p * width, share
+
+    def _standard_form(self) -> tuple[Floats, ...]:
+        spread = np.sqrt(1 / self.a + 1 / self.b)
+        return self._centre, spread, spread, self._mean()
+
+    @classmethod
+    def _at_coordinates(cls, *coordinates: Floats) -> Self:
+        spread, mean = coordinates
+        return cls._of(1 / (spread * spread * (1 - mean)), 1 / (spread * spread * mean))
+
+    def _divergence(self, prior: Distribution) -> Floats:
+        if not isinstance(prior, Beta):
+            return super()._divergence(prior)
+        more_a, more_b = self.a - prior.a, self.b - prior.b
+        gain: Floats = (
+            self._log_peak
+            - prior._link_logpdf(self._centre)
+            + more_a * digamma_minus_log(self.a)
+            + more_b * digamma_minus_log(self.b)
+            - (more_a + more_b) * digamma_minus_log(self.a + self.b)
+        )
+        return gain
+
     def _entropy(self) -> Floats:
         a, b, total = self.a, self.b, self.a + self.b
         entropy: Floats = (
@@ -70,26 +134,30 @@ class Beta(Parametric, ExponentialTails):
         return entropy
 
     @cached_property
+    def _centre(self) -> Floats:
+        return np.log(self.a / self.b)
+
+    @cached_property
     def _log_peak(self) -> Floats:
         a, b, total = log_gamma_peak(np.array([self.a, self.b, self.a + self.b]))
         peak: Floats = a + b - total
         return peak
 
     def _link_logpdf(self, z: Floats) -> Floats:
-        centre = np.log(self.a / self.b)
-        toward_half, bend = _logit_features(centre, z - centre)
+        toward_half, bend = _logit_features(self._centre, z - self._centre)
         return self._log_peak + np.minimum(self.a, self.b) * toward_half - (self.a + self.b) * bend
 
-    def _log_density_factors(self, centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
-        """`_link_logpdf(centre + offsets)` for a batch (rows, k), as a product of two matrices.
+    def _log_density_coefficients(self, centre: Floats) -> Floats:
+        """For a batch (rows, k) and centres (rows, 1), the first factor (rows, k, 3) of a product.
 
-        `centre` is (rows, 1) and `offsets` (rows, m); the factors are (rows, k, 3), (rows, 3, m).
+        Times `_log_density_features`, it gives `_link_logpdf(centre + offsets)` (rows, k, m).
         """
         rarer = np.where(centre < 0, self.a, self.b)
-        return (
-            np.stack([self._link_logpdf(centre), rarer, -(self.a + self.b)], axis=2),
-            np.stack([np.ones_like(offsets), *_logit_features(centre, offsets)], axis=1),
-        )
+        return np.stack([self._link_logpdf(centre), rarer, -(self.a + self.b)], axis=2)
+
+    @staticmethod
+    def _log_density_features(centre: Floats, offsets: Floats) -> Floats:
+        return np.stack([np.ones_like(offsets), *_logit_features(centre, offsets)], axis=1)
 
     def _link_slope(self, z: Floats) -> Floats:
         return self.a * expit(-z) - self.b * expit(z)
@@ -109,7 +177,7 @@ class Beta(Parametric, ExponentialTails):
         from_a = log_gamma_offset(scores / np.sqrt(self.a))
         from_b = log_gamma_offset(-scores / np.sqrt(self.b))
         spread = np.sqrt(from_a * from_a + from_b * from_b)
-        marks: Floats = np.log(self.a / self.b) + np.sign(scores) * spread
+        marks: Floats = self._centre + np.sign(scores) * spread
         return marks
 
     def _quantile(self, p: Floats, upper: bool) -> Floats:
@@ -126,10 +194,7 @@ class Beta(Parametric, ExponentialTails):
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return rng.beta(self.a, self.b, shape)
 
-    def to_scipy(self) -> Any:
-        """The same distribution as a frozen `scipy.stats.beta`."""
-        from scipy import stats
-
+    def _frozen(self, stats: Any) -> Any:
         return stats.beta(self.a, self.b)
 
 
@@ -147,7 +212,7 @@ def _logit_features(centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
 def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     """P(logit X ≤ z), computed from whichever of x and 1 - x is small and so exact."""
     a, b, z = np.broadcast_arrays(a, b, z)
-    huge = np.minimum(a, b) >= _SADDLE_POINT_EXACT
+    huge = np.minimum(a, b) >= _SADDLE_POINT_FROM
     if huge.any():
         cdf = np.asarray(_saddle_point_cdf(a, b, z))
         cdf[~huge] = _logit_cdf(a[~huge], b[~huge], z[~huge])
@@ -172,16 +237,11 @@ def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
 
 
 def _saddle_point_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
-    """Barndorff-Nielsen's r* formula, whose error falls as min(a, b)^(-3/2).
-
-    SciPy's function slows down as the parameters grow, and fails past about 1e16.
-    """
     p, q, root = a / (a + b), b / (a + b), np.sqrt(a * b / (a + b))
     growth = np.expm1(np.clip(z - np.log(a / b), -1, 1))
     shift = growth / (1 + p * growth)
-    r = np.sign(shift) * np.sqrt(-2 * (a * log1p_minus(q * shift) + b * log1p_minus(-p * shift)))
-    correction = np.where(abs(r) < 1e-4, (q - p) / (3 * root), np.log(root * shift / r) / r)
-    return special.ndtr(r + correction)
+    drop = -a * log1p_minus(q * shift) - b * log1p_minus(-p * shift)
+    return special.ndtr(saddle_point_score(drop, root * shift, 2 * (q - p) / root))
 
 
 def _ordinary_quantile(a: Floats, b: Floats, p: Floats) -> Floats:

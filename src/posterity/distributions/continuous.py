@@ -1,7 +1,7 @@
 """Everything that follows from a density and its tails on the real line of a link."""
 
 from abc import abstractmethod
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.polynomial import laguerre
@@ -9,13 +9,20 @@ from scipy import special
 
 from posterity.distributions.base import Distribution, Function
 from posterity.distributions.links import Link
+from posterity.distributions.region import Pieces, pieces_in_chunks
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.quadrature import integrate
 from posterity.numerics.roots import solve_increasing
 from posterity.numerics.special import log1m_exp
 
+if TYPE_CHECKING:
+    from posterity.distributions.level_sets import Survey
+    from posterity.distributions.maps import Map
+
 EDGE_SCORES = np.array([-8.0, -5.5, -3.3, -1.6, 0.0, 1.6, 3.3, 5.5, 8.0])
 
+_GRID_STEPS = np.arange(8) / 8
+_SURVEY_CHUNK = 2048
 _UNDERFLOW = 1e-280
 _LAGUERRE_NODES, _LAGUERRE_WEIGHTS = laguerre.laggauss(12)
 _D = TypeVar("_D", bound=Distribution)
@@ -46,6 +53,11 @@ class Continuous(Distribution):
         scores = EDGE_SCORES.reshape(-1, *(1,) * len(self.batch_shape))
         marks = self._landmarks(scores)
         return marks.transpose(*range(1, marks.ndim), 0)
+
+    @property
+    def _reaches_link_ends(self) -> bool:
+        """Whether the support is the link's whole range, so that the density has no cliff."""
+        return all(np.isinf(self._link.to_real(np.asarray(end))).all() for end in self._support())
 
     def _marks(self) -> Floats:
         return self._link.from_real(self._edges())
@@ -118,12 +130,42 @@ class Continuous(Distribution):
         return integrate(integrand, edges, 1e-8, floor=1e-300 if marks is None else 1e-6)
 
     def _entropy(self) -> Floats:
-        flat = self._take(self._positions.reshape(-1))
+        flat = self._flat
 
-        def surprise(rows: Indices, z: Floats, link: Link) -> Floats:
-            return link.log_jacobian(z) - rows_of(flat, rows)._link_logpdf(z)
+        def integrand(rows: Indices, nodes: Floats) -> Floats:
+            log_density = rows_of(flat, rows)._link_logpdf(nodes.T)
+            density, surprise = np.exp(log_density), flat._link.log_jacobian(nodes.T) - log_density
+            return np.where((density > 0) & np.isfinite(surprise), density * surprise, 0.0).T
 
-        return flat._expect(surprise).reshape(self.batch_shape)
+        return integrate(integrand, flat._edges(), 1e-8, floor=1.0).reshape(self.batch_shape)
+
+    def _grid(self) -> Floats:
+        """Sorted values of z (rows, m) that show every peak and dip of a flat batch's density."""
+        edges = self._edges()
+        inner = edges[:, :-1, None] + np.diff(edges)[..., None] * _GRID_STEPS
+        return np.concatenate([inner.reshape(len(edges), -1), edges[:, -1:]], axis=1)
+
+    def _survey(self, rows: slice) -> "Survey":
+        from posterity.distributions.level_sets import Survey
+
+        return Survey(self._take(self._positions.reshape(-1)[rows]))
+
+    def _mode(self) -> Floats:
+        if not self.size:
+            return np.empty(self.batch_shape)
+        chunk = _SURVEY_CHUNK // self._cost
+        modes = in_chunks(lambda rows: self._survey(rows).mode(), self.size, chunk)
+        return modes.reshape(self.batch_shape)
+
+    def _hpd(self, level: Floats | float) -> Pieces:
+        levels = np.broadcast_to(level, self.batch_shape).reshape(-1)
+        chunk = _SURVEY_CHUNK // self._cost
+        return pieces_in_chunks(lambda r: self._survey(r).hpd(levels[r]), self.batch_shape, chunk)
+
+    def _transform(self, function: "Map") -> Distribution:
+        from posterity.distributions.transformed import Transformed
+
+        return Transformed(self, function)
 
 
 class ExponentialTails(Continuous):

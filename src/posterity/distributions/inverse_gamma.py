@@ -1,26 +1,29 @@
 """The inverse gamma distribution, for a variance."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterity.distributions.batch import Parametric
-from posterity.distributions.continuous import Continuous
+from posterity.distributions.base import Distribution
 from posterity.distributions.gamma import Gamma
+from posterity.distributions.large_batches import Standardised
 from posterity.distributions.links import LOG
+from posterity.distributions.region import Pieces
+from posterity.distributions.unimodal import LevelPairs, pair_share
 from posterity.numerics.arrays import Floats, as_positive
 from posterity.numerics.special import digamma_minus_log
 
 
-class InverseGamma(Parametric, Continuous):
+class InverseGamma(Standardised, LevelPairs):
     """The density scale^shape x^(-shape-1) exp(-scale/x) / Γ(shape): 1 / Gamma(shape, scale)."""
 
     shape: Floats
     scale: Floats
     _parameters = ("shape", "scale")
     _link = LOG
+    _quantile_reach = 1.5
 
     def __init__(self, shape: ArrayLike, scale: ArrayLike) -> None:
         self._store(as_positive(shape, "shape"), as_positive(scale, "scale"))
@@ -40,6 +43,30 @@ class InverseGamma(Parametric, Continuous):
 
     def _mode(self) -> Floats:
         return self.scale / (self.shape + 1)
+
+    def _hpd(self, level: Floats | float) -> Pieces:
+        mass = float(level)
+        low, high = self._interpolate(
+            lambda d: d._pair_holding(mass), lambda d: np.exp(d._pair_holding(mass)), 1.0
+        )[..., None]
+        return low, high
+
+    def _level_pair(self, width: Floats) -> tuple[Floats, Floats, Floats]:
+        low = np.log(self._mode() * -np.expm1(-width) / width)
+        return low, low + width, 1 - pair_share(width)
+
+    def _standard_form(self) -> tuple[Floats, ...]:
+        centre, *others = self._reciprocal._standard_form()
+        return -centre, *others
+
+    @classmethod
+    def _at_coordinates(cls, *coordinates: Floats) -> Self:
+        return cls._of(*Gamma._at_coordinates(*coordinates)._values)
+
+    def _divergence(self, prior: Distribution) -> Floats:
+        if not isinstance(prior, InverseGamma):
+            return super()._divergence(prior)
+        return self._reciprocal._divergence(prior._reciprocal)
 
     def _entropy(self) -> Floats:
         mean_log = -self._reciprocal._centre - digamma_minus_log(self.shape)

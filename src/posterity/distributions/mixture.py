@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,15 +11,20 @@ from numpy.typing import ArrayLike
 from posterity.distributions.base import Distribution, Function
 from posterity.distributions.batch import Parametric
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.discrete import HasMasses, count_entropy, count_hpd, count_quantile
 from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.point import Point
+from posterity.distributions.region import Pieces, merge_pieces
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet, require
 from posterity.numerics.quadrature import merge_edges
 from posterity.numerics.special import log1m_exp, log_sum_exp
 
+if TYPE_CHECKING:
+    from posterity.distributions.maps import Map
 
-class Mixture(Continuous):
+
+class Mixture(Continuous, HasMasses):
     """A weighted mixture of distributions, point masses included.
 
     Args:
@@ -54,6 +59,11 @@ class Mixture(Continuous):
         if not shares.any(axis=-1).all():
             raise InputError("The weights are all zero. At least one must be positive.")
         self._hold(blocks, np.log(shares))
+        if self._discrete and not all(map(_is_whole, blocks)):
+            raise InputError(
+                "A distribution of counts can be mixed only with others, and with points at whole "
+                "numbers."
+            )
 
     def _hold(self, blocks: Sequence[Distribution], log_weights: Floats) -> None:
         shapes = {f"component {i}": block.batch_shape[:-1] for i, block in enumerate(blocks)}
@@ -125,6 +135,14 @@ class Mixture(Continuous):
         links = {block._link for block in self._blocks}
         return links.pop() if len(links) == 1 else IDENTITY
 
+    @property
+    def _discrete(self) -> bool:
+        return any(block._discrete for block in self._blocks)
+
+    @property
+    def _cost(self) -> int:
+        return sum(block.batch_shape[-1] * block._cost for block in self._blocks)
+
     def _on_link(self, block: Distribution) -> Continuous | None:
         """The block, if it shares the mixture's link. If not, that link is the identity."""
         return block if isinstance(block, Continuous) and block._link == self._link else None
@@ -136,7 +154,17 @@ class Mixture(Continuous):
 
         return self._log_average(self._each(logpdf))
 
+    def _logpmf(self, x: Floats) -> Floats:
+        def logpmf(block: Distribution) -> Floats:
+            if isinstance(block, HasMasses):
+                return block._logpmf(x[..., None])
+            return np.full(np.broadcast_shapes(block.batch_shape, (*x.shape, 1)), -np.inf)
+
+        return self._log_average(self._each(logpmf))
+
     def _logpdf(self, x: Floats) -> Floats:
+        if self._discrete:
+            return self._logpmf(x)
         return self._log_average(self._each(lambda block: block._logpdf(x[..., None])))
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
@@ -170,12 +198,15 @@ class Mixture(Continuous):
             marks = own._edges() if own else block._marks()
             sets = marks.reshape(self.size, -1, marks.shape[-1])
             # Moving an edge is harmless on a smooth density, but not at a jump or a point mass.
-            return merge_edges(sets) if own and len(self._blocks) == 1 else sets
+            smooth = own and len(self._blocks) == 1 and own._reaches_link_ends
+            return merge_edges(sets) if smooth and not _has_atoms(block) else sets
 
         joined = np.concatenate([edges(b).reshape(self.size, -1) for b in self._blocks], axis=1)
         return np.sort(joined).reshape(*self.batch_shape, -1)
 
     def _quantile(self, p: Floats, upper: bool) -> Floats:
+        if self._discrete:
+            return count_quantile(self, p, upper)
         quantile = super()._quantile(p, upper)
         # The search ends within rounding of a point mass; return the point itself.
         for atom, log_mass in zip(*(np.moveaxis(a, -1, 0) for a in self._atoms()), strict=True):
@@ -184,14 +215,38 @@ class Mixture(Continuous):
             quantile = np.where(hit, atom, quantile)
         return quantile
 
+    def _leaves(self) -> list[tuple[Distribution, Floats]]:
+        """Each block with its log weights, after opening inner mixtures that have point masses."""
+        ends = np.cumsum([block.batch_shape[-1] for block in self._blocks])[:-1]
+        leaves = []
+        for block, logs in zip(self._blocks, np.split(self.log_weights, ends, -1), strict=True):
+            if isinstance(block, Mixture) and _has_atoms(block):
+                for inner, inner_logs in block._leaves():
+                    joined = inner._positions.reshape(*self.batch_shape, -1)
+                    products = (logs[..., None] + inner_logs).reshape(joined.shape)
+                    leaves.append((inner._take(joined), products))
+            else:
+                leaves.append((block, logs))
+        return leaves
+
     def _atoms(self) -> tuple[Floats, Floats]:
         """The point masses' values and log weights, each (*batch, m)."""
-        is_point = np.concatenate(
-            [np.full(b.batch_shape[-1], isinstance(b, Point)) for b in self._blocks]
-        )
-        values = [block.value for block in self._blocks if isinstance(block, Point)]
-        log_weights = self.log_weights[..., is_point]
-        return np.concatenate(values, axis=-1) if values else log_weights, log_weights
+        none = np.empty((*self.batch_shape, 0))
+        if not _has_atoms(self):
+            return none, none
+        points = [(b.value, logs) for b, logs in self._leaves() if isinstance(b, Point)]
+        values, log_weights = (np.concatenate(part, axis=-1) for part in zip(*points, strict=True))
+        return values, log_weights
+
+    def _density(self) -> tuple["Mixture | None", Floats]:
+        """What is left without the point masses, if anything, and the log of its probability."""
+        rest = [(block, logs) for block, logs in self._leaves() if not isinstance(block, Point)]
+        if not rest:
+            return None, np.full(self.batch_shape, -np.inf)
+        logs = np.concatenate([logs for _, logs in rest], axis=-1)
+        log_share = log_sum_exp(logs)
+        logs = np.where(log_share[..., None] > -np.inf, logs, 0.0)
+        return Mixture._of([block for block, _ in rest], logs), log_share
 
     def _support(self) -> tuple[Floats, Floats]:
         def end(side: int, absent: float) -> Floats:
@@ -214,7 +269,47 @@ class Mixture(Continuous):
         return self._average(self._each(lambda block: block._moment(power)))
 
     def _mode(self) -> Floats:
-        raise NotImplementedError
+        if self._discrete:
+            return count_hpd(self, 0.0)[0][..., 0]
+        if not _has_atoms(self):
+            return super()._mode()
+        values, masses = self._ranked_atoms()
+        smooth, _ = self._density()
+        if smooth is None or masses[..., 0].all():
+            return values[..., 0]
+        return np.where(masses[..., 0] > 0, values[..., 0], smooth._mode())
+
+    def _ranked_atoms(self) -> tuple[Floats, Floats]:
+        """The point masses, heaviest first. A value that is listed twice has its mass once."""
+        values, log_weights = self._atoms()
+        same = values[..., None] == values[..., None, :]
+        masses = (same * np.exp(log_weights)[..., None, :]).sum(axis=-1)
+        masses = np.where(same.argmax(axis=-1) == np.arange(values.shape[-1]), masses, 0.0)
+        order = np.argsort(-masses, axis=-1, kind="stable")
+        return np.take_along_axis(values, order, -1), np.take_along_axis(masses, order, -1)
+
+    def _hpd(self, level: Floats | float) -> Pieces:
+        if self._discrete:
+            return count_hpd(self, float(level))
+        if not _has_atoms(self):
+            return super()._hpd(level)
+        # Point masses are denser than any density, so they come first.
+        values, masses = self._flat._ranked_atoms()
+        reached = masses.cumsum(axis=1) - masses >= level * (1 - 1e-12)
+        lows = highs = np.where((masses > 0) & ~reached, values, np.nan)
+        smooth, log_share = self._flat._density()
+        remaining = 1 - (1 - level) / np.exp(log_share)
+        needed = remaining > 1e-12
+        if smooth is not None and needed.any():
+            pieces = np.where(needed[:, None], smooth._hpd(np.where(needed, remaining, 0.5)), np.nan)
+            lows, highs = (np.concatenate([lows, ends], axis=1) for ends in pieces)
+        lows, highs = merge_pieces(lows, highs)
+        return lows.reshape(*self.batch_shape, -1), highs.reshape(*self.batch_shape, -1)
+
+    def _transform(self, function: "Map") -> Distribution:
+        if self._discrete or _has_atoms(self) or len(self._blocks) > 1:
+            return Mixture._of([b._transform(function) for b in self._blocks], self.log_weights)
+        return super()._transform(function)
 
     def _expect(self, function: Function, marks: Floats | None = None) -> Floats:
         def expect(block: Distribution) -> Floats:
@@ -229,7 +324,13 @@ class Mixture(Continuous):
         return self._average(self._each(expect))
 
     def _entropy(self) -> Floats:
-        raise NotImplementedError
+        if self._discrete:
+            return count_entropy(self)
+        if not _has_atoms(self):
+            return super()._entropy()
+        smooth, _ = self._density()
+        weighty = (self._atoms()[1] > -np.inf).any(axis=-1)
+        return np.where(weighty, -np.inf, 0.0 if smooth is None else smooth._entropy())
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         passed = np.exp(self.log_weights).cumsum(axis=-1)[..., :-1] <= rng.random(shape)[..., None]
@@ -242,6 +343,18 @@ class Mixture(Continuous):
             draws[chosen] = members._sample(members.batch_shape, rng)
             first += count
         return draws
+
+
+def _has_atoms(distribution: Distribution) -> bool:
+    if isinstance(distribution, Mixture):
+        return any(map(_has_atoms, distribution._blocks))
+    return isinstance(distribution, Point)
+
+
+def _is_whole(block: Distribution) -> bool:
+    if isinstance(block, Mixture):
+        return all(map(_is_whole, block._blocks))
+    return bool((block.value % 1 == 0).all()) if isinstance(block, Point) else block._discrete
 
 
 def _as_blocks(components: Sequence[Distribution] | Distribution) -> list[Distribution]:

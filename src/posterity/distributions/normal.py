@@ -6,13 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from posterity.distributions.base import Distribution
 from posterity.distributions.batch import Parametric
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.unimodal import Symmetric
 from posterity.numerics.arrays import Floats, as_finite, as_positive, elementwise
 from posterity.numerics.special import HALF_LOG_2PI
 
 
-class Normal(Parametric, Continuous):
+class Normal(Parametric, Symmetric, Continuous):
     """The normal distribution with a mean (kept as `loc`) and a standard deviation `sd`."""
 
     loc: Floats
@@ -33,6 +35,12 @@ class Normal(Parametric, Continuous):
 
     def _entropy(self) -> Floats:
         return np.log(self.sd) + (HALF_LOG_2PI + 0.5)
+
+    def _divergence(self, prior: Distribution) -> Floats:
+        if not isinstance(prior, Normal):
+            return super()._divergence(prior)
+        ratio, shift = self.sd / prior.sd, (self.loc - prior.loc) / prior.sd
+        return 0.5 * (ratio * ratio - 1 + shift * shift) - np.log(ratio)
 
     def _link_logpdf(self, z: Floats) -> Floats:
         score = (z - self.loc) / self.sd
@@ -56,8 +64,5 @@ class Normal(Parametric, Continuous):
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return rng.normal(self.loc, self.sd, shape)
 
-    def to_scipy(self) -> Any:
-        """The same distribution as a frozen `scipy.stats.norm`."""
-        from scipy import stats
-
+    def _frozen(self, stats: Any) -> Any:
         return stats.norm(self.loc, self.sd)

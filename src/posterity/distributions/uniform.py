@@ -18,7 +18,6 @@ class Uniform(Parametric, Symmetric, Continuous):
     low: Floats
     high: Floats
     _parameters = ("low", "high")
-    _smooth = False
 
     @quiet
     def __init__(self, low: ArrayLike, high: ArrayLike) -> None:

@@ -1,15 +1,23 @@
 """Highest-density regions that follow from the shape of a density with one peak."""
 
+from abc import abstractmethod
+
 import numpy as np
+from scipy import special
 
 from posterity.distributions.base import Distribution
-from posterity.numerics.arrays import Floats
+from posterity.distributions.continuous import Continuous, rows_of
+from posterity.distributions.region import Pieces
+from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.roots import solve_increasing
+
+_BOTH_SIDES = np.array([[-1.0], [1.0]])
 
 
 class Symmetric(Distribution):
     """A density that falls away equally on both sides of its peak."""
 
-    def _hpd(self, level: float) -> tuple[Floats, Floats]:
+    def _hpd(self, level: float) -> Pieces:
         low, high = self._quantiles(np.array([0.5 - 0.5 * level, 0.5 + 0.5 * level]))
         return low[..., None], high[..., None]
 
@@ -20,6 +28,43 @@ class Falling(Distribution):
     def _mode(self) -> Floats:
         return np.zeros(self.batch_shape)
 
-    def _hpd(self, level: float) -> tuple[Floats, Floats]:
+    def _hpd(self, level: float) -> Pieces:
         high = self._quantiles(np.array([level]))[0][..., None]
         return np.zeros_like(high), high
+
+
+class LevelPairs(Continuous):
+    """A density with one turning point, whose pairs of equally high points have a closed form.
+
+    Its highest-density region is then the root of one equation, in the distance between them.
+    """
+
+    @abstractmethod
+    def _level_pair(self, width: Floats) -> tuple[Floats, Floats, Floats]:
+        """The values (low, low + width) of z where x has equal density, and -d low / d width."""
+
+    def _pair_holding(self, mass: float) -> Floats:
+        """The level pair (2, rows) of a flat batch that has probability `mass` between it."""
+
+        def solve(chunk: slice) -> Floats:
+            members = rows_of(self, self._positions[chunk])
+
+            def equation(rows: Indices, log_width: Floats) -> tuple[Floats, Floats]:
+                unsolved, width = rows_of(members, rows), np.exp(log_width)
+                low, high, share = unsolved._level_pair(width)
+                outside = unsolved._link_tail(low, False) + unsolved._link_tail(high, True)
+                density = np.exp(unsolved._link_logpdf(np.array([low, high])))
+                flux = share * density[0] + (1 - share) * density[1]
+                return np.log((1 - mass) / outside), width * flux / outside
+
+            low, high = members._landmarks(special.ndtri(0.5 + 0.5 * mass) * _BOTH_SIDES)
+            start = np.log(np.maximum(high - low, 1e-300))
+            log_width = solve_increasing(equation, start, low=-700.0, high=700.0, tolerance=1e-7)
+            return np.stack(members._level_pair(np.exp(log_width))[:2], axis=1)
+
+        return in_chunks(solve, self.size, 8192).T
+
+
+def pair_share(width: Floats) -> Floats:
+    """1 / (1 - exp(-width)) - 1 / width, which rises from ½ to 1."""
+    return np.where(width < 1e-3, 0.5 + width / 12, -1 / np.expm1(-width) - 1 / width)

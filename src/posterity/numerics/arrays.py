@@ -67,6 +67,14 @@ def as_positive(values: ArrayLike, name: str) -> Floats:
     return array
 
 
+def as_counts(values: ArrayLike, name: str) -> Floats:
+    """An argument as whole numbers from zero up to the last that doubles hold exactly."""
+    array = as_numbers(values, name)
+    whole = (array >= 0) & (array < 2.0**53) & (array == np.floor(array))
+    require(whole, name, array, "a whole number from 0 to 9e15")
+    return array
+
+
 def as_level(level: Any, name: str = "level") -> float:
     """The probability that an interval or region holds."""
     try:

@@ -130,3 +130,14 @@ def log_sum_exp(logs: Floats, axis: int = -1) -> Floats:
     top = np.where(np.isfinite(top), top, 0)
     total: Floats = np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
     return total
+
+
+def saddle_point_score(drop: Floats, slope: Floats, skew: Floats) -> Floats:
+    """The normal score of a nearly normal variable, by Barndorff-Nielsen's (1986) r* formula.
+
+    `drop` is how far the log density lies below its peak, and `slope` how fast it falls there, per
+    standard deviation. For a shape parameter n, a tail's relative error is of order n^(-3/2).
+    """
+    root = np.sign(slope) * np.sqrt(2 * drop)
+    score: Floats = root + np.where(abs(root) < 1e-4, skew / 6, np.log(slope / root) / root)
+    return score
