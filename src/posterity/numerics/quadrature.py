@@ -66,6 +66,17 @@ class Panels:
         before = areas.cumsum(axis=-1) - areas
         return _times(values, _TO_RUNNING) * self.half_widths[..., None] + before[..., None]
 
+    def containing(self, z: Floats) -> Indices:
+        """The panel of the first row that holds each z."""
+        return np.searchsorted(self.edges[0, 1:-1], z, side="right")
+
+    def interpolate(self, values: Floats, z: Floats) -> Floats:
+        """The first row's function at any z between its edges."""
+        panel = self.containing(z)
+        local = (z - self.centres[0, panel]) / self.half_widths[0, panel]
+        coefficients = (values[0] @ _TO_LEGENDRE).T[:, panel]
+        return np.asarray(legendre.legval(local, coefficients, tensor=False))
+
     def invert(self, values: Floats, shares: Floats) -> Floats:
         """Where the running integral of a density reaches `shares` (rows, m) of its total."""
         rows = np.arange(len(values))[:, None]

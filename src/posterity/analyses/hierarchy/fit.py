@@ -1,0 +1,124 @@
+"""Integrating a hierarchy's hyperparameters out, or plugging in their best values."""
+
+from functools import partial
+
+import numpy as np
+
+from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.nodes import Nodes
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.hierarchy.posterior import HyperPosterior, IntegratedHyperPosterior
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.surface import Surface
+from posterity.render.description import Method
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+
+_PLUG_INS = {
+    "ml2": "none, as the hyperparameters maximise the marginal likelihood",
+    "reml": "none, as the variances maximise the likelihood with the mean integrated out",
+}
+
+
+@quiet
+def model_of(statistics: Statistic, prior: object = None) -> Model:
+    """The hierarchy for a flat batch of statistics, under a user's `prior=`."""
+    if isinstance(statistics, Trials):
+        from posterity.analyses.hierarchy.rates import RateModel
+
+        return RateModel(statistics, prior)
+    if isinstance(statistics, Events):
+        from posterity.analyses.hierarchy.counts import CountModel
+
+        return CountModel(statistics, prior)
+    from posterity.analyses.hierarchy.normal import NormalModel
+
+    assert isinstance(statistics, Estimates | Moments)
+    return NormalModel(statistics, prior)
+
+
+@quiet
+def integrate(model: Model) -> Pooling:
+    """Full Bayes."""
+    if model.outer.tail_power <= 0 and model.outer.factor > 0:
+        raise InputError(
+            f"A flat prior leaves the posterior of the {model.outer.name} improper. "
+            f"Leave out {option('prior')} to use the default, which is proper."
+        )
+    surface = _surface(model, with_prior=True)
+    integral = surface.integrate(model.tilt)
+    posterior = IntegratedHyperPosterior(model, surface, integral)
+    improper = tuple(prior.name for prior in model.priors if not prior.proper)
+    return _pooling(posterior, integral.log_total, improper, _words(model), "quadrature")
+
+
+@quiet
+def maximise(model: Model, method: str) -> Pooling:
+    """Plug in the type-II maximum of the likelihood ("ml2", "reml") or posterior ("map2")."""
+    model = model if method == "reml" else model.plugged_in()
+    with_prior = method not in _PLUG_INS
+    best = None if with_prior else model.exact_maximum()
+    t, s, log_likelihood = best or _surface(model, with_prior).maximum()
+    nodes = Nodes(
+        np.array([t]), np.array([model.s_range[0] - 25 if s == -np.inf else s]), np.zeros(1)
+    )
+    if with_prior:
+        nodes = Nodes(model.inner.confine(nodes.t)[0], model.outer.confine(nodes.s)[0], np.zeros(1))
+        log_likelihood = float(model.log_likelihood(nodes.t[None], nodes.s[None])[0, 0])
+    words = _PLUG_INS.get(method) or f"{_words(model)}; their joint mode is plugged in"
+    posterior = HyperPosterior(model, nodes)
+    return _pooling(posterior, log_likelihood, (), words, "plug-in", _boundary_note(model, s))
+
+
+def _boundary_note(model: Model, s: float) -> str | None:
+    if np.isfinite(s):
+        return None
+    limit = "infinity" if s * model.outer.factor > 0 else "zero"
+    effect = "pooled completely" if s > 0 else "not pooled at all"
+    return (
+        f"The maximum lies on the boundary, with {model.outer.name} at {limit}, so the groups are "
+        f"{effect} and their intervals are too narrow. {option('method', 'full')} allows for "
+        "the doubt about it."
+    )
+
+
+def _words(model: Model) -> str:
+    return "; ".join(prior.words for prior in model.priors)
+
+
+def _pooling(
+    posterior: HyperPosterior,
+    log_evidence: float,
+    improper: tuple[str, ...],
+    prior: str,
+    method: Method,
+    boundary: str | None = None,
+) -> Pooling:
+    return Pooling(
+        posterior=posterior.groups(),
+        new_group=posterior.member(posterior.model.members, "new"),
+        hyper=posterior.hyperparameters(),
+        shrinkage=posterior.shrinkage,
+        log_evidence=log_evidence,
+        improper=improper,
+        likelihood=posterior.model.likelihood,
+        prior=prior,
+        method=method,
+        error=posterior.error,
+        on_boundary=boundary is not None,
+        notes=() if boundary is None else (boundary,),
+    )
+
+
+def _surface(model: Model, with_prior: bool) -> Surface:
+    low, high = model.s_range
+    if with_prior and model.outer.typical is not None:
+        low, high = min(low, model.outer.typical - 3), max(high, model.outer.typical + 2)
+    log_density = partial(_log_posterior, model) if with_prior else model.log_likelihood
+    return Surface(log_density, model.guess, low, high, model.inner.fixed, model.outer.fixed)
+
+
+def _log_posterior(model: Model, free_t: Floats, free_s: Floats) -> Floats:
+    (t, log_t_slope), (s, log_s_slope) = model.inner.confine(free_t), model.outer.confine(free_s)
+    logs = model.log_likelihood(t, s) + model.log_prior(t, s) + (log_t_slope + log_s_slope)
+    return np.fmax(logs, -np.inf)  # NaN comes only of overflow, far from any mass

@@ -1,0 +1,167 @@
+"""Priors on hyperparameters, as densities of the coordinates that quadrature works in."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from posterity.distributions.base import Distribution
+from posterity.distributions.continuous import Continuous
+from posterity.distributions.links import Link
+from posterity.distributions.mixture import Mixture
+from posterity.distributions.point import Point
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats
+from posterity.numerics.special import log1m_exp, softplus
+
+_FAR_OUT = np.array([80.0, 100.0])
+
+
+@dataclass(frozen=True)
+class Hyperprior:
+    """The prior of one hyperparameter, whose coordinate is ``factor * link.to_real(value)``.
+
+    Attributes:
+        words: The prior as a phrase.
+        log_density: Of the coordinate.
+        fixed: The coordinate, if the value is known.
+        low: The least coordinate that the prior allows.
+        high: The greatest.
+        typical: A coordinate that the search for the posterior's peak should reach.
+    """
+
+    name: str
+    link: Link
+    words: str
+    log_density: Callable[[Floats], Floats]
+    factor: float = 1.0
+    proper: bool = True
+    fixed: float | None = None
+    low: float = -np.inf
+    high: float = np.inf
+    typical: float | None = None
+
+    def value(self, coordinate: Floats) -> Floats:
+        """The hyperparameter at a coordinate."""
+        return self.link.from_real(coordinate / self.factor)
+
+    def confine(self, free: Floats) -> tuple[Floats, Floats | float]:
+        """Map the whole line smoothly onto the allowed coordinates; also the log of the slope.
+
+        A density that jumps at a bound then has a tail instead, as the trapezoid rule needs.
+        """
+        low, high = self.low, self.high
+        if low == -np.inf and high == np.inf:
+            return free, 0.0
+        from_low = low + softplus(free - low) - softplus(free - high)
+        coordinate = from_low if low > -np.inf else high - softplus(high - free)
+        log_slope = np.log(-np.expm1(low - high)) - softplus(low - free) - softplus(free - high)
+        inset = 1e-12 * (1 + abs(coordinate))  # rounding must not carry a node out of the support
+        return np.clip(coordinate, low + inset, high - inset), log_slope
+
+    def release(self, coordinate: Floats) -> Floats:
+        """The inverse of `confine`."""
+        return coordinate + log1m_exp(self.low - coordinate) - log1m_exp(coordinate - self.high)
+
+    @property
+    def tail_power(self) -> float:
+        """The order from which the prior's moments are infinite, for a positive hyperparameter."""
+        if self.fixed is not None:
+            return np.inf
+        near, far = self.log_density(self.factor * (_FAR_OUT + (self.typical or 0) / self.factor))
+        slope = (near - far) / np.ptp(_FAR_OUT)
+        return round(float(slope), 6) if np.isfinite(slope) else np.inf
+
+    def replaced_by(self, given: object) -> "Hyperprior":
+        """The prior that a user gave for this hyperparameter; this one, if they gave none."""
+        if given is None:
+            return self
+        if isinstance(given, Hyperprior):
+            return given
+        if is_flat(given):
+            flat = partial(_flat_in_value, self.link, self.factor)
+            bounded = bool(np.isfinite(self.link.from_real(np.array(np.inf))))
+            return Hyperprior(self.name, self.link, f"{self.name} flat", flat, self.factor, bounded)
+        prior = as_distribution(self.name, given)
+        low, high = (float(end) for end in prior._support())
+        least, greatest = self.link.from_real(np.array([-np.inf, np.inf]))
+        ends = np.sort(self.factor * self.link.to_real(np.array([low, high])))
+        if low < least or high > greatest or (low == high and np.isinf(ends[0])):
+            raise InputError(
+                f"The prior {prior!r} on {self.name} reaches outside its possible values. "
+                f"Keep it strictly between {least:g} and {greatest:g}."
+            )
+        if isinstance(prior, Point):
+            words = f"{self.name} fixed at {low:g}"
+            return Hyperprior(
+                self.name, self.link, words, np.zeros_like, self.factor, fixed=float(ends[0])
+            )
+        if not isinstance(prior, Continuous) or (
+            isinstance(prior, Mixture) and prior._atoms()[0].size
+        ):
+            raise InputError(f"The prior on {self.name} must have a density, or be one Point.")
+        return Hyperprior(
+            self.name,
+            self.link,
+            f"{self.name} ~ {prior!r}",
+            partial(_density_of_coordinate, prior, self.link, self.factor),
+            self.factor,
+            low=float(ends[0]),
+            high=float(ends[1]),
+            typical=self.factor * float(self.link.to_real(prior.median())),
+        )
+
+
+def _flat_in_value(link: Link, factor: float, coordinate: Floats) -> Floats:
+    return link.log_jacobian(coordinate / factor) - np.log(abs(factor))
+
+
+def _density_of_coordinate(prior: Continuous, link: Link, factor: float, at: Floats) -> Floats:
+    z = at / factor
+    if prior._link == link:
+        return prior._link_logpdf(z) - np.log(abs(factor))
+    return prior._logpdf(link.from_real(z)) + _flat_in_value(link, factor, at)
+
+
+def is_flat(given: object) -> bool:
+    """Whether a user asked for the flat prior."""
+    return isinstance(given, str) and given.strip().lower() == "flat"
+
+
+def as_distribution(name: str, given: object) -> Distribution:
+    """The one distribution that a user means by a number, text or a distribution."""
+    if isinstance(given, str):
+        from posterity.families.priors import parse_distribution
+
+        given = parse_distribution(given, ["flat"])
+    elif isinstance(given, int | float):
+        given = Point(given)
+    if not isinstance(given, Distribution) or given.batch_shape:
+        raise InputError(f"The prior on {name} must be a single distribution, not {given!r:.60}.")
+    return given
+
+
+def by_name(
+    prior: object, names: Collection[str], presets: Mapping[str, Mapping[str, object]]
+) -> Mapping[str, object]:
+    """A user's `prior=` as a prior for each hyperparameter that they set.
+
+    It is None, a preset's name, a mapping, or text such as "mu=normal(0,1); tau=half-normal(1)".
+    """
+    if prior is None:
+        return {}
+    if isinstance(prior, str) and prior.strip().lower() in presets:
+        return presets[prior.strip().lower()]
+    given = prior
+    if isinstance(prior, str):
+        parts = (part.partition("=") for part in prior.split(";") if part.strip())
+        given = {name.strip().lower(): text for name, _, text in parts}
+    if not isinstance(given, Mapping) or not set(given) <= set(names):
+        example = f"{list(names)[-1]}=half-cauchy(1)"
+        raise InputError(
+            f"{prior!r:.80} is not a prior for this hierarchy. Name one "
+            f"({', '.join(map(repr, presets))}), or set any of {', '.join(names)}, as in "
+            f"{option('prior', example)}."
+        )
+    return given

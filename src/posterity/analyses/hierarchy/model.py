@@ -1,0 +1,108 @@
+"""What the engine needs to know of a hierarchical model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from posterity.analyses.hierarchy.hyperpriors import Hyperprior
+from posterity.distributions.base import Distribution
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.special import softplus
+
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.posterior import HyperPosterior
+
+
+class Model(ABC):
+    """Groups that are conjugate given two hyperparameters, in coordinates t and s.
+
+    The groups are more alike the greater s is: their spread goes as exp(-s / 2). Groups with the
+    same data are one *member*; the member after the last is a new group, with no data.
+
+    Attributes:
+        inner: The prior of t, in which the posterior has one peak for each s.
+        outer: The prior of s.
+        member_of: Each group's member.
+        members: How many members have data.
+        extras: How many members come after those.
+        s_range: From little pooling, to where the data can no longer tell it from complete.
+        likelihood: The model in words.
+    """
+
+    inner: Hyperprior
+    outer: Hyperprior
+    member_of: Indices
+    members: int
+    extras: int = 1
+    s_range: tuple[float, float]
+    likelihood: str
+    hyperparameters: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def log_likelihood(self, t: Floats, s: Floats) -> Floats:
+        """The log probability of all the data, for t (rows, n) and s (rows, 1)."""
+
+    @abstractmethod
+    def guess(self, s: Floats) -> tuple[Floats, Floats]:
+        """A rough centre and sd of t, for each s."""
+
+    @abstractmethod
+    def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
+        """Each member's posterior at each node, shaped (members, nodes)."""
+
+    @abstractmethod
+    def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
+        """The population's weight in the mean of each of those posteriors."""
+
+    @abstractmethod
+    def width(self, t: Floats, s: Floats) -> Floats:
+        """How far t must move to shift a new group by its own sd; infinite if t shifts nothing."""
+
+    def log_prior(self, t: Floats, s: Floats) -> Floats:
+        """The joint prior density of the coordinates."""
+        return self.inner.log_density(t) + self.outer.log_density(s)
+
+    def tilt(self, s: Floats) -> Floats:
+        """The log of a function that the nodes must integrate as well as the posterior itself."""
+        return np.zeros_like(s)
+
+    @property
+    def priors(self) -> tuple[Hyperprior, ...]:
+        """The priors to report."""
+        return self.inner, self.outer
+
+    def tail_powers(self) -> Mapping[str, float]:
+        """The order from which moments are infinite, for "group", "new" and each hyperparameter."""
+        return {}
+
+    def further(self, posterior: "HyperPosterior") -> dict[str, Callable[[], Distribution]]:
+        """Hyperparameters that are integrated in closed form, and so are neither t nor s."""
+        return {}
+
+    def plugged_in(self) -> Self:
+        """The model with those further hyperparameters at their best values, not integrated."""
+        return self
+
+    def exact_maximum(self) -> tuple[float, float, float] | None:
+        """(t, s, log likelihood) where the likelihood is greatest, if t is infinite there."""
+        return None
+
+    def pair(
+        self, first: Indices, second: Indices, t: Floats, s: Floats, only_difference: bool
+    ) -> tuple[Distribution, Distribution, Floats]:
+        """Members at nodes that make them independent, and the log weights that split each node."""
+        return self.components(first, t, s), self.components(second, t, s), np.zeros(1)
+
+    def draw(
+        self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
+    ) -> Floats:
+        """One joint draw of the members at each of `nodes`, shaped (draws, members)."""
+        places = nodes[:, None] + len(s) * np.arange(len(members))
+        return self.components(members, t, s)._take(places)._sample(places.shape, rng)
+
+
+def uniform_in_root_correlation(s: Floats) -> Floats:
+    """The log density of s when (1 + exp(s))^(-1/2) is uniform on (0, 1)."""
+    return s - 1.5 * softplus(s) + np.log(0.5)

@@ -1,0 +1,62 @@
+"""What any way of pooling groups gives back."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from posterity.distributions.base import Distribution
+from posterity.numerics.arrays import Floats
+from posterity.render.description import Method
+
+
+class Hyperparameters(Mapping[str, Distribution]):
+    """Distributions by name, each computed when it is first read."""
+
+    def __init__(self, makers: Mapping[str, Callable[[], Distribution]]) -> None:
+        self._makers = makers
+        self._made: dict[str, Distribution] = {}
+
+    def __getitem__(self, name: str) -> Distribution:
+        if name not in self._makers:
+            raise KeyError(f"{name!r} is not among the hyperparameters: {', '.join(self)}")
+        if name not in self._made:
+            self._made[name] = self._makers[name]()
+        return self._made[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._makers)
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+@dataclass(frozen=True, eq=False)
+class Pooling:
+    """Every group's posterior, and what was learned about their population.
+
+    Attributes:
+        new_group: The true value of a group not yet seen, if the method has a population.
+        shrinkage: Gives the population's weight in each group's estimate, from 0 to 1.
+        log_evidence: The log probability of the group totals; its maximum under a plug-in.
+        improper: The parameters whose priors are improper. With any, `log_evidence` holds an
+            arbitrary constant, and means something only beside fits that share them.
+        likelihood: The model in words.
+        prior: Every prior in words.
+        error: Gives the estimated largest error in a probability.
+        on_boundary: Whether a plug-in estimate lies at an end of its range.
+    """
+
+    posterior: Distribution
+    new_group: Distribution | None
+    hyper: Mapping[str, Distribution]
+    shrinkage: Callable[[], Floats]
+    log_evidence: float
+    improper: tuple[str, ...]
+    likelihood: str
+    prior: str
+    method: Method
+    error: Callable[[], float]
+    on_boundary: bool = False
+    notes: tuple[str, ...] = ()

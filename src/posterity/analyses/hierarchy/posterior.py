@@ -1,0 +1,156 @@
+"""The posterior of a hierarchy's hyperparameters, and the distributions that mix over it."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from posterity.analyses.hierarchy.hyperpriors import Hyperprior
+from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes
+from posterity.analyses.hierarchy.pooling import Hyperparameters
+from posterity.distributions.base import Distribution
+from posterity.distributions.mixture_quantiles import QUANTILE_ERROR
+from posterity.distributions.point import Point
+from posterity.distributions.shared import SharedMixture, SharedNodes
+from posterity.distributions.tabulated import Tabulated
+from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.special import log_sum_exp
+from posterity.numerics.surface import Integral, Surface
+
+_QUANTILE_EDGES = np.array([1e-6, 3e-3, 0.15, 0.5, 0.85, 1 - 3e-3, 1 - 1e-6])
+
+
+class HyperPosterior(SharedNodes):
+    """Known values of t and s, as a single node. This is what a plug-in method believes."""
+
+    def __init__(self, model: Model, nodes: Nodes) -> None:
+        self.model, self.joint = model, nodes
+        self.member_of = np.concatenate([model.member_of, model.members + np.arange(model.extras)])
+
+    @property
+    def marginal(self) -> Nodes:
+        """The nodes for each member on its own; `joint` are those for comparing members."""
+        return self.joint
+
+    @property
+    def log_weights(self) -> Floats:
+        return self.marginal.log_weights
+
+    def components(self, members: Indices) -> Distribution:
+        return self.model.components(members, *self.marginal[:2])
+
+    def pair(
+        self, first: Indices, second: Indices, only_difference: bool
+    ) -> tuple[Distribution, Distribution, Floats]:
+        t, s, log_weights = self.joint
+        a, b, log_shares = self.model.pair(first, second, t, s, only_difference)
+        return a, b, (log_weights[:, None] + log_shares).reshape(-1)
+
+    def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
+        return self.model.draw(members, *self.marginal[:2], nodes, rng)
+
+    def groups(self) -> Distribution:
+        """Every group's distribution."""
+        return self._mixture(np.arange(len(self.model.member_of)), "group")
+
+    def member(self, member: int, name: str) -> Distribution:
+        """The distribution of a member past those with data, such as the new group."""
+        at_one_node = self.model.components(np.array([member]), self.joint.t[:1], self.joint.s[:1])
+        if isinstance(at_one_node, Point):
+            return at_one_node[0, 0]
+        return self._mixture(
+            np.array(len(self.model.member_of) + member - self.model.members), name
+        )
+
+    def _mixture(self, groups: Indices, name: str) -> Distribution:
+        return SharedMixture(self, groups)
+
+    @quiet
+    def shrinkage(self) -> Floats:
+        """The expected weight of the population in each group's estimate."""
+        t, s, log_weights = self.marginal
+        weights = np.exp(log_weights)
+        return self.over(self.model.member_of, lambda m: self.model.shrinkage(m, t, s) @ weights)
+
+    def error(self) -> float:
+        """The estimated largest error in a probability."""
+        return 0.0
+
+    def hyperparameters(self) -> Hyperparameters:
+        """Each hyperparameter's distribution, by name."""
+        makers = self.model.further(self)
+        for prior in self.model.priors:
+            if prior is self.model.inner or prior is self.model.outer:
+                makers[prior.name] = partial(self._coordinate, prior is self.model.outer)
+        return Hyperparameters(makers)
+
+    @quiet
+    def _coordinate(self, outer: bool) -> Distribution:
+        prior, at = (self.model.outer, self.joint.s) if outer else (self.model.inner, self.joint.t)
+        return Point._of(prior.value(at[0]))
+
+
+class IntegratedHyperPosterior(HyperPosterior):
+    """The whole posterior of t and s."""
+
+    def __init__(self, model: Model, surface: Surface, integral: Integral) -> None:
+        super().__init__(model, flatten(model, integral.rows))
+        self.surface, self.integral = surface, integral
+        self._tail_powers = model.tail_powers()
+
+    @cached_property
+    @quiet
+    def _thinned(self) -> tuple[Nodes, float]:
+        return marginal_nodes(self.model, self.surface, self.integral.rows)
+
+    @property
+    def marginal(self) -> Nodes:
+        return self._thinned[0]
+
+    def _mixture(self, groups: Indices, name: str) -> Distribution:
+        return SharedMixture(self, groups, self._tail_powers.get(name, np.inf))
+
+    def error(self) -> float:
+        return self.integral.error + self._thinned[1] + QUANTILE_ERROR
+
+    @quiet
+    def _coordinate(self, outer: bool) -> Distribution:
+        prior = self.model.outer if outer else self.model.inner
+        if prior.fixed is not None:
+            return super()._coordinate(outer)
+        at, log_weights = self.joint.s if outer else self.joint.t, self.joint.log_weights
+        order = at.argsort()
+        inside = np.interp(_QUANTILE_EDGES, np.exp(log_weights[order]).cumsum(), at[order])
+        edges = np.concatenate([inside, _ends(prior, at.min(), inside, at.max())])
+        log_density = self._outer_density if outer else self._inner_density()
+        return Tabulated(
+            lambda z: log_density(prior.factor * z),
+            edges / prior.factor,
+            prior.link,
+            self._tail_powers.get(prior.name, np.inf),
+        )
+
+    def _outer_density(self, s: Floats) -> Floats:
+        free = self.model.outer.release(s)
+        logs = log_sum_exp(self.surface.grid(free, np.zeros(len(s))).log_weights)
+        return logs - self.model.outer.confine(free)[1]
+
+    def _inner_density(self) -> Callable[[Floats], Floats]:
+        # Holding t fixed narrows s, so this takes rows twice as close as the whole needs.
+        s, log_steps = self.surface.between(self.integral.rows.s)
+
+        def log_density(t: Floats) -> Floats:
+            free = self.model.inner.release(t)
+            logs = self.surface.log_density(np.tile(free, (len(s), 1)), s[:, None])
+            return (
+                log_sum_exp(logs + log_steps[:, None], axis=0) - self.model.inner.confine(free)[1]
+            )
+
+        return log_density
+
+
+def _ends(prior: Hyperprior, least: float, inside: Floats, greatest: float) -> Floats:
+    """The outermost edges: a little past the last nodes, within the prior's bounds."""
+    low, high = least - 0.1 * (inside[3] - least), greatest + 0.1 * (greatest - inside[3])
+    return np.array([max(low, prior.low), min(high, prior.high)])

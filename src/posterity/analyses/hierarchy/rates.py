@@ -1,0 +1,86 @@
+"""The beta-binomial hierarchy."""
+
+import numpy as np
+
+from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
+from posterity.analyses.hierarchy.hyperpriors import Hyperprior, by_name
+from posterity.analyses.hierarchy.tallies import MultisetSum
+from posterity.distributions.base import Distribution
+from posterity.distributions.beta import Beta
+from posterity.distributions.binomial import beta_binomial_logpmf
+from posterity.distributions.links import LOG, LOGIT
+from posterity.distributions.point import Point
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.special import expit
+from posterity.statistics import Trials
+
+
+def _gelman_density(s: Floats) -> Floats:
+    return -0.5 * s
+
+
+_MEAN = Hyperprior("mean", LOGIT, "a/(a+b) uniform on (0, 1)", LOGIT.log_jacobian)
+_GELMAN = Hyperprior("concentration", LOG, "(a+b)^(-1/2) flat", _gelman_density, proper=False)
+
+
+class RateModel(CountedModel):
+    """Successes yᵢ ~ Binomial(nᵢ, θᵢ), with θᵢ ~ Beta(a, b); t = log(a / b), s = log(a + b).
+
+    Source:
+        Gelman et al. (2013), Bayesian Data Analysis, 3rd ed., section 5.3.
+    """
+
+    likelihood = "Binomial counts, with each group's rate drawn from one Beta(a, b)"
+
+    def __init__(self, statistics: Trials, prior: object = None) -> None:
+        super().__init__(statistics.successes, statistics.trials)
+        self.failures = self.sizes - self.counts
+        self._sums = [
+            MultisetSum(values[:-1], self.repeats)
+            for values in (self.counts, self.failures, self.sizes)
+        ]
+        self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
+        given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
+        self.inner = _MEAN.replaced_by(given.get("mean"))
+        self.outer = default_concentration("a+b").replaced_by(given.get("concentration"))
+        if self.outer is _GELMAN and not (self.counts * self.failures).any():
+            raise InputError(
+                f"{option('prior', 'gelman')} leaves the posterior improper unless some group has "
+                "both successes and failures. Use the default prior, which is proper."
+            )
+
+    def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
+        successes, failures, trials = self._sums
+        total = np.exp(s)
+        values = successes(total * expit(t)) + failures(total * expit(-t)) - trials(total)
+        return values, trials.rounding(total)
+
+    def log_pmf(self, counts: Floats, sizes: Floats, t: Floats, s: Floats) -> Floats:
+        return beta_binomial_logpmf(counts, sizes, np.exp(s) * expit(t), np.exp(s) * expit(-t))
+
+    def guess(self, s: Floats) -> tuple[Floats, Floats]:
+        successes, trials, repeats = self.sample_of_members()
+        worth = repeats * (1 + np.exp(s)[:, None]) / (trials + np.exp(s)[:, None])
+        a, b = worth @ successes + 1, worth @ (trials - successes) + 1
+        return np.log(a / b), np.sqrt(1 / a + 1 / b)
+
+    def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
+        if s[0] == np.inf:
+            return Point._of(np.full((len(members), 1), expit(t)))
+        a, b = np.exp(s) * expit(t), np.exp(s) * expit(-t)
+        return Beta._of(self.counts[members, None] + a, self.failures[members, None] + b)
+
+    def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
+        return 1 / (1 + self.sizes[members, None] * np.exp(-s))
+
+    def width(self, t: Floats, s: Floats) -> Floats:
+        return 2 * np.cosh(t / 2) * np.exp(-s / 2)
+
+    def tail_powers(self) -> dict[str, float]:
+        return {"concentration": self.outer.tail_power}
+
+    def exact_maximum(self) -> tuple[float, float, float] | None:
+        if 0 < self.total_count < self.total_size:
+            return None
+        return np.inf if self.total_count else -np.inf, np.inf, 0.0

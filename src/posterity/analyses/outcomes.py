@@ -1,0 +1,46 @@
+"""How each kind of outcome appears in a table of groups."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.numerics.arrays import Floats, quiet
+from posterity.render.description import Column
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+
+
+class Outcome(NamedTuple):
+    """What was measured.
+
+    Attributes:
+        noun: What a group's true value is called.
+        columns: Each group's data.
+        raw: The estimate from each group's own data; NaN where it has none.
+    """
+
+    noun: str
+    columns: tuple[Column, ...]
+    raw: Floats
+
+
+@quiet
+def outcome_of(statistics: Statistic, names: Mapping[str, str]) -> Outcome:
+    """The outcome that the statistics summarise, headed by the user's `names` for the keywords."""
+
+    def column(key: str, values: Floats, whole: bool = True, brief: bool = True) -> Column:
+        return Column(key, values, "count" if whole else "number", names.get(key), brief)
+
+    if isinstance(statistics, Trials):
+        data = column("successes", statistics.successes), column("trials", statistics.trials)
+        return Outcome("rate", data, statistics.successes / statistics.trials)
+    if isinstance(statistics, Events):
+        exposure = statistics.exposure
+        whole = bool((np.rint(exposure) == exposure).all())
+        data = column("events", statistics.events), column("exposure", exposure, whole)
+        return Outcome("rate", data, statistics.events / exposure)
+    if isinstance(statistics, Estimates):
+        return Outcome("effect", (column("se", statistics.se, False),), statistics.estimate)
+    assert isinstance(statistics, Moments)
+    data = column("n", statistics.count), column("raw_sd", statistics.sd, False, False)
+    return Outcome("mean", data, statistics.mean)

@@ -1,0 +1,104 @@
+"""What a pooling of groups says: its tables and its finding."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.outcomes import Outcome
+from posterity.distributions.base import Distribution
+from posterity.numerics.arrays import Floats, quiet
+from posterity.render.description import Column, Table
+from posterity.render.words import number, percent, plural
+
+
+def _levels(level: float) -> Floats:
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+
+
+@quiet
+def group_table(
+    pooling: Pooling, outcome: Outcome, labels: NDArray[Any], heading: str, level: float
+) -> Table:
+    """Each group's data, its posterior, and how far that was shrunk."""
+    low, median, high = pooling.posterior._quantiles(_levels(level))
+    columns = (
+        Column("group", labels, "label", heading),
+        *outcome.columns,
+        Column("raw", outcome.raw),
+        Column("mean", pooling.posterior._mean()),
+        Column("median", median, brief=False),
+        Column("sd", np.sqrt(pooling.posterior._var()), brief=False),
+        Column("low", low),
+        Column("high", high),
+        Column("shrinkage", pooling.shrinkage(), "probability"),
+    )
+    return Table(
+        "groups", f"Each group's {outcome.noun}, with its {percent(level)} interval", columns
+    )
+
+
+@quiet
+def parameter_table(
+    name: str, title: str, distributions: Mapping[str, Distribution], level: float
+) -> Table:
+    """Medians and intervals, which exist even where heavy tails leave no mean."""
+    quantiles = np.array([d._quantiles(_levels(level)) for d in distributions.values()])
+    low, median, high = quantiles.reshape(-1, 3).T
+    labels = Column("parameter", np.array(list(distributions), dtype=object), "label")
+    return Table(
+        name, title, (labels, Column("median", median), Column("low", low), Column("high", high))
+    )
+
+
+def population_table(pooling: Pooling, level: float) -> Table:
+    """The hyperparameters, and a group not yet seen."""
+    new = {} if pooling.new_group is None else {"new_group": pooling.new_group}
+    return parameter_table(
+        "population", "The population of groups", {**pooling.hyper, **new}, level
+    )
+
+
+def values_of(table: Table) -> dict[str, NDArray[Any]]:
+    """A table's columns by name."""
+    return {column.name: column.values for column in table.columns}
+
+
+def with_interval(median: float, low: float, high: float, level: float) -> str:
+    """An estimate as it reads in a sentence."""
+    if low == high:
+        return number(median)
+    return f"{number(median)} ({percent(level)} interval {number(low)} to {number(high)})"
+
+
+def finding(groups: Table, population: Table, noun: str, level: float) -> str:
+    """The population's average, the groups' range, and how much was borrowed."""
+    group, overall = values_of(groups), values_of(population)
+    # The median stands in where heavy tails leave no mean.
+    estimate = np.where(np.isfinite(group["mean"]), group["mean"], group["median"])
+
+    def of_group(i: np.intp | int) -> str:
+        return f"{number(estimate[i])} ({group['group'][i]})"
+
+    if len(estimate) == 1:
+        stated = with_interval(estimate[0], group["low"][0], group["high"][0], level)
+        return f"The {noun} is {stated}. With one group, there are no others to borrow from."
+    sentences = []
+    for i, name in enumerate(overall["parameter"]):
+        if name in ("mean", "mu") and not sentences:
+            stated = with_interval(
+                overall["median"][i], overall["low"][i], overall["high"][i], level
+            )
+            sentences.append(
+                f"Across {plural(len(estimate), 'group')}, the average {noun} is {stated}."
+            )
+    if estimate.min() == estimate.max():
+        sentences.append(f"Every group's estimate is {number(estimate[0])}.")
+    else:
+        extremes = f"{of_group(estimate.argmin())} to {of_group(estimate.argmax())}"
+        sentences.append(f"The groups' estimates run from {extremes}.")
+    if 0 < (typical := float(np.median(group["shrinkage"]))) < 1:
+        sentences.append(f"A typical group moved {percent(typical)} of the way to the average.")
+    return " ".join(sentences)

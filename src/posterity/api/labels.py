@@ -1,0 +1,28 @@
+"""Finding a group by the label that a user typed."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.errors import InputError
+
+_MOST_LISTED = 8
+_MOST_SEARCHED = 10_000
+
+
+def position_of(label: object, labels: NDArray[Any], noun: str) -> int:
+    """Where `label` is. A file's labels are text, so 7 finds "7", and "7" finds 7."""
+    text = str(label)
+    for matches in (lambda: labels == np.array(label, object), lambda: labels.astype(str) == text):
+        if np.ndim(label) == 0 and (found := np.flatnonzero(matches())).size:
+            return int(found[0])
+    from difflib import get_close_matches
+
+    known = [str(known) for known in labels[:_MOST_SEARCHED]]
+    close = [k for k in known if k.casefold() == text.casefold()] or get_close_matches(
+        text, known, 1
+    )
+    listed = ", ".join(map(repr, known[:_MOST_LISTED])) + ", ..." * (len(known) > _MOST_LISTED)
+    remedy = f"Did you mean {close[0]!r}?" if close else f"Choose from {listed}."
+    raise InputError(f"There is no {noun} {text!r}. {remedy}")

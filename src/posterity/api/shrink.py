@@ -1,0 +1,183 @@
+"""`shrink`: every group's true value, each borrowing from the rest."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.analyses import shrink as analysis
+from posterity.analyses.hierarchy import fit
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.outcomes import Outcome, outcome_of
+from posterity.api.labels import position_of
+from posterity.api.result import Result
+from posterity.distributions.base import Distribution
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import as_level
+from posterity.render.description import Description, Table
+from posterity.tables import ReadOptions, Reduced, reduce
+
+METHODS = ("full", "map2", "ml2", "reml")
+
+
+def shrink(
+    data: object = None,
+    *,
+    by: object = None,
+    successes: object = None,
+    trials: object = None,
+    events: object = None,
+    exposure: object = None,
+    estimate: object = None,
+    se: object = None,
+    value: object = None,
+    mean: object = None,
+    sd: object = None,
+    n: object = None,
+    method: str = "full",
+    prior: object = None,
+    level: float = 0.95,
+    **read: Any,
+) -> "Shrinkage":
+    """Estimate each group's true rate or mean with a hierarchical model.
+
+    Args:
+        data: A path or a data frame, whose columns the keywords name. Without it they hold arrays.
+        by: The groups' labels. Rows with the same label are one group; without it, each row is.
+        successes: With `trials`, counts of a rate. Alone, one 0 or 1 a row.
+        trials: How many chances there were of a success.
+        events: Poisson counts, over an `exposure` that is 1 by default.
+        exposure: The time or size over which events were counted.
+        estimate: Normal estimates, with the known standard errors `se`.
+        se: Their standard errors.
+        value: Measurements, one a row, whose variance within groups is unknown.
+        mean: Such measurements in summary, with their `sd` and `n`.
+        sd: The sample standard deviations.
+        n: The sample sizes.
+        method: "full" integrates the hyperparameters out. "ml2", "reml" and "map2" plug in the
+            maximum of their likelihood, restricted likelihood or posterior.
+        prior: A name ("gelman" for rates, "flat" for counts and means), or a distribution for any
+            of the hyperparameters, as in ``{"tau": HalfNormal(0.5)}``.
+        level: The probability in each reported interval.
+        **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
+
+    Example:
+        >>> r = shrink(successes=[0, 3, 40], trials=[2, 20, 200])
+        >>> print(r.posterior.mean().round(3))
+        [0.147 0.17  0.198]
+    """
+    level = as_level(level)
+    if method not in METHODS:
+        raise InputError(
+            f"{option('method', method)} is unknown. Choose from {', '.join(METHODS)}."
+        )
+    outcome = {
+        "successes": successes,
+        "trials": trials,
+        "events": events,
+        "exposure": exposure,
+        "estimate": estimate,
+        "se": se,
+        "value": value,
+        "mean": mean,
+        "sd": sd,
+        "n": n,
+    }
+    reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read))
+    model = fit.model_of(reduced.statistics, prior)
+    pooling = fit.integrate(model) if method == "full" else fit.maximise(model, method)
+    return Shrinkage(reduced, pooling, level)
+
+
+class Shrinkage(Result):
+    """The result of `shrink`.
+
+    Attributes:
+        groups: The groups' labels, in order.
+        posterior: Each group's true value: a batch in the order of `groups`.
+        hyper: The hyperparameters' distributions, by name.
+        level: The probability in each reported interval.
+        on_boundary: Whether a plug-in estimate of the spread lies at an end of its range.
+    """
+
+    def __init__(self, reduced: Reduced, pooling: Pooling, level: float) -> None:
+        self._reduced, self._pooling, self._library = reduced, pooling, reduced.library
+        self.groups: NDArray[Any] = reduced.labels["by"]
+        self.posterior: Distribution = pooling.posterior
+        self.hyper: Mapping[str, Distribution] = pooling.hyper
+        self.level = level
+        self.on_boundary = pooling.on_boundary
+
+    @property
+    def new_group(self) -> Distribution:
+        """The true value of a group not yet seen."""
+        if self._pooling.new_group is None:
+            raise InputError(
+                f"Separate estimates say nothing of a new group. Use {option('method', 'full')}."
+            )
+        return self._pooling.new_group
+
+    @property
+    def shrinkage(self) -> NDArray[np.float64]:
+        """The population's weight in each group's estimate: 0 is its own data, 1 the average."""
+        return self._pooling.shrinkage()
+
+    @property
+    def error(self) -> float:
+        """The estimated largest absolute error in a reported probability."""
+        return self._pooling.error()
+
+    @property
+    def log_evidence(self) -> float:
+        """The log probability of the groups' totals; under a plug-in, given its estimates."""
+        if improper := self._pooling.improper:
+            raise InputError(
+                f"The evidence does not exist, since the prior on {' and '.join(improper)} is "
+                f"improper. Give {option('prior')} a proper one."
+            )
+        return self._pooling.log_evidence
+
+    def __getitem__(self, label: object) -> Distribution:
+        """The posterior of the group with this label."""
+        return self.posterior[position_of(label, self.groups, "group")]
+
+    def prob_greater(self, first: object, second: object) -> float:
+        """The probability that the first group's true value exceeds the second's, by label."""
+        from posterity.distributions.pairs import prob_greater
+
+        return float(prob_greater(self[first], self[second]))
+
+    @cached_property
+    def _outcome(self) -> Outcome:
+        return outcome_of(self._reduced.statistics, self._reduced.columns)
+
+    @cached_property
+    def _group_table(self) -> Table:
+        by = self._reduced.columns["by"]
+        heading = "group" if by == "by" else by
+        return analysis.group_table(self._pooling, self._outcome, self.groups, heading, self.level)
+
+    def _main_table(self) -> Table:
+        return self._group_table
+
+    def describe(self) -> Description:
+        pooling, groups = self._pooling, self._group_table
+        population = analysis.population_table(pooling, self.level)
+        return Description(
+            analysis="shrink",
+            finding=analysis.finding(groups, population, self._outcome.noun, self.level),
+            tables=(groups, population),
+            likelihood=pooling.likelihood,
+            prior=pooling.prior,
+            method=pooling.method,
+            error=self.error,
+            rows_read=self._reduced.rows_read,
+            rows_used=self._reduced.rows_used,
+            notes=self._reduced.notes + pooling.notes,
+            values={
+                "level": self.level,
+                "log_evidence": None if pooling.improper else pooling.log_evidence,
+            },
+        )
