@@ -7,15 +7,11 @@ from typing import Any, Literal, Protocol, Self, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from posterity.families.base import FLAT_LOG_VARIANCE as FLAT_LOG_VARIANCE
+from posterity.families.base import FLAT_MEAN as FLAT_MEAN
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Method
 from posterity.statistics import Moments
-
-# Improper parts of a prior. Models that name the same part must use the same density for it.
-FLAT_MEAN = "a flat prior on the mean"
-"""Density 1, in the response's units, on the mean or on the intercept."""
-FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
-"""Density 1/σ² with respect to σ², which is 2/σ with respect to σ."""
 
 Kind = Literal["counts", "values", "censored times", "categories", "vectors"]
 

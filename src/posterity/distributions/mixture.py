@@ -1,22 +1,22 @@
 """Finite mixtures: a mixture prior, its posterior and a model average are all this object."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from posterity.distributions.base import Distribution, Function
-from posterity.distributions.batch import Parametric
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.discrete import HasMasses, count_entropy, count_hpd, count_quantile
+from posterity.distributions.joint import Joint
 from posterity.distributions.links import IDENTITY, Link
+from posterity.distributions.mixed import Mixed, as_blocks
 from posterity.distributions.point import Point
 from posterity.distributions.region import Pieces, merge_pieces
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet, require
+from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.quadrature import merge_edges
 from posterity.numerics.special import log1m_exp, log_sum_exp
 
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from posterity.distributions.maps import Map
 
 
-class Mixture(Continuous, HasMasses):
-    """A weighted mixture of distributions, point masses included.
+class Mixture(Mixed[Distribution], Continuous, HasMasses):
+    """A weighted mixture of distributions, point masses included. They may be multivariate.
 
     Args:
         components: A sequence of distributions, or one batch whose last axis lists them.
@@ -40,95 +40,25 @@ class Mixture(Continuous, HasMasses):
         0.50
     """
 
-    log_weights: Floats
-    # Neighbouring components of one kind share a block, a batch shaped (*batch_shape, k).
-    _blocks: tuple[Distribution, ...]
+    def __new__(cls, components: Any = (), *args: Any, **named: Any) -> Any:
+        listed = components if isinstance(components, Sequence) else [components]
+        if cls is Mixture and any(isinstance(part, Joint) for part in listed):
+            from posterity.distributions.joint_mixture import JointMixture
+
+            return JointMixture(components, *args, **named)
+        return super().__new__(cls)
 
     @quiet
     def __init__(
         self, components: Sequence[Distribution] | Distribution, weights: ArrayLike
     ) -> None:
-        blocks = _as_blocks(components)
-        shares = np.atleast_1d(as_finite(weights, "weights"))
-        require(shares >= 0, "weights", shares, "zero or more")
-        count = sum(block.batch_shape[-1] for block in blocks)
-        if shares.shape[-1] != count:
-            raise InputError(
-                f"There are {count} components but {shares.shape[-1]} weights. Give one for each."
-            )
-        if not shares.any(axis=-1).all():
-            raise InputError("The weights are all zero. At least one must be positive.")
-        self._hold(blocks, np.log(shares))
+        blocks = as_blocks(components, Distribution)
+        self._weigh(blocks, weights)
         if self._discrete and not all(map(_is_whole, blocks)):
             raise InputError(
                 "A distribution of counts can be mixed only with others, and with points at whole "
                 "numbers."
             )
-
-    def _hold(self, blocks: Sequence[Distribution], log_weights: Floats) -> None:
-        shapes = {f"component {i}": block.batch_shape[:-1] for i, block in enumerate(blocks)}
-        shape = common_shape(weights=log_weights.shape[:-1], **shapes)
-        log_weights = log_weights - log_sum_exp(log_weights)[..., None]
-        self._assign(
-            batch_shape=shape,
-            _blocks=tuple(block._broadcast(shape + block.batch_shape[-1:]) for block in blocks),
-            log_weights=np.broadcast_to(log_weights, shape + log_weights.shape[-1:]),
-        )
-
-    @classmethod
-    def _of(cls, blocks: Sequence[Distribution], log_weights: Floats) -> Self:
-        """Build from blocks and log weights that need not be normalised."""
-        made = cls.__new__(cls)
-        made._hold(blocks, log_weights)
-        return made
-
-    @property
-    @quiet
-    def weights(self) -> Floats:
-        """Each component's probability, along the last axis."""
-        return np.exp(self.log_weights)
-
-    @property
-    def components(self) -> tuple[Distribution, ...]:
-        """The distributions that are mixed, each with the mixture's batch shape."""
-        return tuple(
-            block[..., k] for block in self._blocks for k in range(block.batch_shape[-1])
-        )
-
-    def _take(self, positions: Indices) -> Self:
-        def spread(count: int) -> Indices:
-            return positions[..., None] * count + np.arange(count)
-
-        where = np.unravel_index(positions, self.batch_shape) if self.batch_shape else ()
-        count = self.log_weights.shape[-1]
-        taken = type(self).__new__(type(self))
-        taken._assign(
-            batch_shape=positions.shape,
-            _blocks=tuple(block._take(spread(block.batch_shape[-1])) for block in self._blocks),
-            log_weights=np.broadcast_to(self.log_weights[where], (*positions.shape, count)),
-        )
-        return taken
-
-    def __repr__(self) -> str:
-        count = self.log_weights.shape[-1]
-        if self.batch_shape or count > 8:
-            return f"<Mixture of {count} components, batch shape {self.batch_shape}>"
-        pairs = zip(self.weights, self.components, strict=True)
-        return " + ".join(f"{weight:.4g}*{component!r}" for weight, component in pairs)
-
-    def _each(self, compute: Callable[[Distribution], Floats]) -> Floats:
-        """A value for every component, along the last axis."""
-        values = [compute(block) for block in self._blocks]
-        return values[0] if len(values) == 1 else np.concatenate(values, axis=-1)
-
-    def _average(self, values: Floats) -> Floats:
-        # A component without weight counts for nothing, even where its value is infinite.
-        weighted = np.where(np.isfinite(values), values * np.exp(self.log_weights), values)
-        total: Floats = np.where(self.log_weights > -np.inf, weighted, 0.0).sum(axis=-1)
-        return total
-
-    def _log_average(self, logs: Floats) -> Floats:
-        return log_sum_exp(np.where(self.log_weights > -np.inf, logs + self.log_weights, -np.inf))
 
     @cached_property
     def _link(self) -> Link:  # type: ignore[override]
@@ -301,7 +231,9 @@ class Mixture(Continuous, HasMasses):
         remaining = 1 - (1 - level) / np.exp(log_share)
         needed = remaining > 1e-12
         if smooth is not None and needed.any():
-            pieces = np.where(needed[:, None], smooth._hpd(np.where(needed, remaining, 0.5)), np.nan)
+            pieces = np.where(
+                needed[:, None], smooth._hpd(np.where(needed, remaining, 0.5)), np.nan
+            )
             lows, highs = (np.concatenate([lows, ends], axis=1) for ends in pieces)
         lows, highs = merge_pieces(lows, highs)
         return lows.reshape(*self.batch_shape, -1), highs.reshape(*self.batch_shape, -1)
@@ -332,18 +264,6 @@ class Mixture(Continuous, HasMasses):
         weighty = (self._atoms()[1] > -np.inf).any(axis=-1)
         return np.where(weighty, -np.inf, 0.0 if smooth is None else smooth._entropy())
 
-    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        passed = np.exp(self.log_weights).cumsum(axis=-1)[..., :-1] <= rng.random(shape)[..., None]
-        choice, positions = passed.sum(axis=-1), np.broadcast_to(self._positions, shape)
-        draws, first = np.empty(shape), 0
-        for block in self._blocks:
-            count = block.batch_shape[-1]
-            chosen = (choice >= first) & (choice < first + count)
-            members = block._take(positions[chosen] * count + choice[chosen] - first)
-            draws[chosen] = members._sample(members.batch_shape, rng)
-            first += count
-        return draws
-
 
 def _has_atoms(distribution: Distribution) -> bool:
     if isinstance(distribution, Mixture):
@@ -355,25 +275,3 @@ def _is_whole(block: Distribution) -> bool:
     if isinstance(block, Mixture):
         return all(map(_is_whole, block._blocks))
     return bool((block.value % 1 == 0).all()) if isinstance(block, Point) else block._discrete
-
-
-def _as_blocks(components: Sequence[Distribution] | Distribution) -> list[Distribution]:
-    if isinstance(components, Distribution):
-        components._require_proper()
-        return [components if components.batch_shape else components[None]]
-    if not isinstance(components, Sequence) or not components:
-        raise InputError("components must be a list of distributions, such as [Beta(1, 1), ...].")
-    for i, component in enumerate(components):
-        if not isinstance(component, Distribution):
-            raise InputError(f"components[{i}] is {component!r}, but it must be a distribution.")
-        component._require_proper()
-    shape = common_shape(**{f"components[{i}]": c.batch_shape for i, c in enumerate(components)})
-    blocks: list[Distribution] = []
-    for kind, run in groupby((c._broadcast(shape) for c in components), key=type):
-        members = list(run)
-        if issubclass(kind, Parametric):
-            columns = zip(*(m._values for m in members if isinstance(m, Parametric)), strict=True)
-            blocks.append(kind._of(*(np.stack(column, axis=-1) for column in columns)))
-        else:
-            blocks.extend(member[..., None] for member in members)
-    return blocks

@@ -1,14 +1,22 @@
 """A rate from successes out of trials."""
 
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
 from posterity.distributions.beta import Beta
-from posterity.distributions.binomial import beta_binomial_logpmf, binomial_logpmf
+from posterity.distributions.binomial import (
+    BetaBinomial,
+    Binomial,
+    beta_binomial_logpmf,
+    binomial_logpmf,
+)
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats
 from posterity.statistics import Trials
+
+_ONE_SIDED = "there are zero successes or zero failures"
 
 
 class BinomialFamily(Family[Beta, Trials]):
@@ -26,6 +34,7 @@ class BinomialFamily(Family[Beta, Trials]):
     """
 
     conjugate = Beta
+    likelihood = "Binomial successes out of trials"
     parameter = "rate"
     bounds = (0.0, 1.0)
     flat = Beta._of(1, 1)
@@ -37,7 +46,7 @@ class BinomialFamily(Family[Beta, Trials]):
     def conjugate_posterior(self, prior: Beta, statistics: Trials) -> Beta:
         a, b = prior.a + statistics.successes, prior.b + statistics.failures
         if not prior.proper:
-            self.require_proper(prior, np.minimum(a, b) > 0, "successes or failures are zero")
+            self.require_proper(prior, np.minimum(a, b) > 0, _ONE_SIDED)
         return Beta._of(a, b)
 
     def conjugate_evidence(self, prior: Beta, statistics: Trials) -> Floats:
@@ -45,6 +54,18 @@ class BinomialFamily(Family[Beta, Trials]):
 
     def log_likelihood(self, value: Floats, statistics: Trials) -> Floats:
         return binomial_logpmf(statistics.successes, statistics.trials, value)
+
+    def mle(self, statistics: Trials) -> Floats:
+        return statistics.successes / statistics.trials
+
+    def design(self, trials: Any = 1) -> tuple[Floats, ...]:
+        return (Trials.checked(0, trials).trials,)
+
+    def conjugate_predictive(self, belief: Beta, *design: Floats) -> BetaBinomial:
+        return BetaBinomial._of(design[0], belief.a, belief.b)
+
+    def sampling(self, value: Floats, *design: Floats) -> Binomial:
+        return Binomial._of(design[0], value)
 
 
 BINOMIAL = BinomialFamily()

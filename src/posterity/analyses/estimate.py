@@ -1,0 +1,148 @@
+"""A conjugate posterior as tables: a row for each group, and for each category or column."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posterity.analyses.outcomes import outcome_of
+from posterity.distributions.base import Distribution
+from posterity.distributions.joint import Joint
+from posterity.distributions.joint_mixture import JointPoint
+from posterity.distributions.point import Point
+from posterity.families.base import Family
+from posterity.numerics.arrays import Floats, as_level, quiet
+from posterity.render.description import Column, Description, Table
+from posterity.render.words import number, percent, plural
+from posterity.statistics import Statistic
+from posterity.statistics.vectors import Tallies
+
+_FEWEST_DIGITS, _MOST_DIGITS = 3, 15
+_NOUNS = {"probabilities": "probability", "covariance": "variance"}
+
+
+class Estimated(NamedTuple):
+    """A fit, without the data it came from. Under an improper prior `log_evidence` is None."""
+
+    family: Family[Any, Any]
+    prior: Any
+    statistics: Any
+    posterior: Any
+    log_evidence: Floats | None
+    categories: tuple[Any, ...] | None
+
+
+@quiet
+def describe(
+    fit: Estimated,
+    level: float,
+    *,
+    rows_read: int,
+    rows_used: int,
+    groups: Column | None = None,
+    names: Mapping[str, str] | None = None,
+    notes: tuple[str, ...] = (),
+) -> Description:
+    """Describe a fit. `groups` labels its batch, and `names` are the user's for the keywords."""
+    level, shape = as_level(level), fit.posterior.batch_shape
+    groups = groups or Column("group", np.arange(fit.posterior.size), "label", brief=bool(shape))
+    tables: list[Table] = []
+    for noun, marginal, mle in _marginals(fit):
+        columns = (
+            *_labels(fit, groups, marginal),
+            *(() if tables else _data(fit, names or {})),
+            *_summaries(marginal, mle, level),
+        )
+        title = f"The {noun}, with its central {percent(level)} interval"
+        tables.append(Table(f"{noun}s" if tables else "groups", title, columns))
+    log_evidence = None if fit.log_evidence is None else float(np.sum(fit.log_evidence))
+    exact = all(
+        hasattr(part, "_parameters") for part in getattr(fit.posterior, "_blocks", [fit.posterior])
+    )
+    return Description(
+        analysis="estimate",
+        finding=_finding(tables[0], next(_marginals(fit))[0], level),
+        tables=tuple(tables),
+        likelihood=fit.family.likelihood,
+        prior=fit.family.prior_words(fit.prior),
+        method="closed form" if exact else "quadrature",
+        error=0.0 if exact else 1e-8,
+        rows_read=rows_read,
+        rows_used=rows_used,
+        notes=notes,
+        values={"level": level, "log_evidence": log_evidence},
+    )
+
+
+def _marginals(fit: Estimated) -> Iterator[tuple[str, Distribution, Floats]]:
+    """Each unknown's name, posterior and MLE; for a vector, along one more axis."""
+    posterior, mle = fit.posterior, fit.family.mle(fit.statistics)
+    if not isinstance(posterior, Joint):
+        yield fit.family.parameter, posterior, mle
+        return
+    for name in posterior._names or (None,):
+        part, point = posterior._marginal(name), JointPoint(mle, posterior)._marginal(name)
+        if isinstance(part, Joint):
+            part, point = part._marginal(None), point._marginal(None)
+        assert isinstance(point, Point)
+        noun = name or fit.family.parameter
+        yield _NOUNS.get(noun, noun), part, point.value
+
+
+def _labels(fit: Estimated, groups: Column, marginal: Distribution) -> Iterator[Column]:
+    if marginal.batch_shape == fit.posterior.batch_shape:
+        yield groups
+        return
+    size = marginal.batch_shape[-1]
+    yield Column("group", groups.values.repeat(size), "label", groups.heading, groups.brief)
+    labels = np.arange(size) if fit.categories is None else np.array(fit.categories, object)
+    name = "category" if isinstance(fit.statistics, Tallies) else "column"
+    yield Column(name, np.tile(labels, fit.posterior.size), "label")
+
+
+def _data(fit: Estimated, names: Mapping[str, str]) -> tuple[Column, ...]:
+    index = np.arange(np.prod(fit.statistics.batch_shape, dtype=int))
+    if index.size != fit.posterior.size:  # a batch of priors
+        return ()
+    if isinstance(fit.statistics, Tallies):
+        return (Column("count", fit.statistics.counts.reshape(-1), "count"),)
+    if isinstance(fit.statistics, Statistic):
+        return outcome_of(fit.statistics._map(np.ravel), names).columns
+    return ()
+
+
+def _summaries(marginal: Distribution, mle: Floats, level: float) -> Iterator[Column]:
+    tail = 0.5 * (1 - level)
+    low, median, high = marginal._quantiles(np.array([tail, 0.5, 1 - tail]))
+    summaries = {
+        "mean": marginal._mean(),
+        "sd": np.sqrt(marginal._var()),
+        "median": median,
+        "low": low,
+        "high": high,
+        "mle": mle,
+        "map": marginal._mode(),
+    }
+    for name, values in summaries.items():
+        flat = np.broadcast_to(values, marginal.batch_shape).reshape(-1)
+        yield Column(name, flat, brief=name != "sd")
+
+
+def _finding(table: Table, noun: str, level: float) -> str:
+    values = {column.name: column.values for column in table.columns}
+    medians = values["median"]
+    if not table.length:
+        return "There is nothing to estimate."
+    if table.length == 1:
+        low, high = values["low"][0], values["high"][0]
+        median, low, high = _apart(medians[0], low, high)
+        return f"The {noun} is about {median}, and between {low} and {high} with {percent(level)} probability."
+    least, greatest = _apart(medians.min(), medians.max())
+    return f"The medians of the {plural(table.length, 'estimate')} run from {least} to {greatest}."
+
+
+def _apart(*values: float) -> list[str]:
+    """The values with enough digits to show two figures of their range."""
+    ratio = np.float64(max(map(abs, values))) / (max(values) - min(values))
+    digits = int(np.log10(ratio)) + 2 if np.isfinite(ratio) else 0
+    return [number(value, min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)) for value in values]

@@ -1,0 +1,142 @@
+"""The conjugate fits. Arrays of counts are a batch; a sequence runs along its first axis.
+
+Each `prior` is a name, a distribution or its text: the family's conjugate, a `Point`, a `Uniform`
+range for a single unknown, or a `Mixture` of them.
+"""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from posterity.api import samples
+from posterity.api.fit import Fit
+from posterity.api.samples import Axis
+from posterity.distributions.joint import Joint
+from posterity.errors import InputError
+from posterity.families.binomial import BINOMIAL
+from posterity.families.exponential import EXPONENTIAL
+from posterity.families.multinomial import MultinomialFamily
+from posterity.families.mvnormal import MvNormalFamily
+from posterity.families.normal import NORMAL
+from posterity.families.normal_mean import NormalMeanFamily
+from posterity.families.poisson import POISSON
+from posterity.families.priors import parse_distribution
+
+
+def binomial(successes: object, trials: object, prior: object = None, *, axis: Axis = None) -> Fit:
+    """A rate from counts of successes. The default prior is Beta(1, 1).
+
+    With `axis`, the counts along it share one rate. Predict with ``.predictive(trials)``.
+
+    Example:
+        >>> binomial(7, 20, prior="beta(2,3)").update(1, 5).posterior
+        Beta(10, 20)
+    """
+    sample = samples.binomial(successes, trials, axis=axis)
+    return Fit(BINOMIAL, BINOMIAL.prior(prior), sample, samples.binomial)
+
+
+def bernoulli(outcomes: object, prior: object = None) -> Fit:
+    """A rate from a sequence of zeros and ones. Its evidence has no binomial coefficient."""
+    return Fit(BINOMIAL, BINOMIAL.prior(prior), samples.bernoulli(outcomes), samples.bernoulli)
+
+
+def multinomial(counts: object, prior: object = None, *, axis: int | None = None) -> Fit:
+    """Categories' probabilities from their counts, which lie along the last axis.
+
+    The default prior is Dirichlet(1, ..., 1). With `axis`, the rows along it are pooled.
+
+    Example:
+        >>> multinomial([3, 0, 5], prior="jeffreys").posterior
+        Dirichlet([3.5, 0.5, 5.5])
+    """
+    sample = samples.multinomial(counts, axis=axis)
+    size = sample.statistics.counts.shape[-1]
+    family = MultinomialFamily(size)
+    return Fit(family, family.prior(prior), sample, partial(samples.multinomial, size=size))
+
+
+def categorical(
+    labels: object, prior: object = None, *, categories: Iterable[Any] | None = None
+) -> Fit:
+    """Categories' probabilities from a sequence of labels.
+
+    `categories` lists every possible label, in the prior's order. By default they are the labels
+    seen, sorted; but whole numbers that fit a prior over k categories stand for 0 to k - 1.
+    """
+    known = _categories(labels, prior) if categories is None else tuple(categories)
+    known = tuple(c.item() if isinstance(c, np.generic) else c for c in known)
+    if len(set(known)) < max(len(known), 2):
+        raise InputError(
+            f"The categories are {list(known)!s:.200}, but there must be two or more, all "
+            "different. List them with categories=."
+        )
+    family, read = MultinomialFamily(len(known)), partial(samples.categorical, known)
+    fit = Fit(family, family.prior(prior), read(labels), read)
+    fit.categories = known
+    return fit
+
+
+def _categories(labels: object, prior: object) -> tuple[Any, ...]:
+    seen = samples.distinct_labels(labels, "labels")[0].tolist()
+    if isinstance(prior, str) and "(" in prior:
+        prior = parse_distribution(prior)
+    shape = prior.event_shape if isinstance(prior, Joint) else getattr(prior, "batch_shape", ())
+    codes = range(shape[-1] if shape else 0)
+    return tuple(codes if all(label in codes for label in seen) else seen)
+
+
+def poisson(
+    events: object, exposure: object = 1, prior: object = None, *, axis: Axis = None
+) -> Fit:
+    """A rate from counts of events over an exposure. The default prior is Jeffreys', λ^(-1/2).
+
+    With `axis`, the counts along it share one rate. Predict with ``.predictive(exposure)``.
+
+    Example:
+        >>> poisson([2, 0, 3], exposure=[1.5, 1, 2], prior="gamma(1,2)", axis=0).posterior
+        Gamma(6, 6.5)
+    """
+    sample = samples.poisson(events, exposure, axis=axis)
+    return Fit(POISSON, POISSON.prior(prior), sample, samples.poisson)
+
+
+def exponential(times: object, observed: object = None, prior: object = None) -> Fit:
+    """A hazard rate from waiting times. The default prior is Jeffreys', 1/λ.
+
+    `observed` is 1 where a time ended in the event, and 0 where it was censored.
+    """
+    sample = samples.exponential(times, observed)
+    return Fit(EXPONENTIAL, EXPONENTIAL.prior(prior), sample, samples.exponential)
+
+
+def normal(values: object, sd: object = None, prior: object = None) -> Fit:
+    """A mean from measurements, with their variance unless `sd` gives it (for all, or for each).
+
+    The default prior is flat on the mean, and 1/σ² on an unknown variance. The conjugate is a
+    `Normal` if `sd` is known, and otherwise a `NormalInverseGamma`.
+
+    Example:
+        >>> normal([4.0, 6.0, 4.0, 6.0], sd=2).posterior
+        Normal(5, 1)
+    """
+    if sd is None:
+        return Fit(NORMAL, NORMAL.prior(prior), samples.normal(values), samples.normal)
+    sample = samples.normal_mean(values, sd)
+    common = np.array(sd, np.float64) if np.ndim(sd) == 0 else None
+    family = NormalMeanFamily(common)
+    return Fit(family, family.prior(prior), sample, partial(samples.normal_mean_at, common))
+
+
+def mvnormal(rows: object, prior: object = None) -> Fit:
+    """A mean vector and a covariance from rows of d measurements, as an array or a data frame.
+
+    The default prior is |Σ|^(-(d+1)/2), and the conjugate is a `NormalInverseWishart`.
+    """
+    sample = samples.mvnormal(rows)
+    family = MvNormalFamily(sample.statistics.mean.shape[-1])
+    fit = Fit(family, family.prior(prior), sample, partial(samples.mvnormal, size=family.size))
+    fit.categories = tuple(getattr(rows, "column_names", getattr(rows, "columns", ()))) or None
+    return fit

@@ -1,0 +1,182 @@
+"""A conjugate fit: a prior, the data's statistic, and all that follows from the two."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from posterity.analyses.estimate import Estimated, describe
+from posterity.api import model
+from posterity.api.result import Result
+from posterity.api.samples import Record, Sample, log_split
+from posterity.distributions.joint import Joint
+from posterity.errors import InputError, option
+from posterity.families.base import Family
+from posterity.numerics.arrays import Floats, common_shape, quiet
+from posterity.render.description import Description
+
+
+class Posterior(Result):
+    """What a fit and the result of `estimate` share. Every number has the shape of the batch.
+
+    Attributes:
+        prior: The prior, as a distribution.
+        posterior: The posterior, which can serve as the prior of another fit.
+        statistics: The sufficient statistic of all the data.
+        categories: The label of each category or column, in the order of the posterior's.
+    """
+
+    _record: Record
+    categories: tuple[Any, ...] | None = None
+
+    def __init__(self, family: Family[Any, Any], prior: Any, statistics: Any) -> None:
+        self._family, self.prior, self.statistics = family, prior, statistics
+        self.posterior = family.posterior(prior, statistics)
+
+    @property
+    def log_evidence(self) -> Floats:
+        """The log probability of the data as given. An improper prior has none."""
+        if not self.prior.proper:
+            raise InputError(self._no_evidence)
+        return self._log_evidence
+
+    @cached_property
+    def _log_evidence(self) -> Floats:
+        log_evidence = self._family.update(self.prior, self.statistics).log_evidence
+        return np.asarray(log_evidence + self._record.log_split)[()]
+
+    @property
+    def _no_evidence(self) -> str:
+        return (
+            f"The prior on the {self._family.parameter} is improper, so the evidence and any Bayes "
+            "factor are undefined. Use a proper prior that suits the data, in the form "
+            f"{option('prior', self._family.remedy)}."
+        )
+
+    @property
+    @quiet
+    def mle(self) -> Any:
+        """The maximum-likelihood estimate, which ignores the prior."""
+        value = np.array(self._family.mle(self.statistics))
+        if np.isnan(value).any():
+            raise InputError("There is no maximum-likelihood estimate without data. Use .map.")
+        return self.posterior._unpack(value) if isinstance(self.posterior, Joint) else value[()]
+
+    @property
+    def map(self) -> Any:
+        """The posterior's mode. Unlike the median, it depends on the parameterisation."""
+        return self.posterior.mode()
+
+    @cached_property
+    def _best_fit(self) -> tuple[Floats, int]:
+        peak, parameters = self._family.best_fit(self.prior, self.statistics)
+        return np.asarray(np.where(np.isnan(peak), 0, peak) + self._record.log_split)[
+            ()
+        ], parameters
+
+    @property
+    def log_likelihood(self) -> Floats:
+        """The greatest log likelihood among the values that the prior allows."""
+        if np.any(self._best_fit[0] == np.inf):
+            raise InputError(
+                "The likelihood has no maximum, since the data do not vary. Use log_evidence."
+            )
+        return self._best_fit[0]
+
+    @property
+    def bic(self) -> Any:
+        """log L - (k/2) log n. Higher is better, as for the log evidence that it approximates."""
+        return model.bic(self.log_likelihood, self._best_fit[1], self._record.observations)
+
+    @property
+    def aic(self) -> Any:
+        """log L - k. Higher is better."""
+        return model.aic(self.log_likelihood, self._best_fit[1])
+
+    @property
+    def bic_cost(self) -> Any:
+        """-2 × `bic`, as R reports it. Lower is better; half is a description length in nats."""
+        return -2 * self.bic
+
+    @property
+    def aic_cost(self) -> Any:
+        """-2 × `aic`, as R reports it. Lower is better."""
+        return -2 * self.aic
+
+    def predictive(self, *design: Any, **named: Any) -> Any:
+        """The distribution of new data, given their `trials`, `exposure` or known `sd`."""
+        return self._family.predictive(self.posterior, *self._family.design(*design, **named))
+
+    def prior_predictive(self, *design: Any, **named: Any) -> Any:
+        """As `predictive`, before any data."""
+        return self._family.predictive(self.prior, *self._family.design(*design, **named))
+
+    def as_model(self) -> model.Model:
+        """The fit as a candidate for `select`."""
+        family, record = self._family, self._record
+        improper: frozenset[str] = frozenset()
+        log_evidence = self._log_evidence if self.prior.proper else None
+        if log_evidence is None and (shared := family.shared_evidence(self.prior, self.statistics)):
+            improper, log_evidence = shared[0], shared[1] + record.log_split
+        peak, parameters = self._best_fit
+        return model.Model(
+            data=record.data,
+            words=f"{family.likelihood}, under {family.prior_words(self.prior)}",
+            log_evidence=log_evidence,
+            no_evidence=self._no_evidence,
+            improper=improper,
+            log_likelihood=peak if np.isfinite(peak).all() else None,
+            parameters=parameters,
+            observations=record.observations,
+            predictive=self.predictive,
+        )
+
+    def _estimated(self) -> Estimated:
+        log_evidence = self._log_evidence if self.prior.proper else None
+        return Estimated(
+            self._family, self.prior, self.statistics, self.posterior, log_evidence, self.categories
+        )
+
+
+class Fit(Posterior):
+    """The result of `binomial`, `normal` and the other conjugate fits."""
+
+    def __init__(
+        self, family: Family[Any, Any], prior: Any, sample: Sample, read: Callable[..., Sample]
+    ) -> None:
+        super().__init__(family, prior, sample.statistics)
+        self._make_record, self._read = sample.record, read
+
+    @cached_property
+    def _record(self) -> Record:  # type: ignore[override]
+        record = self._make_record(self._family)
+        del self._make_record  # and with it the rows
+        return record
+
+    def update(self, *data: Any, **named: Any) -> Self:
+        """The fit to the data so far and these, which are given as to the first fit.
+
+        It keeps the first prior, so its evidence is that of all the data.
+        """
+        new, family = self._read(*data, **named), self._family
+        shapes = self.statistics.batch_shape, new.statistics.batch_shape
+        common_shape(**dict(zip(("the fit", "the new data"), shapes, strict=True)))
+        total = self.statistics + new.statistics
+        before, added = self._record, new.record(family)
+        between = log_split(family, total, self.statistics[..., None], new.statistics[..., None])
+        updated = type(self)(family, self.prior, Sample(total, new.record), self._read)
+        del updated._make_record
+        updated.categories = self.categories
+        updated._record = Record(
+            before.data + added.data,
+            before.log_split + added.log_split + between,
+            before.observations + added.observations,
+            before.rows + added.rows,
+        )
+        return updated
+
+    def describe(self, level: float = 0.95) -> Description:
+        """The posterior's summaries, with intervals that hold `level`."""
+        rows = self._record.rows
+        return describe(self._estimated(), level, rows_read=rows, rows_used=rows)

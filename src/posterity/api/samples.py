@@ -1,0 +1,246 @@
+"""A fit's arguments, checked and reduced to a statistic. What only evidence needs can wait."""
+
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from posterity.api.model import Data, Kind
+from posterity.distributions.dirichlet import sums_after
+from posterity.errors import InputError
+from posterity.families.base import Family
+from posterity.numerics.arrays import Floats, quiet, require
+from posterity.numerics.special import log_factorial_remainder
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+from posterity.statistics.arrays import as_array, as_numbers, position_in
+from posterity.statistics.rules import Rule, count_rules, enforce, measurement_rule
+from posterity.statistics.vectors import Scatter, Tallies
+from posterity.statistics.waits import Waits
+from posterity.tables.groups import rank_labels
+from posterity.tables.memory import comparable, empty_cells
+
+Axis = int | tuple[int, ...] | None
+
+
+class Record(NamedTuple):
+    """What the statistic leaves out.
+
+    Attributes:
+        log_split: The log probability of the data as given, given their statistic.
+        observations: The n in BIC.
+        rows: How many were given, in the whole batch.
+    """
+
+    data: Data
+    log_split: Floats | float
+    observations: Floats | float
+    rows: int
+
+
+class Sample(NamedTuple):
+    """A statistic, and a way to get the rest."""
+
+    statistics: Any
+    record: Callable[[Family[Any, Any]], Record]
+
+
+@quiet
+def log_split(family: Family[Any, Any], total: Any, *parts: Any) -> Floats | float:
+    """log P(parts | total), where each of `parts` lists rows along its last axis.
+
+    By sufficiency it is the same at every value of the unknown; the MLE cancels fewest digits.
+    """
+    if family.is_density_of_rows:
+        return 0.0
+    beside = total[..., None]
+    mle = family.mle(beside)
+    each = sum(family.log_likelihood(mle, part).sum(axis=-1) for part in parts)
+    split = each - family.log_likelihood(mle, beside)[..., 0]
+    return np.where(np.isnan(split), 0.0, split)  # without data there is no MLE
+
+
+def binomial(successes: object, trials: object, *, axis: Axis = None) -> Sample:
+    """Counts of successes."""
+    return _counted(Trials.checked(successes, _given(trials, "trials")), axis)
+
+
+def poisson(events: object, exposure: object = 1, *, axis: Axis = None) -> Sample:
+    """Counts of events."""
+    return _counted(Events.checked(events, exposure), axis)
+
+
+def _counted(rows: Trials | Events, axis: Axis) -> Sample:
+    total = rows if axis is None else rows.total(axis)
+    return Sample(total, partial(_count_record, rows, total, axis))
+
+
+def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) -> Record:
+    listed = rows._map(lambda field: _rows_last(field, axis))
+    (_, counts), (name, sizes) = listed.fields.items()
+    split = 0.0 if axis is None else log_split(family, total, listed)
+    observations = sizes.sum(axis=-1) if name == "trials" else counts.shape[-1]
+    return Record(Data.of("counts", counts, **{name: sizes}), split, observations, counts.size)
+
+
+def bernoulli(outcomes: object) -> Sample:
+    """A sequence of zeros and ones."""
+    rule = Rule(("outcomes",), lambda y: (y != 0) & (y != 1), "Each must be 0 or 1.")
+    values = _sequence(outcomes, "outcomes", rule)
+    successes = np.asarray(values.sum(axis=0))
+    total = Trials(successes, np.full(successes.shape, float(len(values))))
+    counts = np.stack([total.successes, total.failures], axis=-1)
+    return Sample(total, partial(_sequence_record, "counts", values, counts))
+
+
+def multinomial(counts: object, *, axis: Axis = None, size: int | None = None) -> Sample:
+    """Counts of categories, which lie along the last axis."""
+    rows = _sequence(counts, "counts", *count_rules("counts"))
+    if rows.shape[-1] != (size or max(rows.shape[-1], 2)):
+        raise InputError(f"counts needs an entry for each of {size or 'two or more'} categories.")
+    if axis is not None and not (isinstance(axis, int) and 0 <= axis < rows.ndim - 1):
+        raise InputError(
+            f"axis={axis!r} cannot pool counts of shape {rows.shape}. Give an axis from 0, and "
+            "not the last, which lists the categories."
+        )
+    total = Tallies(rows if axis is None else rows.sum(axis=axis))
+    listed = Tallies(rows[..., None, :] if axis is None else np.moveaxis(rows, axis, -2))
+    return Sample(total, partial(tally_record, listed, total))
+
+
+def tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
+    """Each category counts against the later ones, so that two match a binomial."""
+    counts, left = listed.counts, listed.counts + sums_after(listed.counts)
+    counts, left = (_rows_last(values[..., :-1], (-2, -1)) for values in (counts, left))
+    split = 0.0 if listed.batch_shape[-1] == 1 else log_split(family, total, listed)
+    return Record(Data.of("counts", counts, trials=left), split, total.trials, listed.trials.size)
+
+
+def distinct_labels(labels: object, name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The distinct labels in order, and each label's position among them."""
+    array = np.atleast_1d(as_array(labels, name))
+    flat = array.reshape(-1)
+    if not flat.size:
+        return flat, np.zeros(array.shape, np.intp)
+    if (empty := empty_cells(flat)).any():
+        place = position_in(array.shape)(int(np.argmax(empty)))
+        raise InputError(f"{name} is missing{place}. Leave it out, or give it a label.")
+    distinct, codes = rank_labels(comparable(flat, name))
+    return distinct, codes.reshape(array.shape)
+
+
+def categorical(categories: tuple[Any, ...], labels: object) -> Sample:
+    """A sequence of labels, each one of `categories`."""
+    distinct, codes = distinct_labels(labels, "labels")
+    positions = {category: position for position, category in enumerate(categories)}
+    for label in distinct.tolist():
+        if label not in positions:
+            raise InputError(
+                f"The label {label!r} is not among the categories {list(categories)!s:.200}. "
+                "List them all with categories= in the first fit."
+            )
+    codes = np.array([positions[label] for label in distinct.tolist()], np.intp)[codes]
+    shape, size = codes.shape[1:], len(categories)
+    cells = codes + size * np.arange(int(np.prod(shape))).reshape(shape)
+    counts = np.bincount(cells.reshape(-1), minlength=size * int(np.prod(shape)))
+    total = Tallies(counts.reshape(*shape, size).astype(np.float64))
+    # Numbers stand for themselves, so that the same counts under another family are recognised.
+    numeric = all(isinstance(category, int | float) for category in categories)
+    names = [c if numeric else zlib.crc32(ascii(c).encode()) >> 8 for c in categories]
+    kind: Kind = "counts" if numeric else "categories"
+    return Sample(
+        total, partial(_sequence_record, kind, np.array(names, float)[codes], total.counts)
+    )
+
+
+@quiet
+def _sequence_record(kind: Kind, values: Floats, counts: Floats, family: Any) -> Record:
+    """Given the counts, each of their n! / Π yᵢ! orders is equally likely."""
+    size = len(values)
+    terms = special.xlogy(counts, counts / max(size, 1)) + log_factorial_remainder(counts)
+    split = terms.sum(axis=-1) - log_factorial_remainder(np.array(float(size)))
+    return Record(Data.of(kind, _rows_last(values, 0)), split, size, values.size)
+
+
+def exponential(times: object, observed: object = None) -> Sample:
+    """A sequence of waiting times."""
+    rows = Waits.from_arguments(times=np.atleast_1d(as_numbers(times, "times")), observed=observed)
+    total = Events(np.asarray(rows.events.sum(axis=0)), np.asarray(rows.exposure.sum(axis=0)))
+    return Sample(total, partial(_wait_record, rows))
+
+
+def _wait_record(rows: Waits, family: Any) -> Record:
+    kind: Kind = "values" if rows.events.all() else "censored times"
+    times, observed = _rows_last(rows.exposure, 0), _rows_last(rows.events, 0)
+    return Record(Data.of(kind, times, observed=observed), 0.0, times.shape[-1], times.size)
+
+
+def normal(values: object) -> Sample:
+    """A sequence of measurements."""
+    rows = _sequence(values, "values", measurement_rule("values"))
+    scatter = Scatter.of_rows(np.moveaxis(rows, 0, -1)[..., None])
+    total = Moments(scatter.count, scatter.mean[..., 0], scatter.products[..., 0, 0])
+    return Sample(total, partial(_measurement_record, "values", rows))
+
+
+def normal_mean(values: object, sd: object) -> Sample:
+    """A sequence of measurements, each with a known standard deviation."""
+    measured = _sequence(values, "values", measurement_rule("values"))
+    spread = as_numbers(_given(sd, "sd"), "sd")
+    require((spread > 1e-140) & (spread < 1e140), "sd", spread, "positive and finite")
+    rows = Estimates.checked(measured, spread)
+    total = rows.total(0)
+    return Sample(total, partial(_estimate_record, rows, total))
+
+
+def normal_mean_at(common: object, values: object, sd: object = None) -> Sample:
+    """More measurements, whose standard deviation is by default the `common` one."""
+    return normal_mean(values, common if sd is None else sd)
+
+
+def _estimate_record(rows: Estimates, total: Estimates, family: Any) -> Record:
+    split = log_split(family, total, rows._map(lambda field: _rows_last(field, 0)))
+    return _measurement_record("values", rows.estimate, family)._replace(log_split=split)
+
+
+def mvnormal(rows: object, size: int | None = None) -> Sample:
+    """A sequence of vectors, each of `size` measurements if that is given."""
+    values = np.atleast_2d(_sequence(rows, "rows", measurement_rule("rows")))
+    if values.shape[-1] != (size or values.shape[-1]) or not values.shape[-1]:
+        raise InputError(f"rows has {values.shape[-1]} columns, but it needs {size or 'some'}.")
+    total = Scatter.of_rows(np.moveaxis(values, 0, -2))
+    return Sample(total, partial(_vector_record, values))
+
+
+def _vector_record(values: Floats, family: Any) -> Record:
+    size = values.shape[-1]
+    blend = values @ np.sqrt(np.arange(1.0, size + 1))  # one number that depends on every column
+    return _measurement_record("values" if size == 1 else "vectors", blend, family)
+
+
+def _measurement_record(kind: Kind, values: Floats, family: Any) -> Record:
+    return Record(Data.of(kind, _rows_last(values, 0)), 0.0, len(values), values.size)
+
+
+def _sequence(given: object, name: str, *rules: Rule) -> Floats:
+    values = np.atleast_1d(as_numbers(given, name))
+    missing = Rule((name,), np.isnan, "No value can be missing.")
+    enforce((missing, *rules), {name: values}, position_in(values.shape), {})
+    return values
+
+
+def _given(value: object, name: str) -> object:
+    if value is None:
+        raise InputError(f"{name} is None, but it must be a number or an array of numbers.")
+    return value
+
+
+def _rows_last(values: Floats, axis: Axis) -> Floats:
+    """The same values with the pooled axes as one, the last."""
+    axes = () if axis is None else (axis,) if np.ndim(axis) == 0 else tuple(np.ravel(axis))
+    kept = np.ndim(values) - len(axes)
+    moved = np.moveaxis(np.asarray(values), axes, range(kept, np.ndim(values)))
+    return moved.reshape(*moved.shape[:kept], int(np.prod(moved.shape[kept:])))

@@ -1,0 +1,208 @@
+"""What every multivariate distribution offers. Its marginals carry the univariate summaries."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from posterity.distributions.base import Seed, Size, draw_shape
+from posterity.distributions.batch import Batch
+from posterity.errors import InputError
+from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet
+
+Key = int | str | None
+
+
+class Joint(Batch):
+    """A batch of distributions of a vector, of a matrix, or of a mean with its spread.
+
+    Primitives hold each value as one array, shaped ``batch_shape + event_shape``. A distribution
+    of a pair converts with `_pack` and `_unpack`.
+    """
+
+    event_shape: tuple[int, ...]
+    _names: tuple[str, ...] = ()  # the parts of a pair; other marginals go by position
+
+    @abstractmethod
+    def _logpdf(self, x: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _mode(self) -> Floats: ...
+
+    @abstractmethod
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats: ...
+
+    @abstractmethod
+    def _marginal(self, name: str | None) -> Any:
+        """A named part, or for None every coordinate, along one more axis of the batch."""
+
+    def _mean(self) -> Floats:
+        mean: Floats = self._marginal(None)._mean()
+        return mean
+
+    def _cov(self) -> Floats:
+        raise InputError("Only a vector has a covariance matrix. Ask a marginal(...) instead.")
+
+    def _pack(self, x: Any) -> Floats:
+        return as_finite(x, "x")
+
+    def _unpack(self, x: Floats) -> Any:
+        return x
+
+    def marginal(self, key: Key = None) -> Any:
+        """The distribution of one part, by name or position, or of each coordinate as a batch."""
+        self._require_proper()
+        if key in self._names:
+            return self._marginal(str(key))
+        if self._names:
+            choices = " or ".join(map(repr, self._names))
+            raise InputError(f"There is no marginal {key!r}. Choose {choices}.")
+        count = self.event_shape[-1]
+        if key is None or (isinstance(key, int | np.integer) and -count <= key < count):
+            return self._marginal(None) if key is None else self._marginal(None)[..., key]
+        raise InputError(f"There is no marginal {key!r}. Give a position from 0 to {count - 1}.")
+
+    @quiet
+    def mean(self) -> Any:
+        """The mean. A coordinate with one heavy tail has an infinite one."""
+        return self._unpack(self._defined("mean", self._mean))
+
+    @quiet
+    def mode(self) -> Any:
+        """Where the joint density is highest."""
+        return self._unpack(self._defined("mode", self._mode))
+
+    @quiet
+    def cov(self) -> Floats:
+        """The covariance matrix of a vector."""
+        return self._defined("covariance", self._cov)
+
+    def var(self) -> Any:
+        """The variance of each coordinate."""
+        return self.marginal().var()
+
+    def std(self) -> Any:
+        """The standard deviation of each coordinate."""
+        return self.marginal().std()
+
+    def interval(self, level: float = 0.95) -> Any:
+        """The central interval (low, high) of each coordinate on its own."""
+        return self.marginal().interval(level)
+
+    @quiet
+    def logpdf(self, x: Any) -> Floats:
+        """The log density, or the log probability of a vector of counts."""
+        self._require_proper()
+        value, rank = self._pack(x), len(self.event_shape)
+        if value.shape[-rank:] != self.event_shape:
+            raise InputError(f"x has shape {value.shape}, but it must end in {self.event_shape}.")
+        common_shape(**{"the distribution": self.batch_shape, "x": value.shape[:-rank]})
+        return np.asarray(self._logpdf(value))[()]
+
+    @quiet
+    def pdf(self, x: Any) -> Floats:
+        """The density, or the probability of a vector of counts."""
+        return np.exp(self.logpdf(x))
+
+    @quiet
+    def sample(self, size: Size = None, rng: Seed = None) -> Any:
+        """Random draws, shaped ``size + batch_shape + event_shape``."""
+        self._require_proper()
+        return self._unpack(self._sample(draw_shape(size, self), np.random.default_rng(rng)))
+
+    def to_scipy(self) -> Any:
+        """The same distribution as a frozen `scipy.stats` one, which holds no batch."""
+        from scipy import stats
+
+        self._require_proper()
+        if self.batch_shape:
+            raise InputError("SciPy has no batches of this distribution. Pick one, as with d[0].")
+        return self._frozen(stats)
+
+    def _frozen(self, stats: Any) -> Any:
+        raise InputError(f"SciPy has no {type(self).__name__}. Convert a marginal(...) instead.")
+
+    def _defined(self, name: str, compute: Any) -> Floats:
+        self._require_proper()
+        value = np.array(compute(), dtype=np.float64)
+        if np.isnan(value).any():
+            raise InputError(
+                f"The {name} of this distribution is undefined, as its tails are too heavy. "
+                "Use median() and interval() of a marginal instead."
+            )
+        return value
+
+
+class JointParametric(Joint):
+    """A joint distribution that a few numbers, vectors and matrices describe.
+
+    `_parameters` gives each attribute's rank, in the order of the constructor.
+    """
+
+    _parameters: ClassVar[dict[str, int]]
+    _rank: ClassVar[int] = 1
+
+    def _store(self, *values: Floats) -> None:
+        given = dict(zip(self._parameters, values, strict=True))
+        size = next((given[n].shape[-1:] for n, rank in self._parameters.items() if rank), ())
+        for name, rank in self._parameters.items():
+            shape = given[name].shape
+            if rank and (size in ((), (0,)) or shape[-rank:] != size * rank):
+                wanted = "a vector" if rank == 1 else "a square matrix"
+                raise InputError(
+                    f"{name} has shape {shape}, but it must be {wanted} with an entry for each "
+                    "coordinate."
+                )
+        self._hold(*map(np.array, values))
+
+    def _hold(self, *values: Floats) -> None:
+        parts = {}
+        for (name, rank), value in zip(self._parameters.items(), values, strict=True):
+            parts[name] = value, value.shape[: value.ndim - rank], value.shape[value.ndim - rank :]
+        shape = common_shape(**{name: batch for name, (_, batch, _) in parts.items()})
+        held = {name: np.broadcast_to(v, shape + own)[()] for name, (v, _, own) in parts.items()}
+        size = max(own[-1:] for _, _, own in parts.values())
+        self._assign(batch_shape=shape, event_shape=self._event_shape(*size), **held)
+
+    def _event_shape(self, size: int = 0) -> tuple[int, ...]:
+        return (size,) * self._rank
+
+    @classmethod
+    def _of(cls, *values: Floats | float, proper: bool = True) -> Self:
+        """Build without checks or copies, from values that the caller made and will not change."""
+        made = cls.__new__(cls)
+        made._hold(*(np.asarray(value, np.float64) for value in values))
+        made._assign(proper=proper)
+        return made
+
+    @property
+    def _values(self) -> list[Floats]:
+        return [getattr(self, name) for name in self._parameters]
+
+    def _take(self, positions: Indices) -> Self:
+        taken = (take_members(value, self.batch_shape, positions) for value in self._values)
+        return self._of(*taken, proper=self.proper)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return all(map(np.array_equal, self._values, other._values))
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.batch_shape, *(float(v.sum()) for v in self._values)))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(_show, self._values))})"
+
+
+def take_members(values: Floats, batch_shape: tuple[int, ...], positions: Indices) -> Floats:
+    """The vectors or matrices at these positions of the flattened batch."""
+    return np.reshape(values, (-1, *np.shape(values)[len(batch_shape) :]))[positions]
+
+
+def _show(values: Floats) -> str:
+    """One line, which parses back unless the array is long enough to be cut."""
+    shown = np.array2string(
+        np.asarray(values), separator=", ", threshold=36, formatter={"all": "{:g}".format}
+    )
+    return " ".join(shown.split())
