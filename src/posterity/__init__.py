@@ -27,11 +27,15 @@ _HOMES = {
     "Uniform": "distributions.uniform",
     "prob_greater": "distributions.pairs",
     "shrink": "api.shrink",
+    "difference": "distributions.pairs",
+    "ratio": "distributions.pairs",
+    "compare": "api.compare",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api.compare import compare as compare
     from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta
     from posterity.distributions.binomial import BetaBinomial as BetaBinomial
@@ -44,7 +48,9 @@ if TYPE_CHECKING:
     from posterity.distributions.inverse_gamma import InverseGamma as InverseGamma
     from posterity.distributions.mixture import Mixture as Mixture
     from posterity.distributions.normal import Normal as Normal
+    from posterity.distributions.pairs import difference as difference
     from posterity.distributions.pairs import prob_greater as prob_greater
+    from posterity.distributions.pairs import ratio as ratio
     from posterity.distributions.point import Point as Point
     from posterity.distributions.poisson import NegativeBinomial as NegativeBinomial
     from posterity.distributions.poisson import Poisson as Poisson

@@ -49,7 +49,7 @@ class Rule:
     def checked(
         cls, threshold: object = None, max_loss: object = None, margin: object = None
     ) -> "Rule":
-        """The rule that a user's keywords mean. Without `max_loss`, `threshold` defaults to 0.95."""
+        """The rule that a user's keywords mean. Without `max_loss`, `threshold` is 0.95."""
         if threshold is None and max_loss is None:
             threshold = DEFAULT_THRESHOLD
         size = "a positive difference, in the units of the metric"

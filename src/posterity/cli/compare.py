@@ -8,30 +8,71 @@ from posterity.cli import options
 from posterity.cli.running import run
 
 
-@click.command(short_help="Find which of several rates is best, and how sure that is.")
+@click.command(short_help="Find which arm of an experiment is best, and whether to ship it.")
 @options.rates
-@options.column("--within", "Labels of separate experiments, each compared on its own.")
-@click.option("--control", metavar="LABEL", help="The group that the others are measured against.")
+@options.counts
+@options.measurements
+@options.column("--per", "Each unit's denominator for --value, as in clicks per view.")
+@options.column("--covariate", "A measurement from before the experiment, to reduce noise (CUPED).")
+@options.estimates
+@options.column("--experiment", "Labels of independent experiments, each compared on its own.")
+@options.column("--within", "Labels of segments of one experiment, whose effects are pooled.")
+@options.column("--date", "Dates or day numbers, to show the course over time.")
+@click.option("--control", metavar="LABEL", help="The arm that the others are measured against.")
 @click.option(
     "--prior",
     metavar="PRIOR",
     help="Each rate's prior: uniform, jeffreys, haldane, 'beta(2,3)', or a mixture such as "
-    "'0.5*beta(20,20)+0.5*beta(30,10)'.  [default: uniform]",
+    "'0.5*beta(20,20)+0.5*beta(30,10)'.  [default: uniform; jeffreys for --events]",
 )
 @click.option(
-    "--margin",
+    "--past",
+    metavar="FILE",
+    help="Earlier experiments' columns 'lift' and 'se', to learn a prior on the lift from; "
+    "or that prior, such as 'normal(0,0.02)'.",
+)
+@click.option("--lower-is-better", is_flag=True, help="The lowest arm wins, as with failures.")
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="P",
+    help="The probability that a decision needs.  [default: 0.95, unless --max-loss is given]",
+)
+@click.option(
+    "--max-loss",
     type=float,
     metavar="DIFFERENCE",
-    help="Rates closer than this count as practically equivalent.",
+    help="The most that a decision may be expected to lose.",
 )
-@click.option("--lower-is-better", is_flag=True, help="The lowest rate wins, as with failures.")
+@click.option(
+    "--margin", type=float, metavar="DIFFERENCE", help="Arms closer than this are equivalent."
+)
+@click.option(
+    "--split", metavar="SHARES", help="The intended split of traffic: equal, or 'A=90,B=10'."
+)
+@click.option(
+    "--metrics",
+    "--metric",
+    multiple=True,
+    metavar="METRIC",
+    help="A further metric to report, such as 'value=clicks,per=views'. Repeat for more.",
+)
+@click.option(
+    "--guardrails",
+    "--guardrail",
+    multiple=True,
+    metavar="METRIC",
+    help="A metric that must not be harmed, such as 'value=delay,lower_is_better,margin=5'. "
+    "Repeat for more.",
+)
 @options.level
 @options.reading
 @options.writing
 def compare(**flags: Any) -> None:
-    """Compare the rates of the groups in FILE, as in an A/B test.
+    """Compare the arms of an experiment in FILE, as in an A/B test.
 
-    Gives each group's probability of being best, and the loss to expect from choosing it.
+    Gives each arm's probability of being best, and the loss to expect from choosing it. With
+    --control, also each challenger's difference and lift, and a decision.
 
     \b
     Example:

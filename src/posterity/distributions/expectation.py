@@ -10,8 +10,9 @@ import numpy as np
 
 from posterity.distributions.base import Distribution, Function
 from posterity.distributions.continuous import Continuous, rows_of
-from posterity.distributions.links import Link
+from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixture import Mixture
+from posterity.distributions.point import Point
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import Panels, refine
 from posterity.numerics.special import log_sum_exp
@@ -30,13 +31,6 @@ def is_smooth(distribution: Distribution) -> bool:
     if isinstance(distribution, Mixture):
         return all(is_smooth(b) and b._link == distribution._link for b in distribution._blocks)
     return isinstance(distribution, Continuous)
-
-
-def flatten(distribution: Distribution) -> Distribution:
-    """The same members as a one-dimensional batch."""
-    if len(distribution.batch_shape) == 1:
-        return distribution
-    return distribution._take(distribution._positions.reshape(-1))
 
 
 def marks_on(distribution: Distribution, link: Link) -> Floats:
@@ -59,8 +53,8 @@ def log_expect(flat: Distribution, log_function: Function, marks: Marks) -> Floa
         return _log_integral(flat, log_function, marks(flat._link))
     if isinstance(flat, Mixture):
         return flat._log_average(flat._each(lambda block: _of_block(block, log_function, marks)))
-    if flat._marks().shape[-1] == 1:
-        return log_function(flat._positions, flat._link.to_real(flat._mean()), flat._link)
+    if isinstance(flat, Point):
+        return log_function(flat._positions, flat.value, IDENTITY)
     places = flat._link.from_real(marks(flat._link))
     return np.log(flat._expect(lambda *point: np.exp(log_function(*point)), places))
 
@@ -68,7 +62,7 @@ def log_expect(flat: Distribution, log_function: Function, marks: Marks) -> Floa
 def _of_block(block: Distribution, log_function: Function, marks: Marks) -> Floats:
     count = block.batch_shape[-1]
     logs = log_expect(
-        flatten(block),
+        block._flat,
         lambda rows, z, link: log_function(rows // count, z, link),
         lambda link: marks(link).repeat(count, axis=0),
     )
@@ -79,8 +73,7 @@ def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Fl
     own, link = flat._edges(), flat._link
     edges = np.concatenate([own, np.where(np.isfinite(marks), marks, own[:, :1])], axis=1)
     edges.sort(axis=1)
-    # Doubles cannot place nodes finely in a peak that is far narrower than its distance from zero.
-    noise = _ROUNDING * np.maximum(_sharpness(own), _sharpness(marks)) / _TOLERANCE
+    least_size = 0.0 if link == IDENTITY else 1.0
 
     def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
         ends = panels.centres[..., None] + panels.half_widths[..., None] * _JUST_INSIDE
@@ -94,10 +87,12 @@ def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Fl
         # A peak can hide between a panel's edge and its first node.
         hidden = np.maximum(at_ends - 3 * at_nodes[..., [0, -1]], 0).sum(axis=-1)
         errors = panels.errors(at_nodes) + 0.01 * hidden * panels.half_widths
+        # No splitting can remove the noise of rounding the nodes themselves.
+        noise = _ROUNDING * (abs(panels.centres) + least_size) * at_nodes.max(axis=-1)
         area = panels.areas(at_nodes).sum(axis=1) + 1e-300
         log_area = np.where(values.any(axis=(1, 2)), top + np.log(area), -np.inf)
-        allowance = area * (1 + 1e-3 * abs(top) + noise[rows])
-        return log_area[:, None], errors / allowance[:, None]
+        allowance = area * (1 + 1e-3 * abs(top))
+        return log_area[:, None], np.maximum(errors - noise, 0) / allowance[:, None]
 
     inside = refine(attempt, edges, _TOLERANCE, cost=2)[:, 0]
     # Beyond the outermost edges g has levelled off.
@@ -106,10 +101,3 @@ def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Fl
         for z, upper in ((edges[:, 0], False), (edges[:, -1], True))
     ]
     return log_sum_exp(np.stack([inside, *beyond]), axis=0)
-
-
-def _sharpness(edges: Floats) -> Floats:
-    """How many of its own widths a set of edges lies from zero."""
-    ends = edges[:, [0, -1]]
-    sharpness = 16 * abs(ends).max(axis=1) / abs(ends[:, 1] - ends[:, 0])
-    return np.where(np.isfinite(sharpness), sharpness, 0.0)

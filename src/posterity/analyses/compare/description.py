@@ -1,0 +1,110 @@
+"""Everything that a comparison says, gathered for the renderers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from posterity.analyses.compare.findings import doubt_sentences, finding
+from posterity.analyses.compare.tables import Tables
+from posterity.analyses.decision import DECISION_WORDS
+from posterity.render.description import Column, Description, Table, plain_value
+
+# Bounds that simulation and exact comparison have shown; docs/experiments.md has the figures.
+_NORMAL_EFFECTS_ERROR = 0.02
+_SEVERAL_CHALLENGERS_ERROR = 0.1
+
+_LOOKS = (
+    "Each date's decision is as if it were the only look. Stopping at the first that says ship "
+    "crowns more false winners than the threshold suggests; plan finds one that allows for it."
+)
+
+
+def describe(
+    main: Tables,
+    metrics: Mapping[str, Tables],
+    course: Tables | None,
+    rows: tuple[int, int],
+    notes: tuple[str, ...],
+) -> Description:
+    """The main metric's finding and tables, then the further metrics and the course over time."""
+    comparison, tables = main.comparison, [main.arms()]
+    likelihood, prior = comparison.metric.words()
+    values: dict[str, str | float | bool | None] = {
+        "level": main.level,
+        "lower_is_better": comparison.lower_is_better,
+    }
+    if comparison.control is not None:
+        control = comparison.layout.arms[comparison.control]
+        tables.append(main.challengers("contrasts", f"Against {control}"))
+        values |= {"control": plain_value(control), **vars(comparison.rule)}
+        if comparison.layout.rows is None:
+            values["decision"] = str(DECISION_WORDS[comparison.verdict[0][0]])
+    if metrics:
+        tables.append(_further(main, metrics))
+        words = {name: other.comparison.metric.words() for name, other in metrics.items()}
+        likelihood += "".join(f". {name}: {text}" for name, (text, _) in words.items())
+        prior += "".join(f". {name}: {text}" for name, (_, text) in words.items())
+    if course is not None:
+        tables.append(course.challengers("course", "As it stood at the end of each date"))
+        notes += (_LOOKS,)
+    if comparison.shrunk is not None:
+        prior += f"; {comparison.shrunk.prior}"
+        notes += ("Means and their intervals use each arm's own data; all comparisons are shrunk.",)
+    return Description(
+        analysis="compare",
+        finding=finding(main),
+        tables=tuple(tables),
+        likelihood=likelihood,
+        prior=prior,
+        method="quadrature" if comparison.shrunk is None else "laplace",
+        error=_error(main),
+        rows_read=rows[0],
+        rows_used=rows[1],
+        notes=(*notes, *_cautions(main, metrics)),
+        values=values,
+    )
+
+
+def _error(main: Tables) -> float:
+    comparison = main.comparison
+    if comparison.shrunk is not None:
+        several = len(comparison.layout.arms) > 2
+        return _SEVERAL_CHALLENGERS_ERROR if several else _NORMAL_EFFECTS_ERROR
+    against = 0.0 if comparison.control is None else comparison.contrasts.error
+    return max(comparison.ranking.error, against)
+
+
+def _cautions(main: Tables, metrics: Mapping[str, Tables]) -> list[str]:
+    comparison = main.comparison
+    in_finding = comparison.layout.rows is None
+    cautions = doubt_sentences(comparison)[in_finding:]
+    for name, other in metrics.items():
+        cautions += [f"For {name}: {doubt}" for doubt in doubt_sentences(other.comparison)]
+    if comparison.control is not None:
+        no_lift = comparison.contrasts.challengers & ~comparison.contrasts.has_lift
+        if no_lift.any():
+            cautions.append(
+                f"No lift is given for {comparison.layout.where(no_lift)}, since the control's "
+                f"{comparison.metric.noun} may be zero or below. Read the difference instead."
+            )
+    return cautions
+
+
+def _further(main: Tables, metrics: Mapping[str, Tables]) -> Table:
+    """Every further metric's challengers in one table, with a guardrail's state as its decision."""
+    parts = []
+    for name, other in metrics.items():
+        table, cells = other.challengers("metrics", "Further metrics"), other.comparison.contrasts
+        *numbers, decision = (c for c in table.columns if c.name != "prob_equivalent")
+        words = np.array(["unclear", "better", "worse", "equivalent"])[other.comparison.decisions]
+        if name in main.comparison.guardrails:
+            harmed, cleared = other.comparison.as_guardrail
+            words = np.select([harmed, cleared], ["harmed", "cleared"], "not cleared")
+        state = replace(decision, name="state", values=words[cells.challengers])
+        parts.append([Column("metric", np.full(table.length, name), "label"), *numbers, state])
+    columns = (
+        replace(same[0], values=np.concatenate([column.values for column in same]))
+        for same in zip(*parts, strict=True)
+    )
+    return replace(table, columns=tuple(columns))

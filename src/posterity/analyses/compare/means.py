@@ -1,0 +1,225 @@
+"""Means of any distribution: plain, adjusted for a covariate, or as a ratio of two.
+
+Each arm has its own variance, and the posterior of its mean is a Student t. That is exact for
+normal values, and for any others it rests on the central limit theorem alone. No shape such as the
+lognormal is assumed, since a wrong shape favours an arm however much data there is.
+"""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.analyses.compare.metric import Doubt, Metric, Observed, S
+from posterity.distributions.continuous import Continuous
+from posterity.distributions.normal import Normal
+from posterity.distributions.student_t import StudentT
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, Mask
+from posterity.statistics import Estimates, Moments
+from posterity.statistics.shapes import Pairs, Shape
+
+_REFERENCE = "the reference prior on each arm's {}: flat, and flat on the log of its variance"
+_FEWEST = 10
+_ROWS_PER_SQUARED_SKEW = 25  # Cochran (1977), Sampling Techniques, section 2.15
+
+
+class Fit(NamedTuple):
+    """An estimate, its standard error and degrees of freedom, and the summary of its residuals."""
+
+    estimate: Floats
+    se: Floats
+    df: Floats
+    residuals: Shape
+
+
+class _Measured(Metric[S]):
+    noun = "mean"
+
+    def __post_init__(self) -> None:
+        if self.prior not in (None, "jeffreys", "reference"):
+            raise InputError(
+                f"{option('prior')} applies to rates and counts. For a prior on the lift in a "
+                f"{self.noun}, give it to {option('past')}, such as 'normal(0, 0.02)'."
+            )
+
+    @property
+    @abstractmethod
+    def _fit(self) -> Fit: ...
+
+    def _about(self, origin: Floats | float) -> Continuous:
+        estimate, se, df, _ = self._fit
+        centre, scale = np.where(self.usable, estimate - origin, 0), np.where(self.usable, se, 1)
+        if np.isinf(df).all():
+            return Normal._of(centre, scale)
+        return StudentT._of(np.where(self.usable, df, 100), centre, scale)
+
+    @cached_property
+    def posterior(self) -> Continuous:
+        return self._about(0.0)
+
+    @cached_property
+    def centred(self) -> Continuous:
+        narrowest = np.where(self.usable, self._fit.se, np.inf).argmin(axis=1)
+        return self._about(self._fit.estimate[np.arange(len(narrowest)), narrowest, None])
+
+    @property
+    def units(self) -> Floats | None:
+        return self._fit.residuals.count
+
+    def faults(self) -> list[Doubt]:
+        too_few = self._fit.df < 1
+        return [
+            Doubt(too_few, "There are too few observations in {} to estimate its variance."),
+            Doubt(
+                ~too_few & ~(self._fit.se > 0), "There is no variance in {} to measure noise by."
+            ),
+        ]
+
+    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
+        shape = self._fit.residuals
+        count = shape.count
+        squared_skew = (shape.yyy / shape.yy) ** 2 * count / shape.yy
+        # Normal values have a squared skewness of about 6 / n by chance alone.
+        skewed = (count < _ROWS_PER_SQUARED_SKEW * squared_skew) & (squared_skew > 24 / count)
+        few = count < _FEWEST
+        return [
+            Doubt(few, f"There are fewer than {_FEWEST} observations in {{}}. Collect more data."),
+            Doubt(
+                skewed & ~few,
+                "The values in {} are too skewed for their number: a few of them carry the mean. "
+                "Collect more data, or cap the largest values.",
+            ),
+        ]
+
+
+class Mean(_Measured[Shape | Moments]):
+    """The mean of raw values, or of summaries, whose skewness is unknown."""
+
+    @cached_property
+    def _fit(self) -> Fit:
+        shape = self.statistics
+        if isinstance(shape, Moments):
+            shape = Shape(shape.count, shape.mean, shape.squares, np.zeros_like(shape.mean))
+        return Fit(shape.y, _standard_error(shape), shape.count - 1, shape)
+
+    def words(self) -> tuple[str, str]:
+        return "Independent arms, each with its own mean and variance", _REFERENCE.format("mean")
+
+    def columns(self) -> list[Observed]:
+        shape = self._fit.residuals
+        sd = self._fit.se * np.sqrt(shape.count)
+        return [Observed("n", shape.count, "count"), Observed("raw_sd", sd)]
+
+
+class AdjustedMean(_Measured[Pairs]):
+    """Each arm's regression line on a covariate, read at the covariate's mean over all arms.
+
+    Source:
+        CUPED (Deng, Xu, Kohavi and Walker 2013), with a slope for each arm (Lin 2013).
+    """
+
+    @cached_property
+    def _gap(self) -> Floats:
+        """How far each arm's covariate lies above the mean of all."""
+        x, count = self.statistics.x, self.statistics.count
+        gaps = x - x[np.arange(len(x)), count.argmax(axis=1), None]
+        return gaps - (count * gaps).sum(axis=1, keepdims=True) / count.sum(axis=1, keepdims=True)
+
+    @cached_property
+    def _fit(self) -> Fit:
+        pairs = self.statistics
+        varies = pairs.xx > 0
+        slope = np.where(varies, pairs.xy / pairs.xx, 0.0)
+        residuals, df = pairs.residual(slope), pairs.count - 1 - varies
+        leverage = 1 / pairs.count + np.where(varies, self._gap**2 / pairs.xx, 0.0)
+        return Fit(
+            pairs.y - slope * self._gap, np.sqrt(residuals.yy / df * leverage), df, residuals
+        )
+
+    def words(self) -> tuple[str, str]:
+        left = self._fit.residuals.yy[self.usable].sum() / self.statistics.yy[self.usable].sum()
+        likelihood = (
+            "Independent arms, each with its own variance and its own line on the covariate "
+            f"(CUPED), which removed {max(1 - left, 0):.0%} of the variance"
+        )
+        return likelihood, _REFERENCE.format("line")
+
+    def columns(self) -> list[Observed]:
+        pairs = self.statistics
+        return [Observed("n", pairs.count, "count"), Observed("raw_mean", pairs.y)]
+
+    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
+        count, total = self.statistics.count, self.statistics.count.sum(axis=1, keepdims=True)
+        variance = self.statistics.xx.sum(axis=1, keepdims=True) / total * (1 / count - 1 / total)
+        unbalanced = Doubt(
+            self._gap**2 > 16 * variance,
+            "The covariate in {} differs from the rest by more than chance allows. Use one that "
+            "was measured before the experiment, and check how units were assigned.",
+        )
+        return [*super().doubts(leading, lower_is_better), unbalanced]
+
+
+class RatioOfSums(_Measured[Pairs]):
+    """Σy / Σx over independent units, whose error is that of the mean of y - ratio·x, over mean x.
+
+    Source:
+        The delta method, as in Deng, Knoblich and Lu (2018).
+    """
+
+    noun = "ratio"
+
+    @cached_property
+    def _fit(self) -> Fit:
+        pairs = self.statistics
+        ratio = pairs.y / pairs.x
+        residuals = pairs.residual(ratio)
+        return Fit(ratio, _standard_error(residuals) / pairs.x, pairs.count - 1, residuals)
+
+    def words(self) -> tuple[str, str]:
+        likelihood = "Independent arms of independent rows; each ratio of sums by the delta method"
+        return likelihood, _REFERENCE.format("ratio")
+
+    def columns(self) -> list[Observed]:
+        count, y, x = self.statistics.count, self.statistics.y, self.statistics.x
+        return [
+            Observed("n", count, "count"),
+            Observed("value", count * y),
+            Observed("per", count * x),
+        ]
+
+    def faults(self) -> list[Doubt]:
+        return [Doubt(self.statistics.x <= 0, "The denominator is zero in {}."), *super().faults()]
+
+    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
+        pairs = self.statistics
+        unsteady = Doubt(
+            pairs.xx > (0.2 * pairs.count * pairs.x) ** 2,
+            "A few rows carry the denominator in {}. Collect more data.",
+        )
+        return [*super().doubts(leading, lower_is_better), unsteady]
+
+
+class Estimate(_Measured[Estimates]):
+    """Estimates made elsewhere, with standard errors that are taken as known."""
+
+    @cached_property
+    def _fit(self) -> Fit:
+        estimate, se = self.statistics.estimate, self.statistics.se
+        endless = np.full_like(se, np.inf)
+        return Fit(estimate, se, endless, Shape(endless, estimate, endless, 0 * estimate))
+
+    @property
+    def units(self) -> None:
+        return None
+
+    def words(self) -> tuple[str, str]:
+        return "Independent normal estimates with known standard errors", "flat on each mean"
+
+    def columns(self) -> list[Observed]:
+        return [Observed(name, field) for name, field in self.statistics.fields.items()]
+
+
+def _standard_error(shape: Shape) -> Floats:
+    return np.sqrt(shape.yy / (shape.count * (shape.count - 1)))

@@ -1,0 +1,89 @@
+"""What the comparison needs to know about a kind of outcome."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from posterity.distributions.continuous import Continuous
+from posterity.numerics.arrays import Floats, Mask
+from posterity.render.description import Kind
+from posterity.statistics import Statistic
+
+S = TypeVar("S", bound=Statistic)
+
+
+class Doubt(NamedTuple):
+    """Cells of the grid, and what is wrong with them: a sentence in which {} names the cells."""
+
+    cells: Mask
+    reason: str
+
+
+class Observed(NamedTuple):
+    """A column of the data themselves, shaped like the grid."""
+
+    name: str
+    values: Floats
+    kind: Kind = "number"
+
+
+@dataclass(frozen=True, eq=False)
+class Metric(ABC, Generic[S]):
+    """Statistics shaped (experiments, arms), and the user's `prior=` for each arm.
+
+    Attributes:
+        observed: Which cells have any data.
+        noun: What each arm's unknown is called in a sentence.
+    """
+
+    statistics: S
+    observed: Mask
+    prior: object = None
+
+    noun: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def posterior(self) -> Continuous:
+        """Each arm's unknown. Arms are independent, and a cell that is not usable means nothing."""
+
+    @property
+    def centred(self) -> Continuous:
+        """The posterior less a constant in each row, so that an offset costs no digits."""
+        return self.posterior
+
+    @abstractmethod
+    def words(self) -> tuple[str, str]:
+        """The likelihood and the prior."""
+
+    @abstractmethod
+    def columns(self) -> list[Observed]:
+        """The data, for the table of results."""
+
+    @property
+    def units(self) -> Floats | None:
+        """How many units, such as users, each arm was given, if the data say."""
+        return None
+
+    def faults(self) -> list[Doubt]:
+        """Cells that have no posterior."""
+        return []
+
+    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
+        """Cells whose posterior should not name a winner. `leading` marks each row's best."""
+        return []
+
+    def rough(self) -> Mask:
+        """Cells with too little data for a normal approximation on the link scale."""
+        return np.zeros_like(self.observed)
+
+    @cached_property
+    def usable(self) -> Mask:
+        """Which cells have a posterior."""
+        usable = self.observed
+        for fault in self.faults():
+            usable = usable & ~fault.cells
+        return usable

@@ -1,0 +1,124 @@
+"""The keywords of `compare` that can be given as text: further metrics, the split and the past."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from posterity.analyses.compare.layout import Layout
+from posterity.api.labels import position_of
+from posterity.distributions.base import Distribution
+from posterity.errors import InputError, option
+from posterity.families.priors import parse_distribution
+from posterity.numerics.arrays import Floats, as_positive
+from posterity.statistics import Estimates
+from posterity.tables import reduce
+
+OUTCOME_KEYWORDS = (
+    *("successes", "trials", "events", "exposure", "value", "per", "covariate"),
+    *("mean", "sd", "n", "estimate", "se"),
+)
+_METRIC_KEYWORDS = (*OUTCOME_KEYWORDS, "lower_is_better", "margin", "prior")
+
+
+def further_metrics(given: object, keyword: str) -> dict[str, dict[str, Any]]:
+    """Each metric's keywords by its name, from a dict of them or from a list of dicts or texts."""
+    if given is None:
+        return {}
+    if isinstance(given, str):
+        given = [given]
+    if not isinstance(given, Mapping | Sequence):
+        raise InputError(f"{option(keyword)} takes a dict of metrics, or a list of them.")
+    if isinstance(given, Mapping) and not all(isinstance(v, Mapping) for v in given.values()):
+        given = [given] if given.keys() <= set(_METRIC_KEYWORDS) else given
+    metrics: dict[str, dict[str, Any]] = {}
+    for name, spec in given.items() if isinstance(given, Mapping) else ((None, s) for s in given):
+        keywords = _keywords(spec, keyword)
+        columns = (v for k, v in keywords.items() if k in OUTCOME_KEYWORDS and isinstance(v, str))
+        label = str(name or next(columns, f"metric {len(metrics) + 1}"))
+        if label in metrics:
+            raise InputError(f"{option(keyword)} has two metrics called {label!r}. Give one.")
+        metrics[label] = keywords
+    return metrics
+
+
+def _keywords(spec: object, keyword: str) -> dict[str, Any]:
+    keywords = _parse(spec, keyword) if isinstance(spec, str) else spec
+    if not isinstance(keywords, Mapping) or not keywords.keys() <= set(_METRIC_KEYWORDS):
+        raise InputError(
+            f"{spec!r:.80} is not a metric. Write one as "
+            f"{option(keyword, 'value=delay,lower_is_better,margin=5')}, "
+            f"with any of {', '.join(_METRIC_KEYWORDS)}."
+        )
+    return dict(keywords)
+
+
+def _parse(text: str, keyword: str) -> dict[str, Any]:
+    keywords: dict[str, Any] = {}
+    for item in _items(text):
+        name, equals, value = (part.strip() for part in item.partition("="))
+        name = name.replace("-", "_")
+        keywords[name] = value
+        if name == "margin":
+            keywords[name] = _number(value, f"margin in {option(keyword)}")
+        elif name == "lower_is_better":
+            keywords[name] = not equals or value.lower() not in ("false", "no", "0")
+    return keywords
+
+
+def _items(text: str) -> list[str]:
+    """Split at the commas that are outside brackets."""
+    items: list[str] = []
+    for piece in text.split(","):
+        if items and items[-1].count("(") > items[-1].count(")"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return items
+
+
+def _number(text: str, name: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise InputError(f"The {name} is {text!r:.40}, but it must be a number.") from None
+
+
+def shares(split: object, layout: Layout) -> Floats:
+    """Each arm's intended share of the traffic, up to a common factor."""
+    if isinstance(split, str):
+        if split.strip().lower() == "equal":
+            return np.ones(len(layout.arms))
+        items = [item.rpartition("=") for item in split.split(",")]
+        numbers = [_number(number, f"share in {option('split')}") for *_, number in items]
+        labels = [label.strip() for label, *_ in items]
+        split = dict(zip(labels, numbers, strict=True)) if all(labels) else numbers
+    if isinstance(split, Mapping):
+        by_arm = {position_of(label, layout.arms, "arm"): share for label, share in split.items()}
+        split = [by_arm[arm] for arm in sorted(by_arm)]
+    values = as_positive(split, "split")  # type: ignore[arg-type]
+    if values.shape != layout.arms.shape:
+        raise InputError(
+            f"There are {len(layout.arms)} arms, and {option('split')} needs a share for each: "
+            f"write {option('split', 'equal')}, or shares as in {option('split', 'A=90,B=10')}."
+        )
+    return values
+
+
+def past_prior(past: object) -> tuple[Distribution, str]:
+    """The prior on log(1 + lift) that `past=` means, and words for it."""
+    from posterity.analyses.compare.effects import fit_past
+
+    if isinstance(past, str) and past.rstrip().endswith(")") and not os.path.exists(past):  # noqa: PTH110
+        past = parse_distribution(past)
+    if isinstance(past, Distribution):
+        return past, f"log(1 + lift) ~ {past!r}"
+    try:
+        lifts = reduce(past, {"estimate": "lift", "se": "se"}, {}).statistics
+    except InputError as error:
+        raise InputError(
+            f"{option('past')} takes a table with the columns 'lift' and 'se'. {error}"
+        ) from None
+    assert isinstance(lifts, Estimates)
+    return fit_past(lifts)

@@ -1,0 +1,95 @@
+"""Which of several independent quantities is the greatest, and what choosing another one costs.
+
+With densities f and distribution functions F::
+
+    P(i is best) = ∫ f_i ∏_{j≠i} F_j
+    loss_i = E[max_j X_j - X_i] = ∫ (F_i - ∏_j F_j) dx
+
+All arms share one set of panels on the link scale. Only densities are evaluated there: each F is
+the running integral of its f.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.distributions.continuous import Continuous
+from posterity.numerics.arrays import Floats, Indices, Mask, quiet
+from posterity.numerics.quadrature import Panels, merge_edges, refine
+
+_TOLERANCE = 5e-7
+_ROUNDING = 1e-15
+
+
+class Ranking(NamedTuple):
+    """For each arm, the probability of being best and the expected loss; NaN where it is absent.
+
+    `error` is the largest estimated error in any of the probabilities.
+    """
+
+    prob_best: Floats
+    expected_loss: Floats
+    error: float
+
+
+@quiet
+def rank(arms: Continuous, present: Mask, lower_is_better: bool = False) -> Ranking:
+    """Rank the `present` arms within each row of a batch shaped (experiments, arms)."""
+    sign = -1.0 if lower_is_better else 1.0
+    rows = np.arange(len(present))
+    edges = arms._edges()
+    worst, best = sign * edges[..., 0], sign * edges[..., -1]
+    if lower_is_better:
+        worst, best = best, worst
+    # An arm whose best case is below the leader's worst needs no panels.
+    leader = np.where(present, worst, -np.inf).argmax(axis=1)
+    contends = present & (best >= worst[rows, leader, None])
+    edges = np.where(contends[..., None], edges, edges[rows, leader, None])
+    # Merging moves edges a little, which would hide a jump in a density.
+    edges = merge_edges(edges) if arms._reaches_link_ends else np.sort(edges.reshape(len(rows), -1))
+
+    def attempt(chosen: Indices, panels: Panels) -> tuple[Floats, Floats]:
+        members = arms._take(arms._positions[chosen].T[..., None, None])
+        return _integrate(members, contends[chosen].T, panels, lower_is_better)
+
+    count = present.shape[1]
+    answers = refine(attempt, edges, _TOLERANCE, cost=count)
+    prob_best, loss = answers[:, :count], answers[:, count:-1]
+    means = sign * arms._mean()
+    if not contends.all():
+        behind = (loss + means)[rows, leader, None] - means
+        loss = np.where(contends, loss, np.where(present, behind, np.nan))
+        prob_best = np.where(present, prob_best, np.nan)
+    if not np.isfinite(means).all():
+        unbounded = (present & ~np.isfinite(means)).any(axis=1, keepdims=True)
+        loss = np.where(unbounded & present, np.inf, loss)
+    return Ranking(prob_best, loss, float(answers[:, -1].max()))
+
+
+def _integrate(
+    members: Continuous, contends: Mask, panels: Panels, lower_is_better: bool
+) -> tuple[Floats, Floats]:
+    """Both integrals, and each panel's error. Arrays are shaped (arms, rows, panels, nodes)."""
+    density = np.exp(members._link_logpdf(panels.nodes))
+    density[~contends] = 0.0
+    total = panels.areas(density).sum(axis=-1)
+    density *= np.where(contends, 1 / total, 0.0)[..., None, None]
+    beaten = panels.running(density)
+    if lower_is_better:
+        beaten = 1 - beaten
+    beaten[~contends] = 1.0
+    np.maximum(beaten, 1e-60, out=beaten)
+    all_beaten = beaten.prod(axis=0)
+    winning = density * all_beaten / beaten
+    slope = np.exp(members._link.log_jacobian(panels.nodes))
+    regret = (beaten - all_beaten) * slope
+    regret[~contends] = 0.0
+
+    prob_best = np.maximum(panels.areas(winning).sum(axis=-1), 0.0)
+    prob_best /= prob_best.sum(axis=0)
+    loss = np.maximum(panels.areas(regret).sum(axis=-1), 0.0)
+    # Losses are judged against the largest, or against rounding when one arm stands alone.
+    scale = loss.max(axis=0) + panels.areas(slope).sum(axis=-1) * (_ROUNDING / _TOLERANCE)
+    errors = (panels.errors(density) + panels.errors(winning)).max(axis=0)
+    errors += panels.errors(regret).max(axis=0) / scale[:, None]
+    return np.concatenate([prob_best, loss]).T, errors
