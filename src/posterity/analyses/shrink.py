@@ -61,6 +61,27 @@ def population_table(pooling: Pooling, level: float) -> Table:
     )
 
 
+@quiet
+def coefficient_tables(pooling: Pooling, level: float) -> tuple[Table, ...]:
+    """The table of the covariates' effects, if there are covariates."""
+    if (regression := pooling.regression) is None:
+        return ()
+    coefficients = regression.coefficients
+    low, median, high = coefficients._quantiles(_levels(level))
+    # A plugged-in coefficient has no doubt about its sign to report.
+    positive = np.where(low < high, coefficients._tail(np.array(0.0), upper=True), np.nan)
+    columns = (
+        Column("term", np.array(regression.terms, dtype=object), "label"),
+        Column("median", median),
+        Column("mean", coefficients._mean(), brief=False),
+        Column("sd", np.sqrt(coefficients._var()), brief=False),
+        Column("low", low),
+        Column("high", high),
+        Column("prob_positive", positive, "probability"),
+    )
+    return (Table("coefficients", f"Effects on a group's expected {regression.scale}", columns),)
+
+
 def values_of(table: Table) -> dict[str, NDArray[Any]]:
     """A table's columns by name."""
     return {column.name: column.values for column in table.columns}

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.analyses import shrink as analysis
-from posterity.analyses.hierarchy import fit
+from posterity.analyses.hierarchy.methods import METHODS, pool
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.outcomes import Outcome, outcome_of
+from posterity.api.covariates import WithCovariates, design_of
 from posterity.api.labels import position_of
 from posterity.api.result import Result
 from posterity.distributions.base import Distribution
@@ -18,8 +19,6 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level
 from posterity.render.description import Description, Table
 from posterity.tables import ReadOptions, Reduced, reduce
-
-METHODS = ("full", "map2", "ml2", "reml")
 
 
 def shrink(
@@ -36,6 +35,7 @@ def shrink(
     mean: object = None,
     sd: object = None,
     n: object = None,
+    covariates: object = None,
     method: str = "full",
     prior: object = None,
     level: float = 0.95,
@@ -56,6 +56,8 @@ def shrink(
         mean: Such measurements in summary, with their `sd` and `n`.
         sd: The sample standard deviations.
         n: The sample sizes.
+        covariates: What each group's expectation depends on: names of columns, as in
+            ``["age", "log(size)", "C(year)"]``, or a dict of arrays. Text is categorical.
         method: "full" integrates the hyperparameters out. "ml2", "reml" and "map2" plug in the
             maximum of their likelihood, restricted likelihood or posterior.
         prior: A name ("gelman" for rates, "flat" for counts and means), or a distribution for any
@@ -85,13 +87,12 @@ def shrink(
         "sd": sd,
         "n": n,
     }
-    reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read))
-    model = fit.model_of(reduced.statistics, prior)
-    pooling = fit.integrate(model) if method == "full" else fit.maximise(model, method)
+    reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read), covariates=covariates)
+    pooling = pool(reduced.statistics, method, prior, design_of(reduced))
     return Shrinkage(reduced, pooling, level)
 
 
-class Shrinkage(Result):
+class Shrinkage(WithCovariates, Result):
     """The result of `shrink`.
 
     Attributes:
@@ -112,7 +113,7 @@ class Shrinkage(Result):
 
     @property
     def new_group(self) -> Distribution:
-        """The true value of a group not yet seen."""
+        """The true value of a group not yet seen, at the average of any covariates."""
         if self._pooling.new_group is None:
             raise InputError(
                 f"Separate estimates say nothing of a new group. Use {option('method', 'full')}."
@@ -168,7 +169,7 @@ class Shrinkage(Result):
         return Description(
             analysis="shrink",
             finding=analysis.finding(groups, population, self._outcome.noun, self.level),
-            tables=(groups, population),
+            tables=(groups, population, *analysis.coefficient_tables(pooling, self.level)),
             likelihood=pooling.likelihood,
             prior=pooling.prior,
             method=pooling.method,

@@ -32,6 +32,31 @@ rates = _together(
     column("--trials", "Counts of trials."),
 )
 
+counts = _together(
+    column("--events", "Counts of events."),
+    column("--exposure", "The time or size over which they were counted.  [default: 1]"),
+)
+
+estimates = _together(
+    column("--estimate", "Estimates, with --se."),
+    column("--se", "Their standard errors."),
+)
+
+measurements = _together(
+    column("--value", "Measurements, one a row."),
+    column("--mean", "Means of measurements, with --sd and --n."),
+    column("--sd", "Their sample standard deviations."),
+    column("--n", "Their sample sizes."),
+)
+
+covariates = click.option(
+    "--covariates",
+    metavar="COLUMNS",
+    multiple=True,
+    callback=lambda _context, _flag, given: ",".join(given) or None,
+    help="Columns that describe each group, such as 'age,log(size),C(year)'; C marks categories.",
+)
+
 level = click.option(
     "--level", type=float, metavar="P", help="Probability inside each interval.  [default: 0.95]"
 )

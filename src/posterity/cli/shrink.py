@@ -8,20 +8,32 @@ from posterity.cli import options
 from posterity.cli.running import run
 
 
-@click.command(short_help="Estimate many groups' rates, each borrowing from the rest.")
+@click.command(short_help="Estimate many groups' rates or means, each borrowing from the rest.")
 @options.rates
+@options.counts
+@options.estimates
+@options.measurements
+@options.covariates
+@click.option(
+    "--method",
+    metavar="NAME",
+    help="'full' integrates the hyperparameters out; 'ml2', 'reml' and 'map2' plug in their best "
+    "values.  [default: full]",
+)
 @click.option(
     "--prior",
-    metavar="NAME",
-    help="'gelman' for the hyperprior (a+b)^(-5/2).  [default: a proper, uniform one]",
+    metavar="TEXT",
+    help="Hyperpriors, such as 'mu=normal(0,10); tau=half-normal(5)' or "
+    "'concentration=gamma(2,0.1)'; or 'gelman' for rates, 'flat' for counts and means.",
 )
 @options.level
 @options.reading
 @options.writing
 def shrink(**flags: Any) -> None:
-    """Estimate the rate of each group in FILE with a hierarchical model.
+    """Estimate the rate or mean of each group in FILE with a hierarchical model.
 
-    Groups with little data move toward the common rate, by as much as the data support.
+    Groups with little data move toward the rest, by as much as the data support. The outcome is
+    --successes, --events, --estimate, --value or --mean.
 
     \b
     Example:

@@ -1,6 +1,10 @@
 """Which text is a number: the SQL that reads a cell, and the words for one that it cannot."""
 
 import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
 from posterity.tables.options import ReadOptions
@@ -58,6 +62,20 @@ def check_cell(cell: str, found: str, options: ReadOptions, *, count: bool) -> N
         raise InputError(f"{found}. Say what its separator means with {' or '.join(remedies)}.")
     what = "a spreadsheet error, not a number" if cell.startswith("#") else "not a number"
     raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
+
+
+def read_cells(cells: NDArray[Any], options: ReadOptions) -> NDArray[np.float64]:
+    """Trimmed cells that are already in memory: NaN if empty, and infinite if unreadable."""
+    is_number = re.compile(_pattern(options)).fullmatch
+
+    def read(cell: str) -> float:
+        if not is_number(cell):
+            return np.nan if cell.lower() in _EMPTY_WORDS else np.inf
+        digits = re.sub(_thousands(options), "", cell) if options.thousands else cell
+        return float(digits.replace(",", "."))
+
+    numbers = {cell: read(cell) for cell in set(cells.tolist())}
+    return np.fromiter(map(numbers.__getitem__, cells.tolist()), np.float64, len(cells))
 
 
 def _pattern(options: ReadOptions) -> str:

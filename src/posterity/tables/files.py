@@ -36,7 +36,7 @@ def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
         _check_file(path)
         with duckdb.connect(config=_SETTINGS) as engine:
             engine.execute("SET enable_progress_bar = false")  # it would print among the results
-            if path.suffix.lower() in _PARQUET:
+            if not is_text(path):
                 frame = nw.from_native(engine.sql(f"FROM read_parquet({sql.path_literal(path)})"))
                 return reduce_source(Source(frame, request.names_in(frame.columns)), request)
             if options.encoding is None:
@@ -53,6 +53,11 @@ def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
             f"Cannot read '{path}': {reason}. Check that it is a whole CSV, TSV or Parquet file, "
             "and that every quotation mark in it is closed."
         ) from None
+
+
+def is_text(path: Path) -> bool:
+    """Whether the file's labels come back as text, whatever they look like."""
+    return path.suffix.lower() not in _PARQUET
 
 
 def _reduce_text(file: TextFile) -> Groups:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from posterity.errors import InputError
 from posterity.render.description import Table
 from posterity.statistics import Statistic
+from posterity.tables.covariates import CovariateRequest, Covariates
 from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
@@ -33,6 +34,7 @@ class Reduced:
         rows_used: Those of them that are in `statistics`.
         notes: What was left out or looks doubtful, as sentences.
         library: Whose frames the caller uses, if the data were a frame.
+        covariates: Each group's covariates, if any were asked for.
     """
 
     statistics: Statistic
@@ -42,6 +44,7 @@ class Reduced:
     rows_used: int
     notes: tuple[str, ...] = ()
     library: Library | None = None
+    covariates: Covariates | None = None
 
     def frame(self, table: Table) -> Any:
         """A table of results as a frame of the caller's kind."""
@@ -54,6 +57,7 @@ def reduce(
     keys: Mapping[str, object],
     options: ReadOptions = _DEFAULTS,
     kinds: tuple[type[Statistic], ...] = OUTCOMES,
+    covariates: object = None,
 ) -> Reduced:
     """Validate a table and reduce it to one statistic for each distinct set of keys.
 
@@ -63,20 +67,23 @@ def reduce(
         keys: Keywords such as "by", likewise. Groups are sorted by these in order.
         options: How to read a text file.
         kinds: The statistics that the outcome may be.
+        covariates: Names or values that describe each group, when "by" is the only key.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
         >>> print(reduced.labels["by"], reduced.statistics.fields["trials"])
         ['a' 'b'] [1. 2.]
     """
-    request = Request.of(outcome, keys, kinds)
-    library = None
+    wanted = CovariateRequest.of(covariates, data)
+    request = Request.of(outcome, {**keys, **wanted.keys}, kinds)
+    library = text = described = None
     if data is None:
         groups = reduce_arrays(request)
     elif isinstance(data, str | os.PathLike):
-        from posterity.tables.files import reduce_file
+        from posterity.tables.files import is_text, reduce_file
 
         groups = reduce_file(Path(data), request, options)
+        text = options if is_text(Path(data)) else None
     elif isinstance(data, Mapping):
         groups = reduce_dict(data, request)
     else:
@@ -85,13 +92,18 @@ def reduce(
         groups, library = reduce_frame(data, request)
 
     columns = {k: str(groups.names.get(k, k)).strip() for k in (*groups.labels, *request.outcome)}
+    columns |= {key: term.column for key, term in zip(wanted.keys, wanted.terms, strict=True)}
+    if wanted.terms and groups.rows_used:
+        groups = wanted.read(groups, text)
     notes = _count_left_out(groups, [columns[keyword] for keyword in request.arguments])
     if data is not None or options.totals:
         ask = isinstance(data, str | os.PathLike)
         groups, remarks = settle_totals(groups, options.totals, ask=ask)
         notes += remarks
-    statistics, labels, _, _, rows_read, rows_used = groups
-    return Reduced(statistics, labels, columns, rows_read, rows_used, tuple(notes), library)
+    if wanted.terms:
+        groups, described = wanted.split(groups)
+    statistics, labels, _, _, read, used = groups
+    return Reduced(statistics, labels, columns, read, used, tuple(notes), library, described)
 
 
 def _count_left_out(groups: Groups, columns: list[str]) -> list[str]:

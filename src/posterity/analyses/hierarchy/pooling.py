@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from posterity.distributions.base import Distribution
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Method
+
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.regression import Regression
 
 
 class Hyperparameters(Mapping[str, Distribution]):
@@ -46,6 +50,7 @@ class Pooling:
         prior: Every prior in words.
         error: Gives the estimated largest error in a probability.
         on_boundary: Whether a plug-in estimate lies at an end of its range.
+        regression: What was learned of the covariates, if there are any.
     """
 
     posterior: Distribution
@@ -60,3 +65,4 @@ class Pooling:
     error: Callable[[], float]
     on_boundary: bool = False
     notes: tuple[str, ...] = ()
+    regression: "Regression | None" = None
