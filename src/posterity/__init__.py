@@ -11,35 +11,63 @@ _HOMES = {
     "Beta": "distributions.beta",
     "BetaBinomial": "distributions.binomial",
     "Binomial": "distributions.binomial",
+    "Dirichlet": "distributions.dirichlet",
     "Exponential": "distributions.exponential",
     "Gamma": "distributions.gamma",
     "HalfCauchy": "distributions.half",
     "HalfNormal": "distributions.half",
     "InputError": "errors",
     "InverseGamma": "distributions.inverse_gamma",
+    "InverseWishart": "distributions.wishart",
     "Lomax": "distributions.exponential",
     "Mixture": "distributions.mixture",
+    "MvNormal": "distributions.mvnormal",
+    "MvStudentT": "distributions.mvnormal",
     "NegativeBinomial": "distributions.poisson",
     "Normal": "distributions.normal",
+    "NormalInverseGamma": "distributions.normal_inverse_gamma",
+    "NormalInverseWishart": "distributions.wishart",
     "Point": "distributions.point",
     "Poisson": "distributions.poisson",
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
-    "prob_greater": "distributions.pairs",
-    "shrink": "api.shrink",
-    "difference": "distributions.pairs",
-    "ratio": "distributions.pairs",
+    "bernoulli": "api.conjugate",
+    "binomial": "api.conjugate",
+    "categorical": "api.conjugate",
     "compare": "api.compare",
+    "difference": "distributions.pairs",
+    "elicit": "families.elicitation",
+    "estimate": "api.estimate",
+    "exponential": "api.conjugate",
+    "multinomial": "api.conjugate",
+    "mvnormal": "api.conjugate",
+    "normal": "api.conjugate",
+    "poisson": "api.conjugate",
+    "prob_greater": "distributions.pairs",
+    "ratio": "distributions.pairs",
+    "select": "api.select",
+    "shrink": "api.shrink",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from posterity.api.compare import compare as compare
+    from posterity.api.conjugate import bernoulli as bernoulli
+    from posterity.api.conjugate import binomial as binomial
+    from posterity.api.conjugate import categorical as categorical
+    from posterity.api.conjugate import exponential as exponential
+    from posterity.api.conjugate import multinomial as multinomial
+    from posterity.api.conjugate import mvnormal as mvnormal
+    from posterity.api.conjugate import normal as normal
+    from posterity.api.conjugate import poisson as poisson
+    from posterity.api.estimate import estimate as estimate
+    from posterity.api.select import select as select
     from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta
     from posterity.distributions.binomial import BetaBinomial as BetaBinomial
     from posterity.distributions.binomial import Binomial as Binomial
+    from posterity.distributions.dirichlet import Dirichlet as Dirichlet
     from posterity.distributions.exponential import Exponential as Exponential
     from posterity.distributions.exponential import Lomax as Lomax
     from posterity.distributions.gamma import Gamma as Gamma
@@ -47,7 +75,12 @@ if TYPE_CHECKING:
     from posterity.distributions.half import HalfNormal as HalfNormal
     from posterity.distributions.inverse_gamma import InverseGamma as InverseGamma
     from posterity.distributions.mixture import Mixture as Mixture
+    from posterity.distributions.mvnormal import MvNormal as MvNormal
+    from posterity.distributions.mvnormal import MvStudentT as MvStudentT
     from posterity.distributions.normal import Normal as Normal
+    from posterity.distributions.normal_inverse_gamma import (
+        NormalInverseGamma as NormalInverseGamma,
+    )
     from posterity.distributions.pairs import difference as difference
     from posterity.distributions.pairs import prob_greater as prob_greater
     from posterity.distributions.pairs import ratio as ratio
@@ -56,8 +89,11 @@ if TYPE_CHECKING:
     from posterity.distributions.poisson import Poisson as Poisson
     from posterity.distributions.student_t import StudentT as StudentT
     from posterity.distributions.uniform import Uniform as Uniform
+    from posterity.distributions.wishart import InverseWishart as InverseWishart
+    from posterity.distributions.wishart import NormalInverseWishart as NormalInverseWishart
     from posterity.errors import AccuracyError as AccuracyError
     from posterity.errors import InputError as InputError
+    from posterity.families.elicitation import elicit as elicit
 
 
 def __getattr__(name: str) -> Any:

@@ -35,11 +35,15 @@ class Posterior(Result):
         self.posterior = family.posterior(prior, statistics)
 
     @property
-    def log_evidence(self) -> Floats:
+    def log_evidence(self) -> Any:
         """The log probability of the data as given. An improper prior has none."""
         if not self.prior.proper:
             raise InputError(self._no_evidence)
-        return self._log_evidence
+        return self._over_batch(self._log_evidence)
+
+    def _over_batch(self, values: Any) -> Any:
+        """Leave the members of the batch apart, as separate data sets; a table adds them up."""
+        return values
 
     @cached_property
     def _log_evidence(self) -> Floats:
@@ -71,9 +75,8 @@ class Posterior(Result):
     @cached_property
     def _best_fit(self) -> tuple[Floats, int]:
         peak, parameters = self._family.best_fit(self.prior, self.statistics)
-        return np.asarray(np.where(np.isnan(peak), 0, peak) + self._record.log_split)[
-            ()
-        ], parameters
+        peak = np.where(np.isnan(peak), 0, peak) + self._record.log_split  # NaN is without data
+        return self._over_batch(peak[()]), self._over_batch(parameters)
 
     @property
     def log_likelihood(self) -> Floats:
@@ -118,12 +121,16 @@ class Posterior(Result):
         improper: frozenset[str] = frozenset()
         log_evidence = self._log_evidence if self.prior.proper else None
         if log_evidence is None and (shared := family.shared_evidence(self.prior, self.statistics)):
-            improper, log_evidence = shared[0], shared[1] + record.log_split
+            copies = self._over_batch(1)
+            improper = frozenset(
+                part + f" in {copies} groups" * int(copies > 1) for part in shared[0]
+            )
+            log_evidence = shared[1] + record.log_split
         peak, parameters = self._best_fit
         return model.Model(
             data=record.data,
             words=f"{family.likelihood}, under {family.prior_words(self.prior)}",
-            log_evidence=log_evidence,
+            log_evidence=None if log_evidence is None else self._over_batch(log_evidence),
             no_evidence=self._no_evidence,
             improper=improper,
             log_likelihood=peak if np.isfinite(peak).all() else None,

@@ -108,15 +108,19 @@ def multinomial(counts: object, *, axis: Axis = None, size: int | None = None) -
         )
     total = Tallies(rows if axis is None else rows.sum(axis=axis))
     listed = Tallies(rows[..., None, :] if axis is None else np.moveaxis(rows, axis, -2))
-    return Sample(total, partial(tally_record, listed, total))
+    return Sample(total, partial(_tally_record, listed, total))
 
 
-def tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
-    """Each category counts against the later ones, so that two match a binomial."""
-    counts, left = listed.counts, listed.counts + sums_after(listed.counts)
-    counts, left = (_rows_last(values[..., :-1], (-2, -1)) for values in (counts, left))
+def _tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
     split = 0.0 if listed.batch_shape[-1] == 1 else log_split(family, total, listed)
-    return Record(Data.of("counts", counts, trials=left), split, total.trials, listed.trials.size)
+    return Record(tally_data(listed.counts), split, total.trials, listed.trials.size)
+
+
+def tally_data(counts: Floats) -> Data:
+    """Rows of counts as each category against the later ones, so that two match a binomial."""
+    left = counts + sums_after(counts)
+    counts, left = (_rows_last(values[..., :-1], (-2, -1)) for values in (counts, left))
+    return Data.of("counts", counts, trials=left)
 
 
 def distinct_labels(labels: object, name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -61,8 +61,7 @@ level = click.option(
     "--level", type=float, metavar="P", help="Probability inside each interval.  [default: 0.95]"
 )
 
-reading = _together(
-    click.argument("file"),
+parsing = _together(
     click.option("--skip", type=int, metavar="N", help="Lines to skip above the header."),
     click.option("--decimal", metavar="CHAR", help="The decimal mark, such as ','."),
     click.option("--thousands", metavar="CHAR", help="The thousands separator, such as '.'."),
@@ -73,6 +72,8 @@ reading = _together(
         help="What to do with a row that looks like the total of the others.",
     ),
 )
+
+reading = _together(click.argument("file"), parsing)
 
 writing = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),

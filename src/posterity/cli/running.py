@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _WIDEST = 120
 
 
-def run(verb: str, file: str, as_json: bool, output: Path | None, **flags: Any) -> None:
+def run(verb: str, file: str | None, as_json: bool, output: Path | None, **flags: Any) -> None:
     """Call the public function `verb` on `file` with the flags that were given."""
     if output is not None:
         output = output.expanduser()
-        _check_output(output, file)
+        _check_output(output, file or "")
     keywords = {name: value for name, value in flags.items() if value is not None}
     description = getattr(posterity, verb)(file, **keywords).describe()
     if output is not None:

@@ -19,6 +19,7 @@ from posterity.families.priors import parse_distribution
 from posterity.numerics.arrays import Floats, Mask, common_shape, quiet
 from posterity.numerics.special import log_sum_exp
 from posterity.statistics import Statistic
+from posterity.statistics.arrays import position_in
 from posterity.statistics.vectors import Scatter, Tallies
 
 D = TypeVar("D", bound=Batch)
@@ -31,6 +32,12 @@ FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
 """Density 1/σ² with respect to σ², which is 2/σ with respect to σ."""
 
 _PEOPLE = ("jeffreys", "haldane")
+
+
+class ImproperError(InputError):
+    """A posterior without a finite integral, at `position` in the flattened batch."""
+
+    position = 0
 
 
 class Update(NamedTuple):
@@ -180,12 +187,14 @@ class Family(ABC, Generic[D, S]):
         """Refuse a posterior that an improper prior has left without a finite integral."""
         if prior.proper or proper.all():
             return
-        index = ", ".join(map(str, np.unravel_index(np.argmin(proper), proper.shape)))
-        place = f" at position {index}" if proper.size > 1 else ""
-        raise InputError(
-            f"The posterior{place} is improper, since the prior is improper and {reason}. "
+        position = int(np.argmin(proper))
+        place = position_in(proper.shape)(position) if proper.size > 1 else ""
+        error = ImproperError(
+            f"The posterior is improper{place}, since the prior is improper and {reason}. "
             f"Use a proper prior, such as {option('prior', self.remedy)}."
         )
+        error.position = position
+        raise error
 
     def _update(self, prior: Any, statistics: S) -> Update:
         if isinstance(prior, Mixed):
@@ -225,7 +234,7 @@ class Family(ABC, Generic[D, S]):
         assert self.flat is not None
         try:
             posterior: Any = self.conjugate_posterior(self.flat, statistics)
-        except InputError:
+        except ImproperError:
             raise InputError("A Uniform prior needs some data in every group. Add some.") from None
         mean = posterior._mean()
         return Update(posterior, self.log_likelihood(mean, statistics) - posterior._logpdf(mean))

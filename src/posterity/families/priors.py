@@ -55,6 +55,11 @@ def parse_distribution(text: str, names: Collection[str] = ()) -> Any:
     return _Parser(text, names).mixture()
 
 
+def distribution_name(word: str) -> str | None:
+    """The name of the class that a word such as "half-normal" means, if there is one."""
+    return _NAMES.get(re.sub("[-_]", "", word.lower()))
+
+
 def _load(name: str) -> Any:
     return getattr(import_module(f"posterity.distributions.{_HOMES[name]}"), name)
 
@@ -92,7 +97,7 @@ class _Parser:
         if not self._at_name():
             self._expected("the name of a distribution")
         word = self.tokens.pop()
-        name = _NAMES.get(re.sub("[-_]", "", word.lower()))
+        name = distribution_name(word)
         if name is None:
             self._fail(f"{word!r} is not a distribution (they are {', '.join(_KINDS)})")
         kind = _load(name)

@@ -1,5 +1,6 @@
 """Summaries of data that come as vectors: counts of categories, and rows of measurements."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from posterity.numerics.matrices import outer, scaled
 from posterity.statistics.arrays import FloatArray
+from posterity.statistics.events import Events
+from posterity.statistics.rules import Rule, Values, count_rules
 
 
 def _in_batch(field: FloatArray, index: Any, rank: int) -> FloatArray:
@@ -14,6 +17,21 @@ def _in_batch(field: FloatArray, index: Any, rank: int) -> FloatArray:
     return np.asarray(
         field[*(index if isinstance(index, tuple) else (index,)), *[slice(None)] * rank]
     )
+
+
+class CategoryCounts(Events):
+    """A table's counts of one category each, from which `Tallies` are made."""
+
+    spellings = (("counts",),)
+    counts = ("counts", "events")
+
+    @classmethod
+    def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
+        return count_rules("counts")
+
+    @classmethod
+    def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
+        return {"events": columns["counts"], "exposure": columns["counts"]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from posterity.statistics.arrays import as_array, as_numbers
 from posterity.statistics.rules import enforce, subject
 from posterity.tables.groups import Groups, gather
 from posterity.tables.memory import comparable, empty_cells, in_row, reduce_columns
-from posterity.tables.request import Request
+from posterity.tables.request import ONE_GROUP, Request
 
 Frame = Any
 """A Narwhals DataFrame or LazyFrame."""
@@ -68,8 +68,9 @@ def reduce_source(source: Source, request: Request) -> Groups:
             break
 
     rows_read = int(found["read"].sum())
-    unlabelled = [empty_cells(found[key]) for key in request.keys]
-    if reduce(and_, unlabelled).any():  # only then is a pass over the other columns needed
+    unlabelled = [empty_cells(found[key]) for key in request.keys if key in source.names]
+    # A pass over the other columns is needed only if some row may be blank.
+    if (reduce(and_, unlabelled) if unlabelled else found["used"] < found["read"]).any():
         rows_read -= source.count_blank()
     unusable = reduce(or_, unlabelled, found["used"] == 0)
     if unusable.any():
@@ -163,7 +164,9 @@ def _typed(source: Source, request: Request, *, numbered: bool = False) -> Frame
     schema = used.collect_schema()
     columns = {}
     for keyword, given in request.arguments.items():
-        if keyword not in source.names:
+        if given is ONE_GROUP:
+            columns[keyword] = nw.lit(0, nw.Int64)
+        elif keyword not in source.names:
             if keyword in request.keys or np.ndim(given):
                 raise InputError(
                     f"{option(keyword)} must name a column when the data are a file or a lazy "

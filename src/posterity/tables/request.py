@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from posterity.errors import InputError, option
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
 OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
+ONE_GROUP = np.int64(0)
+"""As a key, this very object puts every row in one group, without leaving the engine."""
 
 
 class UnknownColumnError(InputError):

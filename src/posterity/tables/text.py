@@ -81,7 +81,8 @@ class TextFile(Source):
         return nw.from_native(rows.project(", ".join(columns)))
 
     def tidy(self, frame: Frame) -> Frame:
-        labels = {key: nw.col(key).str.strip_chars(sql.SPACES) for key in self.request.keys}
+        keys = [key for key in self.request.keys if key in self.names]
+        labels = {key: nw.col(key).str.strip_chars(sql.SPACES) for key in keys}
         if not labels:
             return frame
         return frame.with_columns(
