@@ -42,7 +42,7 @@ class Distribution(Batch):
 
     @property
     def _discrete(self) -> bool:
-        """Whether this is a distribution of counts."""
+        """Whether this is a distribution of counts, or of a function of them."""
         return False
 
     @property
@@ -115,17 +115,14 @@ class Distribution(Batch):
 
         return divergence(self._flat, prior._flat).reshape(self.batch_shape)
 
-    def _transform(self, function: "Map") -> "Distribution":
-        raise InputError(
-            f"{self!r} has no density for a transform to carry. "
-            "Apply the function to its quantiles or draws instead."
-        )
+    @abstractmethod
+    def _transform(self, function: "Map") -> "Distribution": ...
 
     def _frozen(self, stats: Any) -> Any:
         """The equivalent in the module `scipy.stats`."""
         from posterity.distributions.scipy_view import view
 
-        return view(self)
+        return view(self, whole_numbers=self._discrete)
 
     def _argument(self, x: ArrayLike, name: str = "x") -> Floats:
         self._require_proper()

@@ -93,11 +93,21 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
         return ends
 
     def _level_pair(self, width: Floats) -> tuple[Floats, Floats, Floats]:
-        total = (self.a - 1) + (self.b - 1)
-        p, q = (self.a - 1) / total, (self.b - 1) / total
-        middle = np.log(np.expm1(-p * width) / np.expm1(-q * width))
-        share = p * (1 - pair_share(p * width)) + q * pair_share(q * width)
-        return middle - q * width, middle + p * width, share
+        shares = self._sides_of_turn
+        parts = shares * width
+        growth, moves = np.expm1(-parts), shares * pair_share(parts)
+        middle = np.log(growth[0] / growth[1])
+        return middle - parts[1], middle + parts[0], shares[0] - moves[0] + moves[1]
+
+    @cached_property
+    def _sides_of_turn(self) -> Floats:
+        """x and 1 - x where the density turns."""
+        powers: Floats = np.array([self.a, self.b]) - 1
+        return powers / (powers[:1] + powers[1:])
+
+    def _pair_expansion(self) -> tuple[Floats, Floats, Floats]:
+        product = self._sides_of_turn[0] * self._sides_of_turn[1]
+        return 1 / (self.a - 1) + 1 / (self.b - 1), 1 - product, 3 - 39 * product
 
     def _standard_form(self) -> tuple[Floats, ...]:
         spread = np.sqrt(1 / self.a + 1 / self.b)
@@ -146,18 +156,6 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
     def _link_logpdf(self, z: Floats) -> Floats:
         toward_half, bend = _logit_features(self._centre, z - self._centre)
         return self._log_peak + np.minimum(self.a, self.b) * toward_half - (self.a + self.b) * bend
-
-    def _log_density_coefficients(self, centre: Floats) -> Floats:
-        """For a batch (rows, k) and centres (rows, 1), the first factor (rows, k, 3) of a product.
-
-        Times `_log_density_features`, it gives `_link_logpdf(centre + offsets)` (rows, k, m).
-        """
-        rarer = np.where(centre < 0, self.a, self.b)
-        return np.stack([self._link_logpdf(centre), rarer, -(self.a + self.b)], axis=2)
-
-    @staticmethod
-    def _log_density_features(centre: Floats, offsets: Floats) -> Floats:
-        return np.stack([np.ones_like(offsets), *_logit_features(centre, offsets)], axis=1)
 
     def _link_slope(self, z: Floats) -> Floats:
         return self.a * expit(-z) - self.b * expit(z)
@@ -211,7 +209,8 @@ def _logit_features(centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
 
 def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     """P(logit X ≤ z), computed from whichever of x and 1 - x is small and so exact."""
-    a, b, z = np.broadcast_arrays(a, b, z)
+    if not np.shape(a) == np.shape(b) == np.shape(z) != ():
+        a, b, z = np.broadcast_arrays(a, b, z)
     huge = np.minimum(a, b) >= _SADDLE_POINT_FROM
     if huge.any():
         cdf = np.asarray(_saddle_point_cdf(a, b, z))

@@ -54,10 +54,10 @@ class Continuous(Distribution):
         marks = self._landmarks(scores)
         return marks.transpose(*range(1, marks.ndim), 0)
 
-    @property
-    def _reaches_link_ends(self) -> bool:
-        """Whether the support is the link's whole range, so that the density has no cliff."""
-        return all(np.isinf(self._link.to_real(np.asarray(end))).all() for end in self._support())
+    def _link_support(self) -> tuple[Floats, Floats]:
+        """The ends of the support in z. Where they are finite, the density has a cliff."""
+        low, high = self._support()
+        return self._link.to_real(np.asarray(low)), self._link.to_real(np.asarray(high))
 
     def _marks(self) -> Floats:
         return self._link.from_real(self._edges())

@@ -1,6 +1,7 @@
 """Distributions of counts, and the searches and sums that mixtures of them share."""
 
 from abc import abstractmethod
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +14,12 @@ from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, elementwise, in_chunks, quiet
 from posterity.numerics.sums import sum_terms
 
+if TYPE_CHECKING:
+    from posterity.distributions.maps import Map
+
 MAX_LISTED = 1 << 24
 
-_TIE = 1e-12  # probabilities this close, relatively, count as equal
+TIE = 1e-12  # probabilities this close, relatively, count as equal
 _MARK_TAILS = special.ndtr(-np.array([8.3, 6.5, 5.0, 3.3, 1.6, 0.0]))
 
 
@@ -24,6 +28,11 @@ class HasMasses(Distribution):
 
     @abstractmethod
     def _logpmf(self, x: Floats) -> Floats: ...
+
+    def _transform(self, function: "Map") -> Distribution:
+        from posterity.distributions.relabelled import Relabelled
+
+        return Relabelled(self, function)
 
     @quiet
     def logpmf(self, x: ArrayLike) -> Floats:
@@ -113,7 +122,7 @@ def count_entropy(counts: HasMasses) -> Floats:
 def count_quantile(counts: Distribution, p: Floats, upper: bool) -> Floats:
     """The least k with P(X ≤ k) ≥ p, or with P(X > k) ≤ p if `upper`."""
     positions, p, shape = counts._align(p)
-    slack = _TIE * np.minimum(p, 1 - p)
+    slack = TIE * np.minimum(p, 1 - p)
 
     def search(chunk: slice) -> Floats:
         members, target = counts._take(positions[chunk]), (p + slack if upper else p - slack)[chunk]
@@ -166,10 +175,10 @@ def _most_probable(flat: HasMasses, rows: Indices, k: Floats, level: float) -> P
         return flat._take(position.astype(np.intp))._logpmf(count)
 
     logs = elementwise(logpmf, rows[:, None].astype(np.float64), k)
-    order = np.argsort(-np.rint(logs / _TIE), axis=1, kind="stable")
+    order = np.argsort(-np.rint(logs / TIE), axis=1, kind="stable")
     masses = np.exp(np.take_along_axis(logs, order, 1))
     chosen = np.zeros((len(k), k.shape[1] + 2), bool)
-    np.put_along_axis(chosen, order + 1, masses.cumsum(axis=1) - masses <= level * (1 - _TIE), 1)
+    np.put_along_axis(chosen, order + 1, masses.cumsum(axis=1) - masses <= level * (1 - TIE), 1)
     row, column = np.nonzero(chosen[:, 1:] != chosen[:, :-1])
     ends = k[row, 0] + column
     return gather_pieces(row[::2], ends[::2], ends[1::2] - 1, len(k))

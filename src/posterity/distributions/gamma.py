@@ -73,6 +73,9 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         high = np.log((self.shape - 1) / self.rate * width / -np.expm1(-width))
         return high - width, high, pair_share(width)
 
+    def _pair_expansion(self) -> tuple[Floats, float, float]:
+        return 1 / (self.shape - 1), 1, 3
+
     def _standard_form(self) -> tuple[Floats, ...]:
         spread = 1 / np.sqrt(self.shape)
         return self._centre, spread, spread
@@ -103,16 +106,6 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         offset = z - self._centre
         return self._log_peak + self.shape * (offset - np.expm1(offset))
 
-    def _log_density_coefficients(self, centre: Floats) -> Floats:
-        """As `Beta._log_density_coefficients`."""
-        scaled_rate = self.rate * np.exp(centre)
-        return np.stack([self._link_logpdf(centre), self.shape, -scaled_rate], axis=2)
-
-    @staticmethod
-    def _log_density_features(centre: Floats, offsets: Floats) -> Floats:
-        growth = np.expm1(np.minimum(offsets, 0.5 * MAX_EXPONENT))
-        return np.stack([np.ones_like(offsets), offsets, growth], axis=1)
-
     def _link_slope(self, z: Floats) -> Floats:
         return -self.shape * np.expm1(z - self._centre)
 
@@ -137,7 +130,9 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         inverse = special.gammainccinv if upper else special.gammaincinv
         scaled = elementwise(inverse, self.shape, p)
         x = np.asarray(scaled / self.rate)
-        unsolved = (scaled < 1e-290) | ((self.shape >= _SADDLE_POINT_FROM) & (abs(p - 0.5) > 0.4999))
+        unsolved = (scaled < 1e-290) | (
+            (self.shape >= _SADDLE_POINT_FROM) & (abs(p - 0.5) > 0.4999)
+        )
         if unsolved.any():
             positions, p, _ = self._align(p)
             chosen = unsolved.reshape(-1)

@@ -45,12 +45,15 @@ def _expect(whole: Continuous, rows: Indices, function: SignedLog) -> Floats:
         z = centre[i] + scale[i] * np.sinh(s.T)
         sign, log_size = function(rows[i], z)
         log_weight = flat._take(i)._link_logpdf(z) + np.log(scale[i] * np.cosh(s.T))
-        return np.where(log_weight > -np.inf, sign * np.exp(log_size + log_weight), 0.0).T
+        terms = sign * np.exp(log_size + log_weight)
+        rest[i] += np.where(np.isinf(terms), terms, 0.0).sum(axis=(0, 1))
+        return np.where(np.isfinite(terms), terms, 0.0).T
 
     if finite.size:
         edges = np.arcsinh((np.clip(probes, first, last) - centre) / scale).T[finite]
         edges = edges[:, np.r_[True, (np.diff(edges) > 0).any(axis=0)]]
-        rest[finite] += integrate(integrand, edges, 1e-8)
+        bulk = integrate(integrand, edges, 1e-8)
+        rest[finite] += bulk
     doubt = below[1] + above[1]
     if (doubt[finite] > 1e-6 * np.maximum(abs(rest), below[2] + above[2])[finite]).any():
         raise AccuracyError(
@@ -64,8 +67,8 @@ def _probes(flat: Continuous) -> Floats:
     edges = flat._edges().T
     span = edges[-1] - edges[0]
     steps = []
-    for end, edge, side in zip(flat._support(), (edges[0], edges[-1]), (-1, 1), strict=True):
-        stop = flat._link.to_real(np.broadcast_to(end, flat.size))
+    for end, edge, side in zip(flat._link_support(), (edges[0], edges[-1]), (-1, 1), strict=True):
+        stop = np.broadcast_to(end, flat.size)
         inward = stop - side * 0.5 * span * _INWARD[:, None]
         steps.append(np.where(np.isinf(stop), edge + side * span * _OUTWARD[:, None] / 8, inward))
     edges = np.concatenate([edges, 0.5 * (edges[1:] + edges[:-1])])
@@ -87,7 +90,9 @@ def _far_part(
     log_share = np.where(usable, log_size + log_p, -np.inf)
     largest = np.where((z >= centre) == upper, log_share, -np.inf).max(axis=0)
     matters = np.where(log_share > largest - _NEGLIGIBLE, order, 0).max(axis=0)
-    stop = np.minimum(np.where(usable & (order > matters), order, len(z)).min(axis=0), outermost[-1])
+    stop = np.minimum(
+        np.where(usable & (order > matters), order, len(z)).min(axis=0), outermost[-1]
+    )
     before, beyond = sign[stop, each] * np.exp(log_share[stop, each]) / (1 - growth)
     diverges = (growth[1] > 1 - 1e-6) | (largest > np.log(np.finfo(float).max))
     # A function that is truly infinite where there is probability leaves no usable points there.

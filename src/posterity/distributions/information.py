@@ -7,12 +7,14 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.discrete import HasMasses
 from posterity.distributions.heavy_tails import expect_or_diverge
 from posterity.distributions.mixture import Mixture
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, Mask
 
 
 def divergence(posterior: Distribution, prior: Distribution) -> Floats:
     """E[log posterior / prior] under the posterior, for two flat batches of one size."""
     after, before = (Mixture._of([d[:, None]], np.zeros(1)) for d in (posterior, prior))
+    if before._discrete and not after._discrete and after._density()[0] is not None:
+        return np.full(after.size, np.inf)
     if after._discrete:
         return _of_counts(after, before)
     atoms, log_masses = after._atoms()
@@ -44,16 +46,18 @@ def _of_densities(posterior: Continuous, prior: Continuous) -> Floats:
         if prior._link == link:
             before = prior._take(rows)._link_logpdf(z)
         else:
-            before = prior._take(rows)._logpdf(link.from_real(z)) + link.log_jacobian(z)
+            x, (low, high) = link.from_real(z), posterior._take(rows)._support()
+            before = prior._take(rows)._logpdf(x) + link.log_jacobian(z)
+            before = np.where(np.isinf(before) & ((x <= low) | (x >= high)), np.nan, before)
         after = posterior._take(rows)._link_logpdf(z)
         value = np.where(abs(after) < 1e6, 1 + after - before, np.nan)
-        return np.where(np.isnan(value), 0, np.sign(value)), np.log(abs(np.nan_to_num(value, posinf=np.inf)))
+        return np.sign(value), np.log(abs(value))
 
     if nested.size:
         gain[nested] = expect_or_diverge(posterior, one_plus_log_ratio) - 1
     return gain
 
 
-def _reaches_beyond(posterior: Distribution, prior: Distribution) -> np.typing.NDArray[np.bool_]:
+def _reaches_beyond(posterior: Distribution, prior: Distribution) -> Mask:
     (low, high), (prior_low, prior_high) = posterior._support(), prior._support()
     return np.broadcast_to((low < prior_low) | (high > prior_high), posterior.size)

@@ -55,6 +55,9 @@ class InverseGamma(Standardised, LevelPairs):
         low = np.log(self._mode() * -np.expm1(-width) / width)
         return low, low + width, 1 - pair_share(width)
 
+    def _pair_expansion(self) -> tuple[Floats, float, float]:
+        return 1 / (self.shape + 1), 1, 39
+
     def _standard_form(self) -> tuple[Floats, ...]:
         centre, *others = self._reciprocal._standard_form()
         return -centre, *others

@@ -7,6 +7,7 @@ fraction of an inverse incomplete beta or gamma function.
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -56,21 +57,23 @@ class Standardised(Parametric, Continuous):
             centre, spread, *_ = nodes._standard_form()
             return (on_link(nodes) - centre) / spread
 
-        def fitted(chunk: slice) -> Floats:
+        def fitted(coefficients: Floats, chunk: slice) -> Floats:
             members = self._of(*(value[chunk] for value in flat._values))
             centre, spread, first, *others = members._standard_form()
-            assert coefficients is not None
             scores = chebyshev.evaluate(coefficients, first / reach, *others)
-            return np.where(first <= reach, self._link.from_real(centre + spread * scores), np.nan).T
+            return np.where(
+                first <= reach, self._link.from_real(centre + spread * scores), np.nan
+            ).T
 
-        flat, coefficients = self._of(*(value.reshape(-1) for value in self._values)), None
+        flat = self._of(*(value.reshape(-1) for value in self._values))
+        coefficients = None
         if self.size >= _WORTHWHILE_FROM:
             dimensions = len(flat[:1]._standard_form()) - 2
             coefficients = chebyshev.fit(standardised, dimensions, _TOLERANCE)
         if coefficients is None:
             x = exact(flat)
         else:
-            x = np.ascontiguousarray(in_chunks(fitted, self.size, _CHUNK).T)
+            x = np.ascontiguousarray(in_chunks(partial(fitted, coefficients), self.size, _CHUNK).T)
             beyond = np.flatnonzero(np.isnan(x[0]))
             x[:, beyond] = exact(flat._take(beyond))
         return x.reshape(len(x), *self.batch_shape)

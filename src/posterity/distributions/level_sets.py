@@ -101,7 +101,10 @@ class Survey:
 
     def _cross(self, rows: Indices, after: Indices, cut: Floats) -> tuple[Floats, Floats]:
         """Where the height passes `cut` in the cell before column `after`, and its |slope|."""
-        start, width = self.grid[rows, after - 1], self.grid[rows, after] - self.grid[rows, after - 1]
+        start, width = (
+            self.grid[rows, after - 1],
+            self.grid[rows, after] - self.grid[rows, after - 1],
+        )
         first, last = self.heights[rows, after - 1], self.heights[rows, after]
         sign, slopes = np.sign(last - first), np.empty(len(rows))
 

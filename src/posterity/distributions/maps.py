@@ -28,10 +28,31 @@ class Map:
     sign: float = 1.0
     domain: tuple[float, float] = (-np.inf, np.inf)
 
+    def then(self, outer: "Map") -> "Map":
+        """This function, followed by another."""
+        both = _Composition(self, outer)
+        name, sign = f"{outer.name}∘{self.name}", self.sign * outer.sign
+        return Map(name, both.forward, both.inverse, both.log_slope, sign, self.domain)
+
     def after(self, link: Link) -> Link:
         """The link of y, whose real line is that of x, reversed if the function decreases."""
         chain = _Chain(self, link)
         return _EXACT.get((self, link)) or Link(chain.to_real, chain.from_real, chain.log_jacobian)
+
+
+@dataclass(frozen=True)
+class _Composition:
+    inner: Map
+    outer: Map
+
+    def forward(self, x: Floats) -> Floats:
+        return self.outer.forward(self.inner.forward(x))
+
+    def inverse(self, y: Floats) -> Floats:
+        return self.inner.inverse(self.outer.inverse(y))
+
+    def log_slope(self, x: Floats) -> Floats:
+        return self.inner.log_slope(x) + self.outer.log_slope(self.inner.forward(x))
 
 
 @dataclass(frozen=True)
@@ -62,6 +83,12 @@ class _OnArrays:
     function: Callable[[Any], Any]
 
     def __call__(self, x: Floats) -> Floats:
+        y = self._all(x)
+        # A formula such as x / (1 + x) is NaN at infinity, where its limit is wanted.
+        lost = np.isnan(y) & np.isinf(x)
+        return np.where(lost, self._all(np.clip(x, -1e150, 1e150)), y) if lost.any() else y
+
+    def _all(self, x: Floats) -> Floats:
         try:
             return np.asarray(self.function(x), np.float64) + np.zeros(np.shape(x))
         except (TypeError, ValueError):
@@ -71,7 +98,8 @@ class _OnArrays:
         try:
             return float(self.function(x))
         except (ArithmeticError, ValueError):
-            return np.nan
+            # `math.log(0)` raises, where NumPy would give the limit.
+            return self._one(np.float64(5e-324)) if x == 0 else np.nan
 
 
 @dataclass(frozen=True)
@@ -161,7 +189,8 @@ def checked_map(
     forward, backward = _OnArrays(function), _OnArrays(inverse)
     y = forward(x)
     rise = np.diff(y[np.isfinite(y)])
-    if np.isnan(y).any() or ((rise > 0).any() and (rise < 0).any()):
+    undefined = np.isnan(y).any() or np.isnan(forward(np.array(domain))).any()
+    if undefined or ((rise > 0).any() and (rise < 0).any()):
         raise InputError(
             "The function must be defined, and only rise or only fall, over the distribution's "
             f"values, which run from {domain[0]:g} to {domain[1]:g}."

@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike
 
 from posterity.distributions.base import Distribution, Function
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.discrete import HasMasses, count_entropy, count_hpd, count_quantile
+from posterity.distributions.discrete import (
+    Discrete,
+    HasMasses,
+    count_entropy,
+    count_hpd,
+    count_quantile,
+)
 from posterity.distributions.joint import Joint
 from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixed import Mixed, as_blocks
@@ -128,7 +134,11 @@ class Mixture(Mixed[Distribution], Continuous, HasMasses):
             marks = own._edges() if own else block._marks()
             sets = marks.reshape(self.size, -1, marks.shape[-1])
             # Moving an edge is harmless on a smooth density, but not at a jump or a point mass.
-            smooth = own and len(self._blocks) == 1 and own._reaches_link_ends
+            smooth = (
+                own
+                and len(self._blocks) == 1
+                and all(np.isinf(z).all() for z in own._link_support())
+            )
             return merge_edges(sets) if smooth and not _has_atoms(block) else sets
 
         joined = np.concatenate([edges(b).reshape(self.size, -1) for b in self._blocks], axis=1)
@@ -137,12 +147,18 @@ class Mixture(Mixed[Distribution], Continuous, HasMasses):
     def _quantile(self, p: Floats, upper: bool) -> Floats:
         if self._discrete:
             return count_quantile(self, p, upper)
-        quantile = super()._quantile(p, upper)
-        # The search ends within rounding of a point mass; return the point itself.
-        for atom, log_mass in zip(*(np.moveaxis(a, -1, 0) for a in self._atoms()), strict=True):
-            tail, mass = self._tail(atom, upper), np.exp(log_mass)
+        if not _has_atoms(self):
+            return super()._quantile(p, upper)
+        # A search would close in on a point mass only slowly, and only to within rounding.
+        quantile = np.full(np.broadcast_shapes(self.batch_shape, p.shape), np.nan)
+        for atom in np.moveaxis(self._atoms()[0], -1, 0):
+            tail, mass = self._tail(atom, upper), np.exp(self._logpmf(atom))
             hit = (p >= tail) & (p < tail + mass) if upper else (p <= tail) & (p > tail - mass)
             quantile = np.where(hit, atom, quantile)
+        between = np.isnan(quantile)
+        positions, p, _ = self._align(p)
+        rest = self._take(positions[between.reshape(-1)])
+        quantile[between] = Continuous._quantile(rest, p[between.reshape(-1)], upper)
         return quantile
 
     def _leaves(self) -> list[tuple[Distribution, Floats]]:
@@ -239,7 +255,9 @@ class Mixture(Mixed[Distribution], Continuous, HasMasses):
         return lows.reshape(*self.batch_shape, -1), highs.reshape(*self.batch_shape, -1)
 
     def _transform(self, function: "Map") -> Distribution:
-        if self._discrete or _has_atoms(self) or len(self._blocks) > 1:
+        if self._discrete:
+            return HasMasses._transform(self, function)
+        if _has_atoms(self) or len(self._blocks) > 1:
             return Mixture._of([b._transform(function) for b in self._blocks], self.log_weights)
         return super()._transform(function)
 
@@ -274,4 +292,6 @@ def _has_atoms(distribution: Distribution) -> bool:
 def _is_whole(block: Distribution) -> bool:
     if isinstance(block, Mixture):
         return all(map(_is_whole, block._blocks))
-    return bool((block.value % 1 == 0).all()) if isinstance(block, Point) else block._discrete
+    if isinstance(block, Point):
+        return bool((block.value % 1 == 0).all())
+    return isinstance(block, Discrete)

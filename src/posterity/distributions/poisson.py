@@ -46,7 +46,9 @@ class Poisson(Parametric, Discrete):
         return Gamma._of(k + 1, self.expected)._link_log_tail(np.zeros(()), not upper)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        draws = np.asarray(rng.poisson(np.minimum(self.expected, _LARGEST_DRAWN), shape), np.float64)
+        draws = np.asarray(
+            rng.poisson(np.minimum(self.expected, _LARGEST_DRAWN), shape), np.float64
+        )
         huge = self.expected > _LARGEST_DRAWN
         if not huge.any():
             return draws

@@ -84,7 +84,7 @@ class _DiscreteView(_View, stats.rv_discrete):  # type: ignore[misc]
         return self._pick(member).logpmf(x)
 
 
-def view(source: "Distribution") -> Any:
+def view(source: "Distribution", whole_numbers: bool) -> Any:
     """A frozen SciPy distribution that computes through `source`."""
-    kind: Any = _DiscreteView if source._discrete else _ContinuousView
+    kind: Any = _DiscreteView if whole_numbers else _ContinuousView
     return kind(source, name=type(source).__name__, shapes="member")(source._positions[()])

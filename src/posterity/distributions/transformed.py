@@ -61,12 +61,11 @@ class Transformed(Continuous):
     def _support(self) -> tuple[Floats, Floats]:
         ends = [self._map.forward(np.asarray(end, np.float64)) for end in self.source._support()]
         low, high = ends if self._map.sign > 0 else ends[::-1]
-        # A formula such as x / (1 + x) is NaN at infinity, where its limit is wanted.
-        if np.isnan(low).any() or np.isnan(high).any():
-            far = np.array([[1e-300], [1e-15]]).reshape(2, *(1,) * len(self.batch_shape))
-            low = np.where(np.isnan(low), np.fmin.reduce(self._quantile(far, False)), low)
-            high = np.where(np.isnan(high), np.fmax.reduce(self._quantile(far, True)), high)
         return low, high
+
+    def _link_support(self) -> tuple[Floats, Floats]:
+        low, high = self.source._link_support()
+        return (low, high) if self._map.sign > 0 else (-high, -low)
 
     def _link_logpdf(self, z: Floats) -> Floats:
         return self.source._link_logpdf(self._map.sign * z)

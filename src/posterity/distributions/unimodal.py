@@ -6,12 +6,12 @@ import numpy as np
 from scipy import special
 
 from posterity.distributions.base import Distribution
-from posterity.distributions.continuous import Continuous, rows_of
+from posterity.distributions.continuous import Continuous
 from posterity.distributions.region import Pieces
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.roots import solve_increasing
 
-_BOTH_SIDES = np.array([[-1.0], [1.0]])
+_CHUNK = 8192
 
 
 class Symmetric(Distribution):
@@ -43,26 +43,33 @@ class LevelPairs(Continuous):
     def _level_pair(self, width: Floats) -> tuple[Floats, Floats, Floats]:
         """The values (low, low + width) of z where x has equal density, and -d low / d width."""
 
+    @abstractmethod
+    def _pair_expansion(self) -> tuple[Floats, Floats | float, Floats | float]:
+        """(v, c, d), such that at a normal score s the width is 2s√v (1 + v(cs² + d)/36 + …)."""
+
     def _pair_holding(self, mass: float) -> Floats:
         """The level pair (2, rows) of a flat batch that has probability `mass` between it."""
 
         def solve(chunk: slice) -> Floats:
-            members = rows_of(self, self._positions[chunk])
+            members = self if self.size <= _CHUNK else self[chunk]
 
             def equation(rows: Indices, log_width: Floats) -> tuple[Floats, Floats]:
-                unsolved, width = rows_of(members, rows), np.exp(log_width)
+                unsolved = members if len(rows) == len(start) else members._take(rows)
+                width = np.exp(log_width)
                 low, high, share = unsolved._level_pair(width)
                 outside = unsolved._link_tail(low, False) + unsolved._link_tail(high, True)
                 density = np.exp(unsolved._link_logpdf(np.array([low, high])))
                 flux = share * density[0] + (1 - share) * density[1]
                 return np.log((1 - mass) / outside), width * flux / outside
 
-            low, high = members._landmarks(special.ndtri(0.5 + 0.5 * mass) * _BOTH_SIDES)
-            start = np.log(np.maximum(high - low, 1e-300))
-            log_width = solve_increasing(equation, start, low=-700.0, high=700.0, tolerance=1e-7)
-            return np.stack(members._level_pair(np.exp(log_width))[:2], axis=1)
+            variance, c, d = members._pair_expansion()
+            correction = np.tanh(variance * (c * score * score + d) / 36)
+            start = np.log(2 * score * np.sqrt(abs(variance))) + correction
+            log_width = solve_increasing(equation, start, low=-700.0, high=700.0, tolerance=1e-6)
+            return np.array(members._level_pair(np.exp(log_width))[:2]).T
 
-        return in_chunks(solve, self.size, 8192).T
+        score = np.sqrt(2) * special.erfinv(mass)
+        return in_chunks(solve, self.size, _CHUNK).T
 
 
 def pair_share(width: Floats) -> Floats:

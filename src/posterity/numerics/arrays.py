@@ -21,6 +21,10 @@ _T = TypeVar("_T")
 _MAX_THREADS = 8
 _THREAD_NAME = "posterity"
 
+# glibc hands freed blocks over 128 kB back to the system, so that every temporary array pays for
+# fresh pages, until it has once seen a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)).
+np.empty(24 << 20, np.uint8)
+
 
 def quiet(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Silence NumPy's floating-point warnings: working in logs, infinities are ordinary values."""

@@ -50,10 +50,13 @@ def solve_increasing(
         value, slope = equation(rows, x)
         if slope is None:
             slope = (value - last_value) / (x - last_x)
+            # A secant from far away can be so steep that its step, though lost, proves nothing.
+            stalled = (x - value / slope == x) & (abs(x - last_x) > 1e-6 * abs(x))
+            slope = np.where(stalled, np.nan, slope)
         below, above = np.where(value < 0, x, below), np.where(value < 0, above, x)
         newton = x - value / slope
         inside = (newton >= below) & (newton <= above) & (slope > 0) & (slope < np.inf)
-        closed = above - below <= _ROUNDING * abs(x) + 1e-320
+        closed = above - below <= _ROUNDING * abs(x) + 1e-300
         done = (abs(value) <= tolerance) | closed | (inside & (newton == x)) | np.isinf(x)
         roots[rows] = np.where(inside, newton, x)
         if done.all():
@@ -63,6 +66,8 @@ def solve_increasing(
         if not (trusted | done).all():
             bracketed = np.isfinite(below) & np.isfinite(above)
             safe = np.where(bracketed, _split(below, above), x - np.sign(value) * stride)
+            if iteration >= 32:  # halving would take a thousand steps to find a jump at zero
+                safe = np.where((below < 0) & (above > 0), 0.0, safe)
             stride = np.where(trusted, stride, stride * (4 if iteration < 16 else 4096))
             newton = np.where(trusted, newton, safe)
         last_x, last_value, x = x, value, newton

@@ -68,7 +68,11 @@ def _sum_chunk(term: Term, edges: Floats, first_row: int, tolerance: float) -> F
         size += by_row(rows[~rough], abs(sums[~rough]))
         rows, start, length = rows[rough], start[rough], length[rough]
         half = np.floor(0.5 * length)
-        rows, start, length = np.tile(rows, 2), np.r_[start, start + half], np.r_[half, length - half]
+        rows, start, length = (
+            np.tile(rows, 2),
+            np.r_[start, start + half],
+            np.r_[half, length - half],
+        )
     return total
 
 
