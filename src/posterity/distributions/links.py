@@ -45,3 +45,37 @@ def _log_expit_slope(z: Floats) -> Floats:
 IDENTITY = Link(_same, _same, np.zeros_like)
 LOG = Link(_log, np.exp, _same)
 LOGIT = Link(_logit, expit, _log_expit_slope)
+
+
+@dataclass(frozen=True)
+class _Rescaled:
+    """The link of start + width·x, reversed if the width is negative so that it still increases."""
+
+    link: Link
+    start: float
+    width: float
+
+    def to_real(self, x: Floats) -> Floats:
+        return np.copysign(1.0, self.width) * self.link.to_real((x - self.start) / self.width)
+
+    def from_real(self, z: Floats) -> Floats:
+        return self.start + self.width * self.link.from_real(z if self.width > 0 else -z)
+
+    def log_jacobian(self, z: Floats) -> Floats:
+        slope: Floats = self.link.log_jacobian(z if self.width > 0 else -z) + np.log(abs(self.width))
+        return slope
+
+
+def link_between(low: float, high: float) -> Link:
+    """The usual link for a range: a logit between two ends, and a log from one."""
+    if standard := {(-np.inf, np.inf): IDENTITY, (0, np.inf): LOG, (0, 1): LOGIT}.get((low, high)):
+        return standard
+    if low == -np.inf:
+        rescaled = _Rescaled(LOG, high, -1.0)
+    elif high == np.inf:
+        rescaled = _Rescaled(LOG, low, 1.0)
+    elif abs(high) < abs(low):  # doubles are finer at the end nearer to zero
+        rescaled = _Rescaled(LOGIT, high, low - high)
+    else:
+        rescaled = _Rescaled(LOGIT, low, high - low)
+    return Link(rescaled.to_real, rescaled.from_real, rescaled.log_jacobian)
