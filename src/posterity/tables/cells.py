@@ -10,7 +10,7 @@ from posterity.errors import InputError, option
 from posterity.tables.options import ReadOptions
 from posterity.tables.sql import literal, trimmed
 
-_EMPTY_WORDS = ("", "na", "n/a", "nan", "null", "none")
+EMPTY_WORDS = ("", "na", "n/a", "nan", "null", "none")
 # In a count, "45.000" is 45 to some writers and 45000 to others.
 _POINT_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2}\.\d{3}"
 _THOUSANDS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
@@ -30,7 +30,7 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
         WHEN {column} IN ('true', 'True', 'TRUE') THEN 1
         WHEN {column} IN ('false', 'False', 'FALSE') THEN 0
         WHEN {readable} THEN CAST(replace({digits}, ',', '.') AS DOUBLE)
-        WHEN coalesce(lower({cell}), '') IN ({", ".join(map(literal, _EMPTY_WORDS))}) THEN NULL
+        WHEN coalesce(lower({cell}), '') IN ({", ".join(map(literal, EMPTY_WORDS))}) THEN NULL
         WHEN lower({cell}) IN ('true', 'false') THEN (lower({cell}) = 'true')::DOUBLE
         ELSE 'inf'::DOUBLE END"""
     # A cell without a point means the same under every option, and needs no regular expression.
@@ -49,7 +49,7 @@ def check_cell(cell: str, found: str, options: ReadOptions, *, count: bool) -> N
             f"{found}, which can be read two ways. Give {option('thousands', '.')} if the "
             f"point separates thousands, or {option('decimal', '.')} if it is a decimal point."
         )
-    if cell.lower() in (*_EMPTY_WORDS, "true", "false") or _reads(cell, options):
+    if cell.lower() in (*EMPTY_WORDS, "true", "false") or _reads(cell, options):
         return
     spaced = " ".join(cell.split()).replace("\u2019", "'")
     remedies = [
@@ -70,7 +70,7 @@ def read_cells(cells: NDArray[Any], options: ReadOptions) -> NDArray[np.float64]
 
     def read(cell: str) -> float:
         if not is_number(cell):
-            return np.nan if cell.lower() in _EMPTY_WORDS else np.inf
+            return np.nan if cell.lower() in EMPTY_WORDS else np.inf
         digits = re.sub(_thousands(options), "", cell) if options.thousands else cell
         return float(digits.replace(",", "."))
 

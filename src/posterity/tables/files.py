@@ -3,9 +3,10 @@
 import csv
 import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import narwhals as nw
@@ -18,6 +19,7 @@ from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request
 from posterity.tables.text import TextFile, open_text
 
+_T = TypeVar("_T")
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -31,6 +33,13 @@ _UNSUPPORTED = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", "
 
 def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
     """Reduce a CSV, TSV or Parquet file. Text files may be compressed with gzip."""
+    return read_file(path, request, options, lambda source: reduce_source(source, request))
+
+
+def read_file(
+    path: Path, request: Request, options: ReadOptions, work: Callable[[Source], _T]
+) -> _T:
+    """Open a file and do `work` on it, which may be called again if the reader starts over."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
     try:
         _check_file(path)
@@ -38,15 +47,15 @@ def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
             engine.execute("SET enable_progress_bar = false")  # it would print among the results
             if not is_text(path):
                 frame = nw.from_native(engine.sql(f"FROM read_parquet({sql.path_literal(path)})"))
-                return reduce_source(Source(frame, request.names_in(frame.columns)), request)
+                return work(Source(frame, request.names_in(frame.columns)))
             if options.encoding is None:
                 try:
-                    return _reduce_text(TextFile(engine, path, request, options))
+                    return _read_text(TextFile(engine, path, request, options), work)
                 except duckdb.InvalidInputException as error:
                     if _MIXED_LINE_ENDS not in str(error):
                         raise
             with _rewritten(path, options.encoding or "utf-8") as copy:
-                return _reduce_text(TextFile(engine, copy, request, options))
+                return _read_text(TextFile(engine, copy, request, options), work)
     except (duckdb.Error, OSError, EOFError, zlib.error, csv.Error) as error:
         reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise InputError(
@@ -60,14 +69,14 @@ def is_text(path: Path) -> bool:
     return path.suffix.lower() not in _PARQUET
 
 
-def _reduce_text(file: TextFile) -> Groups:
+def _read_text(file: TextFile, work: Callable[[Source], _T]) -> _T:
     try:
-        groups = reduce_source(file, file.request)
+        result = work(file)
     except InputError:
         file.check_lines()  # a broken line comes first, since it shifts the lines after it
         raise
     file.check_lines()
-    return groups
+    return result
 
 
 def _check_file(path: Path) -> None:

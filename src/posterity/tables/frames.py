@@ -17,6 +17,17 @@ FEW_ROWS = 5_000
 
 def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
     """Reduce a frame, and say which library's frames its owner expects back."""
+    frame, library = open_frame(data)
+    names = request.names_in(
+        frame.collect_schema().names() if library == "polars" else frame.columns
+    )
+    if isinstance(frame, nw.DataFrame) and not _needs_engine(frame, request, names):
+        return _reduce_in_place(frame, request, names), library
+    return reduce_source(Source(frame, names), request), library
+
+
+def open_frame(data: Any) -> tuple[Frame, Library]:
+    """The caller's frame in Narwhals, and its library."""
     try:
         frame = nw.from_native(data)
     except nw.exceptions.DuplicateError as error:
@@ -35,12 +46,7 @@ def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
     library: Library = (
         "polars" if engine.is_polars() else "pandas" if engine.is_pandas_like() else "pyarrow"
     )
-    names = request.names_in(
-        frame.collect_schema().names() if engine.is_polars() else frame.columns
-    )
-    if isinstance(frame, nw.DataFrame) and not _needs_engine(frame, request, names):
-        return _reduce_in_place(frame, request, names), library
-    return reduce_source(Source(frame, names), request), library
+    return frame, library
 
 
 def _needs_engine(frame: Frame, request: Request, names: dict[str, Any]) -> bool:

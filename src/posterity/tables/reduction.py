@@ -12,7 +12,6 @@ from posterity.errors import InputError
 from posterity.render.description import Table
 from posterity.statistics import Statistic
 from posterity.tables.covariates import CovariateRequest, Covariates
-from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
@@ -95,7 +94,9 @@ def reduce(
     columns |= {key: term.column for key, term in zip(wanted.keys, wanted.terms, strict=True)}
     if wanted.terms and groups.rows_used:
         groups = wanted.read(groups, text)
-    notes = _count_left_out(groups, [columns[keyword] for keyword in request.arguments])
+    notes = count_left_out(
+        groups.rows_read, groups.rows_used, [columns[keyword] for keyword in request.arguments]
+    )
     if data is not None or options.totals:
         ask = isinstance(data, str | os.PathLike)
         groups, remarks = settle_totals(groups, options.totals, ask=ask)
@@ -106,15 +107,16 @@ def reduce(
     return Reduced(statistics, labels, columns, read, used, tuple(notes), library, described)
 
 
-def _count_left_out(groups: Groups, columns: list[str]) -> list[str]:
-    if not groups.rows_read:
+def count_left_out(rows_read: int, rows_used: int, columns: list[str]) -> list[str]:
+    """A note on the rows that had an empty cell in these columns. None usable is an error."""
+    if not rows_read:
         raise InputError("The table is empty: it has no rows of data. Give at least one.")
-    left_out = groups.rows_read - groups.rows_used
+    left_out = rows_read - rows_used
     if not left_out:
         return []
     *others, last = map(repr, dict.fromkeys(columns))
     where = f"{', '.join(others)} or {last}" if others else last
-    if not groups.rows_used:
+    if not rows_used:
         raise InputError(
             f"Every row has an empty cell in {where}. Fill them in, or choose other columns."
         )

@@ -49,7 +49,7 @@ class Request(NamedTuple):
     def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
         """The table's own name for each keyword that names a column."""
         names = {
-            keyword: _find(keyword, value, columns)
+            keyword: find_column(keyword, value, columns)
             for keyword, value in self.arguments.items()
             if isinstance(value, str) or (isinstance(value, int) and value in columns)
         }
@@ -71,7 +71,8 @@ def _spell(keywords: Iterable[str]) -> str:
     return f"{first} with {' and '.join(others)}" if others else f"{first} alone"
 
 
-def _find(keyword: str, name: object, columns: Sequence[Any]) -> Any:
+def find_column(keyword: str, name: object, columns: Sequence[Any]) -> Any:
+    """The table's own name for the column that a keyword names."""
     matches = [c for c in columns if c == name] or [c for c in columns if plain(c) == plain(name)]
     if len(matches) == 1:
         return matches[0]

@@ -20,7 +20,7 @@ _NAMES = {
     "totaal",
     "totale",
 }
-_FEWEST_OTHERS = 3  # two rows add up to a third too often by chance
+FEWEST_OTHERS = 3  # two rows add up to a third too often by chance
 
 
 def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Groups, list[str]]:
@@ -76,7 +76,7 @@ def _find(groups: Groups) -> NDArray[np.bool_] | None:
     if not all(np.isclose(f[largest], rest[k], 0.02, 0) for k, f in statistics.fields.items()):
         return None
     others = int(np.sum(weight > 0 if groups.sizes is None else groups.sizes[weight > 0])) - 1
-    return np.arange(len(weight)) == largest if others >= _FEWEST_OTHERS else None
+    return np.arange(len(weight)) == largest if others >= FEWEST_OTHERS else None
 
 
 def _says_total(label: Any) -> bool:

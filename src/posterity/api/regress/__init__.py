@@ -1,0 +1,1 @@
+"""`regress`: a response explained by terms."""

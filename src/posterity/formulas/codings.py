@@ -1,0 +1,100 @@
+"""How one variable becomes columns: numbers, polynomials and factors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+
+from posterity.errors import InputError
+from posterity.formulas.terms import FUNCTIONS, Variable
+from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.statistics.arrays import Place
+from posterity.statistics.batches import Labels, Number
+from posterity.statistics.rules import LARGEST_MEASUREMENT
+
+
+@quiet
+def transformed(variable: Variable, column: Floats, place: Place) -> Floats:
+    """A column after the variable's functions and powers."""
+    values = column
+    for step in variable.steps:
+        values = FUNCTIONS[step](values) if isinstance(step, str) else values**step
+        if not (usable := abs(values) <= LARGEST_MEASUREMENT).all():
+            row = int(usable.argmin())
+            raise InputError(
+                f"column {variable.column!r} is {column[row]:g}{place(row)}, so {variable.inner} "
+                "is undefined or too large. Correct that row, or change the formula."
+            )
+    return values
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """Polynomials without a constant, as combinations of Chebyshev's on the data's range.
+
+    Attributes:
+        matrix: Shaped (degree + 1, degree). Once fitted, the columns are orthonormal over the
+            data and sum to zero, as those of R's `poly` do.
+    """
+
+    centre: float
+    radius: float
+    matrix: Floats
+
+    def __call__(self, values: Floats) -> Floats:
+        basis = chebvander((values - self.centre) / self.radius, len(self.matrix) - 1)
+        return np.asarray(basis @ self.matrix)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """The levels of a column of labels, in order."""
+
+    column: str
+    levels: tuple[str, ...]
+
+    @cached_property
+    def contrasts(self) -> Floats:
+        """Helmert's contrasts (levels, levels − 1), which are orthonormal and sum to zero."""
+        level, step = np.ogrid[: len(self.levels), 1 : len(self.levels)]
+        return np.asarray((step * (level == step) - (level < step)) / np.sqrt(step * (step + 1)))
+
+    def codes(self, labels: Labels, place: Place) -> Indices:
+        """The position of each row's level. A level that the fit never saw is an error."""
+        codes = np.array([self._position(label) for label in labels.distinct])[labels.codes]
+        if (codes < 0).any():
+            row = int(codes.argmin())
+            known = ", ".join(f"{level!r:.40}" for level in self.levels[:12])
+            raise InputError(
+                f"column {self.column!r} is {labels.distinct[labels.codes[row]]!r:.60}{place(row)}"
+                f", a level that the fitted data did not have. Its levels are {known}"
+                f"{', ...' * (len(self.levels) > 12)}. Correct it, or fit again with such rows."
+            )
+        return np.asarray(codes, np.intp)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {level: index for index, level in enumerate(self.levels)}
+
+    def _position(self, label: str) -> int:
+        if label in self._positions:
+            return self._positions[label]
+        if not isinstance(label, Number):
+            return -1
+        equal = [i for i, level in enumerate(self.levels) if _value(level) == float(label)]
+        return equal[0] if len(equal) == 1 else -1
+
+
+def in_order(labels: set[str]) -> tuple[str, ...]:
+    """Labels sorted as text, or by value if all are numbers."""
+    ordered = sorted(labels)
+    numeric = all(np.isfinite(_value(label)) for label in ordered)
+    return tuple(sorted(ordered, key=float) if numeric else ordered)
+
+
+def _value(label: str) -> float:
+    try:
+        return float(label)
+    except ValueError:
+        return np.nan

@@ -1,0 +1,65 @@
+"""Rows in passing, for the jobs that read a table a batch at a time."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.statistics.arrays import FloatArray, Place
+
+_T = TypeVar("_T")
+
+
+class Number(str):
+    """The label of a cell that held a number, which any spelling of that number matches."""
+
+    __slots__ = ()
+
+
+class Labels(NamedTuple):
+    """A column of text: its distinct labels, and the index among them of each row's."""
+
+    distinct: list[str]
+    codes: NDArray[np.intp]
+
+
+class Cells(NamedTuple):
+    """Complete rows of a table's columns.
+
+    Attributes:
+        numbers: Finite, and shaped (rows, numeric columns).
+        positions: Where each row stands among the table's rows, from 0.
+        place: Words for where one of these rows is.
+    """
+
+    numbers: FloatArray
+    labels: dict[str, Labels]
+    positions: NDArray[np.intp]
+    place: Place
+
+
+class Block(NamedTuple):
+    """Rows of a regression: the design's columns (no intercept), then the response."""
+
+    values: FloatArray
+    weights: FloatArray | None
+    positions: NDArray[np.intp]
+    place: Place
+
+    @property
+    def x(self) -> FloatArray:
+        """The design's columns."""
+        return self.values[:, :-1]
+
+    @property
+    def y(self) -> FloatArray:
+        """The response."""
+        return self.values[:, -1]
+
+
+class Source(Protocol):
+    """A regression's rows, which can be read any number of times in flat memory."""
+
+    def scan(self, consume: Callable[[Iterator[Block]], _T]) -> _T:
+        """Make one pass. A reader may have to start over, so `consume` keeps no outside state."""

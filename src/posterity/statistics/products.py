@@ -1,0 +1,142 @@
+"""The sufficient statistic of linear regression: means, and a root of the centred products."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from posterity.numerics.arrays import quiet
+from posterity.statistics.arrays import FloatArray
+from posterity.statistics.batches import Block
+
+# Cross-products lose about as many digits as the largest variance inflation factor has.
+_MOST_INFLATION = 1e5
+_FEW_CELLS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Products:
+    """A mergeable summary of weighted rows, whose last column is the response.
+
+    Attributes:
+        count: The number of rows.
+        weight: The sum of their weights.
+        log_weights: The sum of the weights' logs, which the likelihood needs.
+        origin: One of the rows.
+        offset: The mean, from `origin`. Held apart, it keeps its digits at any distance from zero.
+        root: An upper triangular R with RᵀR = Σ w (row − mean)(row − mean)ᵀ. It has fewer rows
+            than columns if the data do. Unlike RᵀR, it does not square the condition number.
+
+    Example:
+        >>> rows = np.array([[1.0, 2.0], [2.0, 5.0], [3.0, 5.0]])
+        >>> merged = Products.of_rows(rows[:1]) + Products.of_rows(rows[1:])
+        >>> print(merged.mean, merged.squares.round(9))
+        [2. 4.] [2. 6.]
+    """
+
+    count: float
+    weight: float
+    log_weights: float
+    origin: FloatArray
+    offset: FloatArray
+    root: FloatArray
+
+    @classmethod
+    def of_rows(cls, rows: FloatArray, weights: FloatArray | None = None) -> Self:
+        """Summarise one or more rows. A constant column has a root of exactly zero."""
+        shares = np.ones(len(rows)) if weights is None else weights
+        origin, weight = rows[shares.argmax()].copy(), float(shares.sum())
+        gaps = rows - origin
+        offset = shares @ gaps / weight
+        gaps -= offset
+        if weights is not None:
+            gaps *= np.sqrt(weights)[:, None]
+        log_weights = 0.0 if weights is None else float(np.log(weights).sum())
+        return cls(len(rows), weight, log_weights, origin, offset, triangular_root(gaps))
+
+    @classmethod
+    def of_blocks(cls, blocks: Iterable[Block]) -> Self:
+        """Summarise one or more blocks, holding one at a time."""
+        parts = (cls.of_rows(block.values, block.weights) for block in blocks)
+        total = next(parts)
+        for part in parts:
+            total += part
+        return total
+
+    @classmethod
+    def of_correlated_rows(cls, rows: FloatArray, noise_root: FloatArray) -> Self:
+        """Summarise rows whose noise has the covariance L Lᵀ, given the lower triangular L."""
+        from scipy.linalg import solve_triangular
+
+        ones = solve_triangular(noise_root, np.ones(len(rows)), lower=True)
+        gaps = solve_triangular(noise_root, rows - rows[0], lower=True)
+        weight, log_weights = float(ones @ ones), -2 * float(np.log(noise_root.diagonal()).sum())
+        offset = ones @ gaps / weight
+        root = triangular_root(gaps - np.outer(ones, offset))
+        return cls(len(rows), weight, log_weights, rows[0].copy(), offset, root)
+
+    def __add__(self, other: Self) -> Self:
+        """The summary of both sets of rows together."""
+        weight = self.weight + other.weight
+        gap = (other.origin - self.origin) + (other.offset - self.offset)
+        share = other.weight / weight
+        stacked = np.vstack([self.root, other.root, np.sqrt(self.weight * share) * gap])
+        return type(self)(
+            self.count + other.count,
+            weight,
+            self.log_weights + other.log_weights,
+            self.origin,
+            self.offset + share * gap,
+            _householder(stacked),
+        )
+
+    @property
+    def mean(self) -> FloatArray:
+        """Each column's weighted mean."""
+        return self.origin + self.offset
+
+    @property
+    def squares(self) -> FloatArray:
+        """Each column's weighted sum of squares about its mean."""
+        squares: FloatArray = np.einsum("ij,ij->j", self.root, self.root)
+        return squares
+
+    def root_about(self, *, mean: bool) -> FloatArray:
+        """The root of the products about the mean, or else about zero."""
+        if mean:
+            return self.root
+        return _householder(np.vstack([np.sqrt(self.weight) * self.mean, self.root]))
+
+    def select(self, columns: Any) -> Self:
+        """The summary of some of the columns, in the order given."""
+        root = _householder(self.root[:, columns])
+        return replace(self, origin=self.origin[columns], offset=self.offset[columns], root=root)
+
+    def mapped(self, matrix: FloatArray, shift: FloatArray) -> Self:
+        """The summary of ``rows @ matrix + shift``."""
+        origin, root = self.origin @ matrix + shift, _householder(self.root @ matrix)
+        return replace(self, origin=origin, offset=self.offset @ matrix, root=root)
+
+
+@quiet
+def triangular_root(rows: FloatArray) -> FloatArray:
+    """The R of a QR factorisation, by way of the cross-products where they lose few digits."""
+    if rows.size > _FEW_CELLS and len(rows) > 2 * rows.shape[1]:
+        products = rows.T @ rows
+        norms = np.sqrt(products.diagonal())
+        try:
+            root = np.linalg.cholesky(products / np.outer(norms, norms), upper=True)
+            if (np.linalg.inv(root) ** 2).sum(axis=1).max() < _MOST_INFLATION:
+                return np.asarray(root * norms)
+        except np.linalg.LinAlgError:
+            pass
+    return _householder(rows)
+
+
+def _householder(rows: FloatArray) -> FloatArray:
+    piece = max(2048, 8 * rows.shape[1])  # short pieces stay in the cache
+    if len(rows) > 2 * piece:
+        rows = np.vstack([_householder(rows[i : i + piece]) for i in range(0, len(rows), piece)])
+    root = np.linalg.qr(rows, mode="r")
+    return np.asarray(root * np.where(root.diagonal() < 0, -1.0, 1.0)[:, None])

@@ -1,0 +1,161 @@
+"""What every reader of rows shares: checking cells, and leaving out incomplete rows."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.errors import InputError
+from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.statistics.arrays import Place
+from posterity.statistics.batches import Cells, Labels, Number
+from posterity.statistics.rules import LARGEST_MEASUREMENT
+from posterity.tables.groups import rank_labels
+from posterity.tables.memory import comparable, empty_cells
+from posterity.tables.output import Library
+from posterity.tables.reduction import count_left_out
+from posterity.tables.request import find_column
+
+T = TypeVar("T")
+SAMPLE_ROWS = 1_000
+_LIKE_A_NUMBER = re.compile(
+    r"[+-]?[.,]?\d[\d\s.,'\u2019]*([eE][+-]?\d+)?|true|false", re.IGNORECASE
+)
+
+
+class Piece(NamedTuple):
+    """Consecutive rows as they were read. NaN and None mark empty cells."""
+
+    numbers: Floats
+    labels: list[NDArray[Any]]
+
+
+class Pass(NamedTuple):
+    """One reading of a table.
+
+    Attributes:
+        count_blank: How many rows are empty in every column, asked after the last piece.
+    """
+
+    pieces: Iterable[Piece]
+    place: Place
+    count_blank: Callable[[], int]
+
+
+class RowSource(ABC):
+    """A table whose columns can be read again and again.
+
+    Attributes:
+        header: The columns' names.
+        length: After a pass, the number of rows.
+        rows_read: Those that are not wholly empty.
+        rows_used: Those of them that had every cell.
+        notes: What that pass left out.
+    """
+
+    header: Sequence[str]
+    library: Library | None = None
+    length = rows_read = rows_used = 0
+    notes: tuple[str, ...] = ()
+    _dropped: tuple[str, ...] = ()  # a note for each row that the reader itself held back
+
+    @abstractmethod
+    def holds_text(self, column: str) -> bool:
+        """Whether a column holds labels, and not numbers."""
+
+    @abstractmethod
+    def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T: ...
+
+    def find(self, name: str, keyword: str = "formula") -> str:
+        """The table's own name for a column."""
+        return name if name in self._unique else str(find_column(keyword, name, self.header))
+
+    @cached_property
+    def _unique(self) -> set[str]:
+        names = set(self.header)
+        return names if len(names) == len(self.header) else set()
+
+    def scan(
+        self,
+        numbers: Sequence[str],
+        labels: Sequence[str],
+        consume: Callable[[Iterator[Cells]], T],
+        *,
+        complete: bool = False,
+    ) -> T:
+        """Pass one or more batches to `consume`. With `complete`, an empty cell is an error."""
+        own = [[self.find(name) for name in names] for names in (numbers, labels)]
+        return self._read(
+            own[0], own[1], lambda read: consume(self._cells(read, numbers, labels, complete))
+        )
+
+    def _cells(
+        self, read: Pass, numbers: Sequence[str], labels: Sequence[str], complete: bool
+    ) -> Iterator[Cells]:
+        names, start, used = [*numbers, *labels], 0, 0
+        gapped = np.zeros(len(names), dtype=bool)
+        for piece in read.pieces:
+            values, texts = piece
+            positions = np.arange(start, start := start + len(values))
+            empty = _empty(piece, numbers, _among(positions, read.place))
+            if empty is not None:
+                if complete:
+                    row, column = np.argwhere(empty)[0]
+                    raise InputError(
+                        f"column {names[column]!r} is empty{read.place(int(positions[row]))}. "
+                        "Fill it in, or remove that row."
+                    )
+                gapped |= empty.any(axis=0)
+                kept = ~empty.any(axis=1)
+                values, texts, positions = values[kept], [t[kept] for t in texts], positions[kept]
+            if len(positions):
+                used += len(positions)
+                coded = {name: _coded(t, name) for name, t in zip(labels, texts, strict=True)}
+                yield Cells(values, coded, positions, _among(positions, read.place))
+        self.length, self.rows_used = start, used
+        self.rows_read = start - (read.count_blank() if used < start else 0)
+        columns = [name for name, gap in zip(names, gapped, strict=True) if gap]
+        self.notes = (*count_left_out(self.rows_read, used, columns), *self._dropped)
+        self.rows_read += len(self._dropped)
+
+
+def piece_rows(columns: int) -> int:
+    """How many rows to read at a time: enough to make merging their summaries cheap."""
+    return int(np.clip(2**20 // max(columns, 1), 4 * columns, 2**16))
+
+
+def share_of_numbers(cells: Iterable[object]) -> float:
+    """The share of some filled cells that look like numbers, under any marks."""
+    found = [bool(_LIKE_A_NUMBER.fullmatch(str(cell).strip())) for cell in cells]
+    return sum(found) / len(found) if found else 1.0
+
+
+def _among(positions: Indices, place: Place) -> Place:
+    return lambda row: place(int(positions[row]))
+
+
+@quiet
+def _empty(piece: Piece, names: Sequence[str], place: Place) -> NDArray[np.bool_] | None:
+    """Which cells are empty, or None if none is. An infinite number is an error."""
+    values, gaps = piece.numbers, [empty_cells(column) for column in piece.labels]
+    flat = values.ravel(order="K")
+    if flat @ flat <= LARGEST_MEASUREMENT**2 and not any(gap.any() for gap in gaps):
+        return None
+    for row, column in np.argwhere(abs(values) > LARGEST_MEASUREMENT)[:1]:
+        raise InputError(
+            f"column {names[column]!r} is {values[row, column]:g}{place(row)}. It must be finite, "
+            f"and no larger than {LARGEST_MEASUREMENT:g}. Correct that row."
+        )
+    empty = np.column_stack([np.isnan(values), *gaps])
+    return empty if empty.any() else None
+
+
+def _coded(column: NDArray[Any], name: str) -> Labels:
+    distinct, codes = rank_labels(comparable(column, f"column {name!r}"))
+    if distinct.dtype.kind in "iuf":
+        return Labels([Number(str(x).removesuffix(".0")) for x in distinct.tolist()], codes)
+    return Labels(list(map(str, distinct)), codes)

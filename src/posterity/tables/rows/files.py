@@ -1,0 +1,90 @@
+"""Rows of a file, which is opened anew for each pass."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from posterity.errors import InputError, option
+from posterity.statistics import Moments
+from posterity.statistics.arrays import Place
+from posterity.tables.cells import EMPTY_WORDS
+from posterity.tables.engine import Source
+from posterity.tables.files import read_file
+from posterity.tables.options import ReadOptions
+from posterity.tables.request import Request, find_column
+from posterity.tables.rows.base import SAMPLE_ROWS, Pass, Piece, RowSource, T, share_of_numbers
+from posterity.tables.rows.frames import TEXT_TYPES, engine_pass, keywords_for
+from posterity.tables.text import TextFile
+from posterity.tables.totals import FEWEST_OTHERS
+
+
+class _Columns(Request):
+    """A request for the columns of a formula, of which there may be any number."""
+
+    def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
+        return {key: find_column("formula", name, columns) for key, name in self.arguments.items()}
+
+
+class FileRows(RowSource):
+    """A CSV, TSV or Parquet file.
+
+    A column of a text file holds labels unless most of its first cells look like numbers. Then any
+    cell that is not a number is an error, so no slip of the keyboard turns numbers into a factor.
+    """
+
+    def __init__(self, path: Path, wanted: Sequence[str], options: ReadOptions) -> None:
+        self._path, self._options = path, options
+        request = _Columns(Moments, *keywords_for(list(wanted), []))
+        self.header, self._text = read_file(path, request, options, _header_and_text)
+
+    def holds_text(self, column: str) -> bool:
+        return column in self._text
+
+    def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T:
+        def stream(source: Source) -> T:
+            read = engine_pass(source, len(numbers), len(labels))
+            if numbers and self._options.totals != "keep":
+                read = read._replace(pieces=self._settle_total(read.pieces, read.place))
+            return work(read)
+
+        keywords = keywords_for(numbers, labels or list(self.header[: not numbers]))
+        return read_file(self._path, _Columns(Moments, *keywords), self._options, stream)
+
+    def _settle_total(self, pieces: Iterable[Piece], place: Place) -> Iterator[Piece]:
+        """Notice a last row in which every number is the sum of those above it."""
+        last, sums, count = None, np.zeros(()), 0
+        for piece in pieces:
+            if last is not None:
+                yield last
+            finite = np.where(abs(piece.numbers) < 1e200, piece.numbers, 0.0)
+            last, sums, count = piece, sums + finite.sum(axis=0), count + len(finite)
+        if last is None:
+            return
+        if (
+            count > FEWEST_OTHERS
+            and sums.all()
+            and np.allclose(last.numbers[-1], sums / 2, 1e-6, 0)
+        ):
+            if self._options.totals is None:
+                raise InputError(
+                    f"The row{place(count - 1)} looks like a total of the others. Leave it out "
+                    f"with {option('totals', 'drop')}, or use it with {option('totals', 'keep')}."
+                )
+            last = Piece(last.numbers[:-1], [column[:-1] for column in last.labels])
+            self._dropped = ("The last row was left out as a total of the others.",)
+        yield last
+
+
+def _header_and_text(source: Source) -> tuple[list[str], set[str]]:
+    if not isinstance(source, TextFile):
+        schema = source.frame.collect_schema()
+        return schema.names(), {name for name, dtype in schema.items() if dtype in TEXT_TYPES}
+    text = set()
+    columns = zip(*source.rows.limit(SAMPLE_ROWS).fetchall(), strict=True)
+    for name, cells in zip(source.header, columns, strict=False):
+        filled = (cell for cell in cells if (cell or "").strip().lower() not in EMPTY_WORDS)
+        if share_of_numbers(filled) < 0.5:
+            text.add(name)
+    return source.header, text
