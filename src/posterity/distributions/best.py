@@ -45,8 +45,9 @@ def rank(arms: Continuous, present: Mask, lower_is_better: bool = False) -> Rank
     leader = np.where(present, worst, -np.inf).argmax(axis=1)
     contends = present & (best >= worst[rows, leader, None])
     edges = np.where(contends[..., None], edges, edges[rows, leader, None])
-    # Merging moves edges a little, which would hide a jump in a density.
-    edges = merge_edges(edges) if arms._reaches_link_ends else np.sort(edges.reshape(len(rows), -1))
+    # Merging moves edges a little, which would hide a cliff in a density.
+    has_cliffs = any(np.isfinite(end).any() for end in arms._link_support())
+    edges = np.sort(edges.reshape(len(rows), -1)) if has_cliffs else merge_edges(edges)
 
     def attempt(chosen: Indices, panels: Panels) -> tuple[Floats, Floats]:
         members = arms._take(arms._positions[chosen].T[..., None, None])

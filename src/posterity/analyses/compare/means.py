@@ -37,18 +37,16 @@ class Fit(NamedTuple):
 class _Measured(Metric[S]):
     noun = "mean"
 
-    def __post_init__(self) -> None:
-        if self.prior not in (None, "jeffreys", "reference"):
-            raise InputError(
-                f"{option('prior')} applies to rates and counts. For a prior on the lift in a "
-                f"{self.noun}, give it to {option('past')}, such as 'normal(0, 0.02)'."
-            )
-
     @property
     @abstractmethod
     def _fit(self) -> Fit: ...
 
     def _about(self, origin: Floats | float) -> Continuous:
+        if self.prior not in (None, "jeffreys", "reference"):
+            raise InputError(
+                f"{option('prior')} applies to rates and counts. For a prior on the lift in a "
+                f"{self.noun}, give it to {option('past')}, such as 'normal(0, 0.02)'."
+            )
         estimate, se, df, _ = self._fit
         centre, scale = np.where(self.usable, estimate - origin, 0), np.where(self.usable, se, 1)
         if np.isinf(df).all():

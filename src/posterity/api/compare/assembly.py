@@ -15,6 +15,7 @@ from posterity.api.compare.settings import shares
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
+from posterity.numerics.arrays import quiet
 from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.shapes import Pairs, Shape
 
@@ -47,6 +48,7 @@ class Question:
     past: tuple[Distribution, str] | None = None
 
 
+@quiet
 def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     """The comparison, and notes on what was assumed or left out."""
     layout = grid.layout
