@@ -24,12 +24,14 @@ def group_table(
 ) -> Table:
     """Each group's data, its posterior, and how far that was shrunk."""
     low, median, high = pooling.posterior._quantiles(_levels(level))
+    headline = pooling.headline
     columns = (
         Column("group", labels, "label", heading),
         *outcome.columns,
         Column("raw", outcome.raw),
-        Column("mean", pooling.posterior._mean()),
-        Column("median", median, brief=False),
+        *([Column("mode", pooling.posterior._mode())] if headline == "mode" else []),
+        Column("mean", pooling.posterior._mean(), brief=headline == "mean"),
+        Column("median", median, brief=headline == "median"),
         Column("sd", np.sqrt(pooling.posterior._var()), brief=False),
         Column("low", low),
         Column("high", high),
@@ -87,6 +89,11 @@ def values_of(table: Table) -> dict[str, NDArray[Any]]:
     return {column.name: column.values for column in table.columns}
 
 
+def estimates_of(groups: Mapping[str, NDArray[Any]], headline: str) -> Floats:
+    """Each group's one number. The median stands in where heavy tails leave no mean."""
+    return np.where(np.isfinite(groups[headline]), groups[headline], groups["median"])
+
+
 def with_interval(median: float, low: float, high: float, level: float) -> str:
     """An estimate as it reads in a sentence."""
     if low == high:
@@ -94,11 +101,12 @@ def with_interval(median: float, low: float, high: float, level: float) -> str:
     return f"{number(median)} ({percent(level)} interval {number(low)} to {number(high)})"
 
 
-def finding(groups: Table, population: Table, noun: str, level: float) -> str:
+def finding(
+    groups: Table, population: Table, noun: str, level: float, headline: str = "mean"
+) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
     group, overall = values_of(groups), values_of(population)
-    # The median stands in where heavy tails leave no mean.
-    estimate = np.where(np.isfinite(group["mean"]), group["mean"], group["median"])
+    estimate = estimates_of(group, headline)
 
     def of_group(i: np.intp | int) -> str:
         return f"{number(estimate[i])} ({group['group'][i]})"
@@ -108,7 +116,7 @@ def finding(groups: Table, population: Table, noun: str, level: float) -> str:
         return f"The {noun} is {stated}. With one group, there are no others to borrow from."
     sentences = []
     for i, name in enumerate(overall["parameter"]):
-        if name in ("mean", "mu") and not sentences:
+        if name in ("typical", "mean", "mu") and not sentences:
             stated = with_interval(
                 overall["median"][i], overall["low"][i], overall["high"][i], level
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level
 from posterity.render.description import Description, Table
 from posterity.tables import ReadOptions, Reduced, reduce
+
+if TYPE_CHECKING:
+    from posterity.api.model import Model
 
 
 def shrink(
@@ -38,6 +41,7 @@ def shrink(
     covariates: object = None,
     method: str = "full",
     prior: object = None,
+    transform: object = None,
     level: float = 0.95,
     **read: Any,
 ) -> "Shrinkage":
@@ -59,9 +63,14 @@ def shrink(
         covariates: What each group's expectation depends on: names of columns, as in
             ``["age", "log(size)", "C(year)"]``, or a dict of arrays. Text is categorical.
         method: "full" integrates the hyperparameters out. "ml2", "reml" and "map2" plug in the
-            maximum of their likelihood, restricted likelihood or posterior.
+            maximum of their likelihood, restricted likelihood or posterior. "separate" and
+            "pooled" are the extremes, "james-stein" is the classical estimator, and "all" lays
+            every method side by side.
         prior: A name ("gelman" for rates, "flat" for counts and means), or a distribution for any
-            of the hyperparameters, as in ``{"tau": HalfNormal(0.5)}``.
+            of the hyperparameters, as in ``{"tau": HalfNormal(0.5)}``. For "separate" and "pooled"
+            it is the prior of the rate or mean itself.
+        transform: Shrink on a scale with a constant variance: "arcsine" for rates, "sqrt" for
+            counts, "sqrt" or "log" for measurements, or the variance as a function of the mean.
         level: The probability in each reported interval.
         **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
 
@@ -71,9 +80,9 @@ def shrink(
         [0.147 0.17  0.198]
     """
     level = as_level(level)
-    if method not in METHODS:
+    if method not in (*METHODS, "all"):
         raise InputError(
-            f"{option('method', method)} is unknown. Choose from {', '.join(METHODS)}."
+            f"{option('method', method)} is unknown. Choose from {', '.join(METHODS)} and all."
         )
     outcome = {
         "successes": successes,
@@ -88,7 +97,11 @@ def shrink(
         "n": n,
     }
     reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read), covariates=covariates)
-    pooling = pool(reduced.statistics, method, prior, design_of(reduced))
+    if method == "all":
+        from posterity.api.ladder import Ladder
+
+        return Ladder(reduced, prior, transform, level)
+    pooling = pool(reduced.statistics, method, prior, design_of(reduced), transform)
     return Shrinkage(reduced, pooling, level)
 
 
@@ -116,7 +129,7 @@ class Shrinkage(WithCovariates, Result):
         """The true value of a group not yet seen, at the average of any covariates."""
         if self._pooling.new_group is None:
             raise InputError(
-                f"Separate estimates say nothing of a new group. Use {option('method', 'full')}."
+                f"This method says nothing of a new group. Use {option('method', 'full')}."
             )
         return self._pooling.new_group
 
@@ -138,7 +151,18 @@ class Shrinkage(WithCovariates, Result):
                 f"The evidence does not exist, since the prior on {' and '.join(improper)} is "
                 f"improper. Give {option('prior')} a proper one."
             )
+        if np.isnan(self._pooling.log_evidence):
+            raise InputError(
+                "James-Stein and transformed fits give no probability to the data. "
+                f"Use {option('method', 'full')}, without {option('transform')}."
+            )
         return self._pooling.log_evidence
+
+    def as_model(self) -> "Model":
+        """The fit as one candidate for `select`."""
+        from posterity.api.pooled_model import model_of
+
+        return model_of(self._reduced.statistics, self._pooling)
 
     def __getitem__(self, label: object) -> Distribution:
         """The posterior of the group with this label."""
@@ -148,7 +172,8 @@ class Shrinkage(WithCovariates, Result):
         """The probability that the first group's true value exceeds the second's, by label."""
         from posterity.distributions.pairs import prob_greater
 
-        return float(prob_greater(self[first], self[second]))
+        a, b = self[first], self[second]
+        return 0.0 if self._pooling.one_value else float(prob_greater(a, b))
 
     @cached_property
     def _outcome(self) -> Outcome:
@@ -166,10 +191,11 @@ class Shrinkage(WithCovariates, Result):
     def describe(self) -> Description:
         pooling, groups = self._pooling, self._group_table
         population = analysis.population_table(pooling, self.level)
+        noun, others = self._outcome.noun, analysis.coefficient_tables(pooling, self.level)
         return Description(
             analysis="shrink",
-            finding=analysis.finding(groups, population, self._outcome.noun, self.level),
-            tables=(groups, population, *analysis.coefficient_tables(pooling, self.level)),
+            finding=analysis.finding(groups, population, noun, self.level, pooling.headline),
+            tables=(groups, *([population] if population.length else []), *others),
             likelihood=pooling.likelihood,
             prior=pooling.prior,
             method=pooling.method,

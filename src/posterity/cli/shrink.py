@@ -18,7 +18,13 @@ from posterity.cli.running import run
     "--method",
     metavar="NAME",
     help="'full' integrates the hyperparameters out; 'ml2', 'reml' and 'map2' plug in their best "
-    "values.  [default: full]",
+    "values; 'separate' and 'pooled' are the extremes; 'james-stein' is the classical estimator; "
+    "'all' lays them side by side.  [default: full]",
+)
+@click.option(
+    "--transform",
+    metavar="NAME",
+    help="Shrink on a scale with a constant variance: 'arcsine', 'sqrt' or 'log'.",
 )
 @click.option(
     "--prior",

@@ -1,9 +1,11 @@
 """Integrating a hierarchy's hyperparameters out, or plugging in their best values."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Pooling
@@ -14,6 +16,7 @@ from posterity.numerics.surface import Surface
 from posterity.render.description import Method
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
+_BEYOND_THE_DATA = 25.0
 _PLUG_INS = {
     "ml2": "none, as the hyperparameters maximise the marginal likelihood",
     "reml": "none, as the variances maximise the likelihood with the mean integrated out",
@@ -60,14 +63,29 @@ def maximise(model: Model, method: str) -> Pooling:
     best = None if with_prior else model.exact_maximum()
     t, s, log_likelihood = best or _surface(model, with_prior).maximum()
     nodes = Nodes(
-        np.array([t]), np.array([model.s_range[0] - 25 if s == -np.inf else s]), np.zeros(1)
+        np.array([t]),
+        np.array([model.s_range[0] - _BEYOND_THE_DATA if s == -np.inf else s]),
+        np.zeros(1),
     )
     if with_prior:
         nodes = Nodes(model.inner.confine(nodes.t)[0], model.outer.confine(nodes.s)[0], np.zeros(1))
         log_likelihood = float(model.log_likelihood(nodes.t[None], nodes.s[None])[0, 0])
-    words = _PLUG_INS.get(method) or f"{_words(model)}; their joint mode is plugged in"
-    posterior = HyperPosterior(model, nodes)
+    posterior, words = HyperPosterior(model, nodes), _plug_in_words(model, method)
     return _pooling(posterior, log_likelihood, (), words, "plug-in", _boundary_note(model, s))
+
+
+def without_spread(model: Model) -> Hyperprior:
+    """A prior that holds the groups so close to their expectations that no data could tell."""
+    words = "no spread of the groups around their expectations"
+    fixed = model.s_range[1] + _BEYOND_THE_DATA
+    return replace(model.outer, words=words, log_density=np.zeros_like, proper=True, fixed=fixed)
+
+
+def _plug_in_words(model: Model, method: str) -> str:
+    if method not in _PLUG_INS:
+        return f"{_words(model)}; their joint mode is plugged in"
+    known = [prior.words for prior in model.priors if prior.fixed is not None]
+    return "; ".join([_PLUG_INS[method], *known])
 
 
 def _boundary_note(model: Model, s: float) -> str | None:

@@ -7,41 +7,91 @@ from posterity.analyses.hierarchy import fit
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
-from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.regression import Regression
-from posterity.distributions.shared import SharedMixture
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
-from posterity.statistics import Estimates, Moments, Statistic
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
-METHODS = ("full", "map2", "ml2", "reml")
+METHODS = ("full", "map2", "ml2", "reml", "separate", "pooled", "james-stein")
 
 
 @quiet
 def pool(
-    statistics: Statistic, method: str = "full", prior: object = None, design: Design | None = None
+    statistics: Statistic,
+    method: str = "full",
+    prior: object = None,
+    design: Design | None = None,
+    transform: object = None,
 ) -> Pooling:
     """Pool a flat batch of groups. With a `design`, the result has a `regression`."""
-    model = (
-        fit.model_of(statistics, prior) if design is None else _linear(statistics, prior, design)
-    )
+    is_normal = isinstance(statistics, Estimates | Moments)
+    if transform is not None or (method == "james-stein" and not is_normal):
+        from posterity.analyses.hierarchy.stabilise import NATURAL, stabilised
+
+        transform = NATURAL[type(statistics)] if transform is None else transform
+        return stabilised(statistics, transform, lambda z: pool(z, method, prior, design))
+    _refuse_unused(method, prior, design, is_normal)
+    if method == "james-stein":
+        from posterity.analyses.hierarchy.james_stein import james_stein
+
+        assert isinstance(statistics, Estimates | Moments)
+        return james_stein(statistics)
+    if method in ("separate", "pooled") and design is None:
+        from posterity.analyses.hierarchy.extremes import pooled, separate
+
+        return (separate if method == "separate" else pooled)(statistics, prior)
+    hierarchy = partial(_hierarchy, statistics, design, spread=method != "pooled")
+    pooling = hierarchy("full" if method == "pooled" else method, prior)
+    coefficients = 1 if design is None else 1 + design.columns.shape[1]
+    count = coefficients + (method != "pooled") + isinstance(statistics, Moments)
+    return replace(pooling, best_fit=lambda: (hierarchy("ml2", None).log_evidence, count))
+
+
+def _hierarchy(
+    statistics: Statistic, design: Design | None, method: str, prior: object, *, spread: bool
+) -> Pooling:
+    if design is None:
+        model = fit.model_of(statistics, prior)
+    else:
+        model = _linear_model(statistics, method, prior, design)
+    if not spread:
+        model.outer = fit.without_spread(model)
     pooling = fit.integrate(model) if method == "full" else fit.maximise(model, method)
-    return pooling if design is None else _with_regression(pooling, model, design)
+    return pooling if design is None else _with_regression(pooling, model, design, spread)
 
 
-def _linear(statistics: Statistic, prior: object, design: Design) -> Model:
-    if isinstance(statistics, Estimates | Moments):
-        from posterity.analyses.hierarchy.normal import NormalModel
+def _refuse_unused(method: str, prior: object, design: Design | None, is_normal: bool) -> None:
+    named = option("method", method)
+    if method == "reml" and not is_normal:
+        raise InputError(f"{named} is for normal outcomes. Use {option('method', 'ml2')}.")
+    if method in ("separate", "james-stein") and design is not None:
+        raise InputError(f"{named} cannot use covariates. Leave out {option('covariates')}.")
+    if method == "james-stein" and prior is not None:
+        raise InputError(f"{named} has no prior. Leave out {option('prior')}.")
 
-        names = tuple(f"column {i}" for i in range(design.columns.shape[1]))
-        return NormalModel(statistics, prior, design.columns, names)
-    raise InputError(f"{option('covariates')} needs estimates or measurements.")
+
+def _with_regression(pooling: Pooling, model: Model, design: Design, spread: bool) -> Pooling:
+    from posterity.analyses.hierarchy.laplace import LaplaceModel
+    from posterity.analyses.hierarchy.regression import Regression
+
+    regression, hyper = Regression.of(pooling, design), pooling.hyper
+    # Coefficients are reported by term, in place of the model's own coded columns.
+    hidden = None if spread else model.outer.name
+    names = [name for name in hyper if name in model.hyperparameters and name != hidden]
+    makers = {name: partial(hyper.__getitem__, name) for name in names}
+    pooling = replace(pooling, hyper=Hyperparameters(makers), regression=regression)
+    if isinstance(model, LaplaceModel) and pooling.method == "quadrature":
+        error = partial(model.approximation_error, regression.posterior.joint)
+        return replace(pooling, method="laplace", error=error)
+    return pooling
 
 
-def _with_regression(pooling: Pooling, model: Model, design: Design) -> Pooling:
-    """Report coefficients by term, in place of the model's own coded columns."""
-    assert isinstance(pooling.posterior, SharedMixture)
-    posterior, hyper = pooling.posterior._nodes, pooling.hyper
-    assert isinstance(posterior, HyperPosterior)
-    makers = {n: partial(hyper.__getitem__, n) for n in hyper if n in model.hyperparameters}
-    return replace(pooling, hyper=Hyperparameters(makers), regression=Regression(design, posterior))
+def _linear_model(statistics: Statistic, method: str, prior: object, design: Design) -> Model:
+    if isinstance(statistics, Trials | Events):
+        from posterity.analyses.hierarchy.laplace import LaplaceModel
+
+        return LaplaceModel(statistics, prior, design.columns, with_prior=method != "ml2")
+    from posterity.analyses.hierarchy.normal import NormalModel
+
+    assert isinstance(statistics, Estimates | Moments)
+    names = tuple(f"column {i}" for i in range(design.columns.shape[1]))
+    return NormalModel(statistics, prior, design.columns, names)

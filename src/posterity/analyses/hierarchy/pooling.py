@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from posterity.distributions.base import Distribution
 from posterity.numerics.arrays import Floats
@@ -44,6 +44,7 @@ class Pooling:
         new_group: The true value of a group not yet seen, if the method has a population.
         shrinkage: Gives the population's weight in each group's estimate, from 0 to 1.
         log_evidence: The log probability of the group totals; its maximum under a plug-in.
+            It is NaN where the method has none.
         improper: The parameters whose priors are improper. With any, `log_evidence` holds an
             arbitrary constant, and means something only beside fits that share them.
         likelihood: The model in words.
@@ -51,6 +52,9 @@ class Pooling:
         error: Gives the estimated largest error in a probability.
         on_boundary: Whether a plug-in estimate lies at an end of its range.
         regression: What was learned of the covariates, if there are any.
+        headline: The summary of each posterior that is the method's own estimate.
+        one_value: Whether all groups have the very same true value.
+        best_fit: Gives the greatest log likelihood of the model, and its number of parameters.
     """
 
     posterior: Distribution
@@ -66,3 +70,6 @@ class Pooling:
     on_boundary: bool = False
     notes: tuple[str, ...] = ()
     regression: "Regression | None" = None
+    headline: Literal["mean", "median", "mode"] = "mean"
+    one_value: bool = False
+    best_fit: Callable[[], tuple[float, int]] | None = None

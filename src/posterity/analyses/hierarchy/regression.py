@@ -3,17 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.distributions.base import Distribution
+from posterity.distributions.maps import Map
 from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture
+from posterity.distributions.stabilised import transformed_back
 from posterity.numerics.arrays import Floats, quiet
 
 
@@ -32,10 +35,23 @@ class Linear(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """What a hierarchy learned of its covariates. Every batch keeps its members' dependence."""
+    """What a hierarchy learned of its covariates. Every batch keeps its members' dependence.
+
+    Attributes:
+        back: The way back from a transformed scale, if the model is on one.
+    """
 
     design: Design
     posterior: HyperPosterior
+    back: Map | None = None
+
+    @classmethod
+    def of(cls, pooling: Pooling, design: Design) -> Self:
+        """The regression inside a fit of a `Linear` model."""
+        groups = pooling.posterior
+        assert isinstance(groups, SharedMixture)
+        assert isinstance(groups._nodes, HyperPosterior)
+        return cls(design, groups._nodes)
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -45,7 +61,7 @@ class Regression:
     @property
     def scale(self) -> str:
         """What the coefficients act on, such as "log odds"."""
-        return self._model.scale
+        return self._model.scale if self.back is None else "transformed value"
 
     @cached_property
     def coefficients(self) -> Distribution:
@@ -55,7 +71,8 @@ class Regression:
     def new_group(self, covariates: Mapping[str, NDArray[Any]]) -> Distribution:
         """The true values of groups not yet seen, with these covariates."""
         shape = covariates[self.design.names[0]].shape
-        return self._members(self.design.rows(covariates), shape, groups=True)
+        new = self._members(self.design.rows(covariates), shape, groups=True)
+        return new if self.back is None else transformed_back(new, self.back)
 
     def expectation(self, covariates: Mapping[str, NDArray[Any]]) -> Distribution:
         """The regression line at these covariates, on `scale`."""
