@@ -9,7 +9,7 @@ from posterity.analyses.outcomes import outcome_of
 from posterity.distributions.base import Distribution
 from posterity.distributions.joint import Joint
 from posterity.distributions.joint_mixture import JointPoint
-from posterity.distributions.point import Point
+from posterity.distributions.truncated import Truncated
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, as_level, quiet
 from posterity.render.description import Column, Description, Table
@@ -47,21 +47,20 @@ def describe(
     level, shape = as_level(level), fit.posterior.batch_shape
     groups = groups or Column("group", np.arange(fit.posterior.size), "label", brief=bool(shape))
     tables: list[Table] = []
-    for noun, marginal, mle in _marginals(fit):
+    marginals = list(_marginals(fit))
+    for noun, marginal, mle, mode in marginals:
         columns = (
             *_labels(fit, groups, marginal),
             *(() if tables else _data(fit, names or {})),
-            *_summaries(marginal, mle, level),
+            *_summaries(marginal, mle, mode, level),
         )
         title = f"The {noun}, with its central {percent(level)} interval"
         tables.append(Table(f"{noun}s" if tables else "groups", title, columns))
     log_evidence = None if fit.log_evidence is None else float(np.sum(fit.log_evidence))
-    exact = all(
-        hasattr(part, "_parameters") for part in getattr(fit.posterior, "_blocks", [fit.posterior])
-    )
+    exact = _is_closed_form(fit.posterior)
     return Description(
         analysis="estimate",
-        finding=_finding(tables[0], next(_marginals(fit))[0], level),
+        finding=_finding(tables[0], marginals[0][0], level),
         tables=tuple(tables),
         likelihood=fit.family.likelihood,
         prior=fit.family.prior_words(fit.prior),
@@ -74,19 +73,23 @@ def describe(
     )
 
 
-def _marginals(fit: Estimated) -> Iterator[tuple[str, Distribution, Floats]]:
-    """Each unknown's name, posterior and MLE; for a vector, along one more axis."""
-    posterior, mle = fit.posterior, fit.family.mle(fit.statistics)
+def _marginals(fit: Estimated) -> Iterator[tuple[str, Distribution, Floats, Floats]]:
+    """Each unknown's name, posterior, MLE and MAP; for a vector, along one more axis."""
+    posterior = fit.posterior
+    estimates = fit.family.mle(fit.statistics), posterior._mode()
     if not isinstance(posterior, Joint):
-        yield fit.family.parameter, posterior, mle
+        yield fit.family.parameter, posterior, *estimates
         return
     for name in posterior._names or (None,):
-        part, point = posterior._marginal(name), JointPoint(mle, posterior)._marginal(name)
-        if isinstance(part, Joint):
-            part, point = part._marginal(None), point._marginal(None)
-        assert isinstance(point, Point)
+        parts = [posterior, *(JointPoint(value, posterior) for value in estimates)]
+        found = [part._marginal(name) for part in parts]
+        marginal, mle, mode = (p._marginal(None) if isinstance(p, Joint) else p for p in found)
         noun = name or fit.family.parameter
-        yield _NOUNS.get(noun, noun), part, point.value
+        yield _NOUNS.get(noun, noun), marginal, mle.value, mode.value
+
+
+def _is_closed_form(posterior: Any) -> bool:
+    return not any(isinstance(p, Truncated) for p in getattr(posterior, "_blocks", [posterior]))
 
 
 def _labels(fit: Estimated, groups: Column, marginal: Distribution) -> Iterator[Column]:
@@ -111,7 +114,7 @@ def _data(fit: Estimated, names: Mapping[str, str]) -> tuple[Column, ...]:
     return ()
 
 
-def _summaries(marginal: Distribution, mle: Floats, level: float) -> Iterator[Column]:
+def _summaries(marginal: Distribution, mle: Floats, mode: Floats, level: float) -> Iterator[Column]:
     tail = 0.5 * (1 - level)
     low, median, high = marginal._quantiles(np.array([tail, 0.5, 1 - tail]))
     summaries = {
@@ -121,7 +124,7 @@ def _summaries(marginal: Distribution, mle: Floats, level: float) -> Iterator[Co
         "low": low,
         "high": high,
         "mle": mle,
-        "map": marginal._mode(),
+        "map": mode,
     }
     for name, values in summaries.items():
         flat = np.broadcast_to(values, marginal.batch_shape).reshape(-1)
@@ -136,7 +139,8 @@ def _finding(table: Table, noun: str, level: float) -> str:
     if table.length == 1:
         low, high = values["low"][0], values["high"][0]
         median, low, high = _apart(medians[0], low, high)
-        return f"The {noun} is about {median}, and between {low} and {high} with {percent(level)} probability."
+        within = f"between {low} and {high} with {percent(level)} probability"
+        return f"The {noun} is about {median}, and {within}."
     least, greatest = _apart(medians.min(), medians.max())
     return f"The medians of the {plural(table.length, 'estimate')} run from {least} to {greatest}."
 

@@ -72,6 +72,11 @@ class Posterior(Result):
         """The posterior's mode. Unlike the median, it depends on the parameterisation."""
         return self.posterior.mode()
 
+    @property
+    def information_gain(self) -> Any:
+        """The Kullback–Leibler divergence from a proper prior to the posterior, in nats."""
+        return self._over_batch(self.posterior.information_gain(self.prior))
+
     @cached_property
     def _best_fit(self) -> tuple[Floats, int]:
         peak, parameters = self._family.best_fit(self.prior, self.statistics)

@@ -1,13 +1,13 @@
 """The probabilities of several categories, and counts drawn from them."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from posterity.distributions.beta import Beta
 from posterity.distributions.gamma import Gamma
-from posterity.distributions.joint import JointParametric
+from posterity.distributions.joint import Average, JointParametric
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_positive
 from posterity.numerics.matrices import outer, scaled
@@ -50,6 +50,17 @@ class Dirichlet(JointParametric):
         shares = np.where(excess.any(axis=-1, keepdims=True), excess, corner | flat)
         mode: Floats = shares / shares.sum(axis=-1, keepdims=True)
         return mode
+
+    def _blend(self, average: Average) -> Self:
+        return self._of(average(lambda part: part.alpha, 1))
+
+    def _sticks(self) -> Beta:
+        """Each category's share of itself and the later ones. These are independent."""
+        return Beta._of(self.alpha[..., :-1], sums_after(self.alpha)[..., :-1])
+
+    def _divergence(self, prior: Self) -> Floats:
+        gain: Floats = self._sticks().information_gain(prior._sticks()).sum(axis=-1)
+        return gain
 
     def _logpdf(self, x: Floats) -> Floats:
         # Independent Gammas given their sum, in which huge parameters cancel no digits.

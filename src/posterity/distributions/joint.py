@@ -1,6 +1,7 @@
 """What every multivariate distribution offers. Its marginals carry the univariate summaries."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,6 +12,8 @@ from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet
 
 Key = int | str | None
+Average = Callable[[Callable[[Any], Floats], int], Floats]
+"""The weighted mean over a mixture's components of some array of theirs, given its rank."""
 
 
 class Joint(Batch):
@@ -42,6 +45,13 @@ class Joint(Batch):
 
     def _cov(self) -> Floats:
         raise InputError("Only a vector has a covariance matrix. Ask a marginal(...) instead.")
+
+    def _blend(self, average: Average) -> "Joint":
+        """The member of this family whose log density is the components' average log density."""
+        raise InputError("This mixture has no joint mode here. Ask a marginal(...) for its mode.")
+
+    def _divergence(self, prior: Self) -> Floats:
+        raise InputError("The joint information gain is not available here. Ask a marginal(...).")
 
     def _pack(self, x: Any) -> Floats:
         return as_finite(x, "x")
@@ -109,6 +119,16 @@ class Joint(Batch):
         """Random draws, shaped ``size + batch_shape + event_shape``."""
         self._require_proper()
         return self._unpack(self._sample(draw_shape(size, self), np.random.default_rng(rng)))
+
+    @quiet
+    def information_gain(self, prior: Self) -> Floats:
+        """The Kullback–Leibler divergence from a proper `prior` of the same kind, in nats."""
+        if type(prior) is not type(self) or prior.event_shape != self.event_shape:
+            raise InputError(f"prior must be a {type(self).__name__} of the same dimension.")
+        self._require_proper()
+        prior._require_proper()
+        common_shape(**{"the distribution": self.batch_shape, "prior": prior.batch_shape})
+        return np.maximum(self._divergence(prior), 0.0)[()]
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one, which holds no batch."""

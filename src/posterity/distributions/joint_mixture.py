@@ -10,9 +10,11 @@ from posterity.distributions.joint import Joint, take_members
 from posterity.distributions.mixed import Mixed, as_blocks
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
-from posterity.errors import InputError
+from posterity.errors import AccuracyError, InputError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.matrices import outer
+
+_MAX_STEPS = 5000
 
 
 class JointPoint(Joint):
@@ -65,7 +67,7 @@ class JointPoint(Joint):
 
 
 class JointMixture(Mixed[Joint], Joint):
-    """What `Mixture` gives for multivariate components. A `Point` among them holds a whole value."""
+    """What `Mixture` gives for multivariate components. A `Point` among them is a whole value."""
 
     def __init__(self, components: Sequence[Any] | Joint, weights: ArrayLike) -> None:
         if not isinstance(components, Joint):
@@ -113,10 +115,29 @@ class JointMixture(Mixed[Joint], Joint):
         return self._log_average(self._each(lambda block: block._logpdf(beside)))
 
     def _mode(self) -> Floats:
-        raise InputError(
-            "The joint mode of a multivariate mixture is not available. Ask for the mode of a "
-            "marginal(...), or of one of the components."
+        """The heaviest point mass, or else the highest peak above any component's own."""
+        parts = list(zip(self.components, np.moveaxis(self.log_weights, -1, 0), strict=True))
+        if points := [(part.value, logs) for part, logs in parts if isinstance(part, JointPoint)]:
+            peaks, heights = zip(*points, strict=True)
+        else:
+            peaks = tuple(self._climb(part._mode()) for part, _ in parts)
+            heights = tuple(map(self._logpdf, peaks))
+        highest = np.argmax(heights, axis=0).reshape(
+            self.batch_shape + (1,) * len(self.event_shape)
         )
+        return np.take_along_axis(np.array(peaks), highest[None], 0)[0]
+
+    def _climb(self, x: Floats) -> Floats:
+        """Modal EM (Li, Ray and Lindsay 2007), each step of which raises the density."""
+        rank = len(self.event_shape)
+        for _ in range(_MAX_STEPS):
+            beside = np.expand_dims(x, -1 - rank)
+            logs = self.log_weights + self._each(lambda block: block._logpdf(beside))  # noqa: B023
+            shares = self._of(self._blocks, np.nan_to_num(logs, nan=-np.inf, posinf=1e300))
+            last, x = x, self._blocks[0]._blend(shares._averaged)._mode()
+            if np.all(abs(x - last) <= 1e-12 * abs(x)):
+                return x
+        raise AccuracyError("The search for a mixture's mode did not converge.")
 
 
 def mixture_of(blocks: Sequence[Any], log_weights: Floats) -> Any:

@@ -1,12 +1,13 @@
 """The conjugate prior of a normal's mean and variance."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
-from posterity.distributions.joint import JointParametric
+from posterity.distributions.joint import Average, JointParametric
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError
@@ -78,6 +79,20 @@ class NormalInverseGamma(JointParametric):
 
     def _mode(self) -> Floats:
         return _paired(self.loc, self.scale / (self.shape + 1.5))
+
+    def _blend(self, average: Average) -> Self:
+        kappa = average(lambda part: part.kappa, 0)
+        loc = average(lambda part: part.kappa * part.loc, 0) / kappa
+        centre = np.asarray(loc)[..., None]
+        scale = average(lambda part: part.scale + 0.5 * part.kappa * (part.loc - centre) ** 2, 0)
+        return self._of(loc, kappa, average(lambda part: part.shape, 0), scale)
+
+    def _divergence(self, prior: Self) -> Floats:
+        ratio, precision = prior.kappa / self.kappa, self.shape / self.scale
+        of_mean = ratio - 1 - np.log(ratio) + prior.kappa * precision * (self.loc - prior.loc) ** 2
+        # The divergence is the same for the precision as for the variance.
+        after, before = (Gamma._of(part.shape, part.scale) for part in (self, prior))
+        return after.information_gain(before) + 0.5 * of_mean
 
     def _logpdf(self, x: Floats) -> Floats:
         mean, variance = self._unpack(x)

@@ -1,14 +1,14 @@
 """Distributions of a covariance, alone and together with a mean: the normal's conjugate priors."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from posterity.distributions.inverse_gamma import InverseGamma
-from posterity.distributions.joint import JointParametric
+from posterity.distributions.joint import Average, JointParametric
 from posterity.distributions.mvnormal import MvNormal, MvStudentT
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_finite, as_positive, common_shape, require
@@ -16,10 +16,13 @@ from posterity.numerics.matrices import (
     as_positive_definite,
     diagonal,
     log_determinant,
+    outer,
     root_where_valid,
     scaled,
+    squared_distance,
     whitened,
 )
+from posterity.numerics.special import log_rising_factorial
 
 
 class MeanAndCovariance(NamedTuple):
@@ -57,6 +60,16 @@ class InverseWishart(JointParametric):
 
     def _mode(self) -> Floats:
         return scaled(1 / (self.df + self.event_shape[0] + 1), self.scatter)
+
+    def _divergence(self, prior: Self) -> Floats:
+        size, root = self.event_shape[0], np.linalg.cholesky(self.scatter)
+        after, before = (0.5 * (part.df[..., None] - np.arange(size)) for part in (self, prior))
+        shapes = (after - before) * special.digamma(after)
+        shapes -= log_rising_factorial(before, after - before)
+        growth = log_determinant(root) - log_determinant(np.linalg.cholesky(prior.scatter))
+        trace = diagonal(whitened(root, prior.scatter)).sum(axis=-1)
+        gain: Floats = shapes.sum(axis=-1) + 0.5 * (prior.df * growth + self.df * (trace - size))
+        return gain
 
     def _logpdf(self, x: Floats) -> Floats:
         size = self.event_shape[0]
@@ -136,6 +149,19 @@ class NormalInverseWishart(JointParametric):
 
     def _mode(self) -> Floats:
         return stacked(self.loc, scaled(1 / (self.df + self.event_shape[1] + 2), self.scatter))
+
+    def _blend(self, average: Average) -> Self:
+        kappa = np.asarray(average(lambda part: part.kappa, 0))
+        loc = average(lambda part: part.kappa[..., None] * part.loc, 1) / kappa[..., None]
+        centre = loc[..., None, :]
+        scatter = average(lambda p: p.scatter + scaled(p.kappa, outer(p.loc - centre)), 2)
+        return self._of(loc, kappa, average(lambda part: part.df, 0), scatter)
+
+    def _divergence(self, prior: Self) -> Floats:
+        ratio, size = prior.kappa / self.kappa, self.event_shape[1]
+        distance = squared_distance(np.linalg.cholesky(self.scatter), self.loc - prior.loc)
+        of_mean = size * (ratio - 1 - np.log(ratio)) + prior.kappa * self.df * distance
+        return self._covariance._divergence(prior._covariance) + 0.5 * of_mean
 
     def _logpdf(self, x: Floats) -> Floats:
         mean, covariance = self._unpack(x)
