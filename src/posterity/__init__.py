@@ -29,12 +29,14 @@ _HOMES = {
     "NormalInverseWishart": "distributions.wishart",
     "Point": "distributions.point",
     "Poisson": "distributions.poisson",
+    "SamplingModel": "api.sampling_model",
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
     "bernoulli": "api.conjugate",
     "binomial": "api.conjugate",
     "categorical": "api.conjugate",
     "compare": "api.compare",
+    "custom": "api.custom",
     "difference": "distributions.pairs",
     "elicit": "families.elicitation",
     "estimate": "api.estimate",
@@ -43,6 +45,7 @@ _HOMES = {
     "mvnormal": "api.conjugate",
     "normal": "api.conjugate",
     "poisson": "api.conjugate",
+    "meta": "api.meta",
     "prob_greater": "distributions.pairs",
     "ratio": "distributions.pairs",
     "select": "api.select",
@@ -61,7 +64,10 @@ if TYPE_CHECKING:
     from posterity.api.conjugate import mvnormal as mvnormal
     from posterity.api.conjugate import normal as normal
     from posterity.api.conjugate import poisson as poisson
+    from posterity.api.custom import custom as custom
     from posterity.api.estimate import estimate as estimate
+    from posterity.api.sampling_model import SamplingModel as SamplingModel
+    from posterity.api.meta import meta as meta
     from posterity.api.select import select as select
     from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta

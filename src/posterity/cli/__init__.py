@@ -9,12 +9,13 @@ from posterity import __version__
 from posterity.cli.compare import compare
 from posterity.cli.estimate import estimate
 from posterity.cli.failures import ReportingGroup
+from posterity.cli.meta import meta
 from posterity.cli.shrink import shrink
 
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, shrink],
+    commands=[estimate, compare, shrink, meta],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")

@@ -1,4 +1,4 @@
-"""A distribution known only by its unnormalised log density."""
+"""Distributions known only by their unnormalised log densities."""
 
 import copy
 from collections.abc import Callable
@@ -7,17 +7,18 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from posterity.distributions.base import Function
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
-from posterity.numerics.arrays import Floats, Indices, quiet
-from posterity.numerics.quadrature import Panels, refine
+from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
+from posterity.numerics.peaks import RowDensities
+from posterity.numerics.quadrature import _TO_LEGENDRE, ORDER, Panels, refine
 
 _TOLERANCE = 1e-7
+_CHUNK = 2048
 
 
 class Tabulated(Continuous):
-    """One density, tabulated once on adaptive panels. It has no mass outside them.
+    """A density, tabulated once on adaptive panels. It has no mass outside them.
 
     Args:
         log_density: Of z = link.to_real(x), up to a constant, for a flat array of z.
@@ -26,7 +27,7 @@ class Tabulated(Continuous):
         tail_power: Moments of this order and above are infinite, which no table could show.
 
     Attributes:
-        log_total: The log of the integral of the density as it was given.
+        log_total: The log of the integral of the density as it was given (a batch's first).
         error: The estimated largest error in a probability.
     """
 
@@ -34,9 +35,9 @@ class Tabulated(Continuous):
     error: float
     _panels: Panels
     _logs: Floats
+    _rows: Indices
     _tail_power: float
 
-    @quiet
     def __init__(
         self,
         log_density: Callable[[Floats], Floats],
@@ -44,81 +45,138 @@ class Tabulated(Continuous):
         link: Link,
         tail_power: float = np.inf,
     ) -> None:
-        def attempt(_: Indices, panels: Panels) -> tuple[Floats, Floats]:
-            logs = log_density(panels.nodes.reshape(-1)).reshape(panels.nodes.shape)
-            top = logs.max()
-            logs = np.maximum(logs - top, -1e4)
+        self._tabulate(lambda _, z: log_density(z[0]), np.unique(edges)[None])
+        self._assign(batch_shape=(), _rows=np.array(0), _link=link, _tail_power=tail_power)
+
+    @classmethod
+    def batch(cls, log_densities: RowDensities, edges: Floats, link: Link) -> Self:
+        """One distribution for each row of `edges`."""
+        made, rows = cls.__new__(cls), np.arange(len(edges))
+        made._tabulate(log_densities, edges)
+        made._assign(batch_shape=rows.shape, _rows=rows, _link=link, _tail_power=np.inf)
+        return made
+
+    @quiet
+    def _tabulate(self, log_densities: RowDensities, edges: Floats) -> None:
+        attempts = []
+
+        def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
+            logs = log_densities(rows, panels.nodes.reshape(len(rows), -1))
+            top = logs.reshape(len(rows), -1).max(axis=1)[:, None, None]
+            logs = np.maximum(logs.reshape(panels.nodes.shape) - top, -1e4)
             density = np.exp(logs)
-            total = panels.areas(density).sum()
-            self._assign(_panels=panels, _logs=logs - np.log(total), log_total=top + np.log(total))
+            total = panels.areas(density).sum(axis=1, keepdims=True)
+            attempts.append((rows, panels, logs - np.log(total)[..., None]))
             # Between nodes it is the log that is interpolated, which keeps the density positive.
             wobble = panels.errors(logs) / panels.half_widths
             ceiling = np.exp(np.minimum(logs.max(axis=-1) + 4 * wobble, 0.0))
             errors = panels.errors(density) + ceiling * wobble * panels.half_widths
-            return np.empty((1, 0)), errors / total
+            return top[:, 0] + np.log(total), errors / total
 
-        error = refine(attempt, np.unique(edges)[None], _TOLERANCE)[0, -1]
-        self._assign(batch_shape=(), _link=link, _tail_power=tail_power, error=float(error))
+        log_totals, errors = refine(attempt, edges, _TOLERANCE).T
+        panels, logs = _latest(attempts, len(edges))
+        self._assign(_panels=panels, _logs=logs, log_total=log_totals[0], error=float(errors.max()))
 
     def _take(self, positions: Indices) -> Self:
-        repeated = copy.copy(self)
-        repeated.__dict__.pop("_positions", None)
-        repeated._assign(batch_shape=positions.shape)
-        return repeated
+        taken = copy.copy(self)
+        taken.__dict__.pop("_positions", None)
+        taken._assign(batch_shape=positions.shape, _rows=np.asarray(self._rows.take(positions)))
+        return taken
 
     def __repr__(self) -> str:
-        low, high = self._take(np.array(0)).interval()
+        if self.batch_shape:
+            return f"<Distributions, batch shape {self.batch_shape}>"
+        low, high = self.interval()
         return f"<Distribution with 95% between {low:.4g} and {high:.4g}>"
 
-    def _spread(self, values: Floats) -> Floats:
-        return values + np.zeros(self.batch_shape)
+    def _each(self, x: Floats, compute: Callable[[Indices, Floats], Floats]) -> Floats:
+        """Broadcast `x` against the batch, and compute on flat lists of rows and values."""
+        positions, x, shape = self._align(np.asarray(x))
+        rows = self._rows.take(positions)
+        return in_chunks(lambda c: compute(rows[c], x[c]), len(x), _CHUNK).reshape(shape)
+
+    def _place(self, rows: Indices, z: Floats) -> tuple[Floats, Indices]:
+        """The nearest point within the panels, and its panel."""
+        near = np.clip(z, self._panels.edges[rows, 0], self._panels.edges[rows, -1])
+        return near, (self._panels.edges[rows, 1:-1] < near[:, None]).sum(axis=1)
+
+    def _interpolate(self, rows: Indices, panels: Indices, z: Floats) -> Floats:
+        local = (z.T - self._panels.centres[rows, panels]) / self._panels.half_widths[rows, panels]
+        coefficients = _TO_LEGENDRE.T @ self._logs[rows, panels].T
+        return np.asarray(np.polynomial.legendre.legval(local, coefficients, tensor=False)).T
 
     def _link_logpdf(self, z: Floats) -> Floats:
-        edges = self._panels.edges[0]
-        logs = self._panels.interpolate(self._logs, np.clip(z, edges[0], edges[-1]))
-        return self._spread(np.where((z >= edges[0]) & (z <= edges[-1]), logs, -np.inf))
+        def logpdf(rows: Indices, z: Floats) -> Floats:
+            near, panel = self._place(rows, z)
+            logs = self._interpolate(rows, panel, near[:, None])[:, 0]
+            return np.where(near == z, logs, -np.inf)
+
+        return self._each(z, logpdf)
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
-        edges = self._panels.edges[0]
-        flat = np.clip(z, edges[0], edges[-1]).reshape(-1)
-        panel = self._panels.containing(flat)
-        areas = self._panels.areas(np.exp(self._logs))[0]
-        areas = areas[::-1] if upper else areas
-        whole = np.concatenate([[0.0], areas[:-1].cumsum()])
-        ends = [flat, edges[panel + 1]] if upper else [edges[panel], flat]
-        part = Panels(np.stack(ends, axis=1))
-        density = np.exp(self._panels.interpolate(self._logs, part.nodes))
-        tail = (whole[::-1] if upper else whole)[panel] + part.areas(density)[:, 0]
-        return self._spread(np.minimum(tail, 1.0).reshape(np.shape(z)))
+        edges, areas = self._panels.edges, self._panels.areas(np.exp(self._logs))
+        order = slice(None, None, -1 if upper else 1)
+        beyond = np.zeros_like(areas)
+        beyond[:, order][:, 1:] = areas[:, order][:, :-1].cumsum(axis=1)
+
+        def tail(rows: Indices, z: Floats) -> Floats:
+            near, panel = self._place(rows, z)
+            ends = [near, edges[rows, panel + 1]] if upper else [edges[rows, panel], near]
+            part = Panels(np.stack(ends, axis=1))
+            logs = self._interpolate(rows, panel, part.nodes[:, 0])
+            return np.minimum(beyond[rows, panel] + part.areas(np.exp(logs)[:, None])[:, 0], 1.0)
+
+        return self._each(z, tail)
 
     def _invert(self, shares: Floats) -> Floats:
-        places = self._panels.invert(np.exp(self._logs), shares.reshape(1, -1))
-        return self._spread(places.reshape(shares.shape))
+        def invert(rows: Indices, shares: Floats) -> Floats:
+            panels = Panels(self._panels.edges[rows])
+            return panels.invert(np.exp(self._logs[rows]), shares[:, None])[:, 0]
+
+        return self._each(shares, invert)
 
     def _landmarks(self, scores: Floats) -> Floats:
-        return self._invert(np.asarray(special.ndtr(scores)))
+        return self._invert(special.ndtr(np.clip(scores, -7.0, 7.0)))
 
     def _quantiles(self, levels: Floats) -> Floats:
         if abs(levels - 0.5).max() > 0.499:
             return super()._quantiles(levels)
-        return self._link.from_real(self._invert(levels.reshape(-1, *(1,) * len(self.batch_shape))))
+        places = self._panels.invert(np.exp(self._logs), levels[None])
+        return self._link.from_real(places.T[:, self._rows])
+
+    def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        return self._link.from_real(self._invert(rng.random(shape)))
 
     def _edges(self) -> Floats:
-        edges = self._panels.edges[0]
-        return np.broadcast_to(edges, self.batch_shape + edges.shape)
+        return self._panels.edges[self._rows]
 
-    def _average(self, function: Function, order: int) -> Floats:
-        if order < self._tail_power:
-            return self._spread(self._take(np.array([0]))._expect(function)[0])
-        one_sided = order % 2 == 0 or np.isfinite(self._support()[0])
-        return np.full(self.batch_shape, np.inf if one_sided else np.nan)
+    def _average(self, power: int, centre: Floats | float = 0.0) -> Floats:
+        """E[(X - centre)^power]."""
+        if power >= self._tail_power:
+            one_sided = power % 2 == 0 or np.isfinite(self._support()[0])
+            return np.full(self.batch_shape, np.inf if one_sided else np.nan)
+        centres = np.broadcast_to(centre, self.batch_shape).reshape(-1)
+        flat = self._take(self._positions.reshape(-1))
+        moments = flat._expect(lambda rows, z, link: (link.from_real(z) - centres[rows]) ** power)
+        return moments.reshape(self.batch_shape)
 
     def _moment(self, power: int) -> Floats:
-        return self._average(lambda _, z, link: link.from_real(z) ** power, power)
+        return self._average(power)
 
     def _mean(self) -> Floats:
-        return self._moment(1)
+        return self._average(1)
 
     def _var(self) -> Floats:
-        mean = self._take(np.array(0))._mean()
-        return self._average(lambda _, z, link: (link.from_real(z) - mean) ** 2, 2)
+        return self._average(2, self._mean())
+
+
+def _latest(attempts: list[tuple[Indices, Panels, Floats]], count: int) -> tuple[Panels, Floats]:
+    """Each row's last attempt, padded with empty panels to the length of the longest."""
+    if len(attempts[-1][0]) == count:
+        return attempts[-1][1:]
+    size = max(logs.shape[1] for _, _, logs in attempts)
+    edges, joined = np.empty((count, size + 1)), np.full((count, size, ORDER), -1e4)
+    for rows, panels, logs in attempts:
+        edges[rows] = panels.edges[:, -1:]
+        edges[rows, : logs.shape[1] + 1], joined[rows, : logs.shape[1]] = panels.edges, logs
+    return Panels(edges), joined

@@ -1,0 +1,1 @@
+"""Meta-analysis: a hierarchy of studies, with the pooled effect as the headline."""

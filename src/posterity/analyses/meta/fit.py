@@ -1,0 +1,63 @@
+"""Choosing the hierarchy that suits an effect measure."""
+
+from dataclasses import replace
+
+from posterity.analyses.hierarchy.design import Design
+from posterity.analyses.hierarchy.hyperpriors import by_name
+from posterity.analyses.hierarchy.methods import pool
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.meta.effects import Measure, smallest_cell
+from posterity.distributions.half import HalfNormal
+from posterity.distributions.normal import Normal
+from posterity.errors import option
+from posterity.numerics.arrays import quiet
+from posterity.render.words import plural
+from posterity.statistics import Statistic, Trials
+from posterity.statistics.arms import TwoArmTrials
+
+WITHOUT_POPULATION = ("separate", "james-stein")
+"""The methods that give no pooled effect."""
+
+# On these scales a prior has no units to get wrong (Röver et al. 2021; Neuenschwander et al. 2010).
+_DEFAULT_PRIORS = {
+    "exp": {"mu": Normal(0, 2.8), "tau": HalfNormal(0.5)},
+    "expit": {"mu": Normal(0, 2), "tau": HalfNormal(1)},
+}
+_PRESETS = {"flat": {"mu": "flat", "tau": "flat"}}
+_FEWEST_FOR_NORMAL = 5
+
+
+@quiet
+def pool_studies(
+    studies: Statistic, measure: Measure, method: str, prior: object, design: Design | None
+) -> Pooling:
+    """Fit the hierarchy. Ratios are on the log scale, and proportions on their own."""
+    if method in WITHOUT_POPULATION:
+        own = studies if isinstance(studies, Trials) else measure.estimates(studies)
+        return pool(own, method, prior, design)
+    priors = by_name(prior, ("mu", "tau"), _PRESETS)
+    if measure.back is not None and (measure.exact or method not in ("ml2", "reml")):
+        priors = {**_DEFAULT_PRIORS[measure.back], **priors}
+    if measure.exact:
+        from posterity.analyses.meta.exact import pool_counts
+
+        assert isinstance(studies, Trials | TwoArmTrials)
+        return pool_counts(studies, method, priors, design)
+    prior = priors.get("mu") if method == "pooled" and design is None else priors or None
+    pooling = pool(measure.estimates(studies), method, prior, design)
+    if isinstance(studies, TwoArmTrials):
+        return replace(pooling, notes=pooling.notes + _small_cells(studies))
+    return pooling
+
+
+def _small_cells(studies: TwoArmTrials) -> tuple[str, ...]:
+    cells = smallest_cell(studies)
+    small, empty = int((cells < _FEWEST_FOR_NORMAL).sum()), int((cells == 0).sum())
+    if not small:
+        return ()
+    corrected = f" Half a count was added to each cell of {plural(empty, 'table')} with a zero."
+    return (
+        f"This measure uses a normal approximation, which is rough for {small:,} of the studies, "
+        f"with a cell below {_FEWEST_FOR_NORMAL}.{corrected if empty else ''} "
+        f"{option('measure', 'odds-ratio')} uses the exact likelihood.",
+    )

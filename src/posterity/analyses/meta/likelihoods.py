@@ -1,0 +1,98 @@
+"""Each study's exact binomial likelihood, as a curve in its logit or its log odds ratio.
+
+The curve after the last study's is flat: that of a study with no data.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.special import log_multiset, softplus
+from posterity.numerics.tilting import Curves, tilt
+from posterity.statistics import Trials
+from posterity.statistics.arms import TwoArmTrials
+
+BASELINE_SD = 10.0
+# The baseline's prior leaves nothing of a likelihood this far from its centre.
+_REACH = 160.0
+_KNOT_STEP = 1 / 16
+_KNOTS_TO_POWERS = np.linalg.inv(np.vander(np.arange(-2.0, 4.0), increasing=True))
+
+
+def empirical_logit(arm: Trials) -> tuple[Floats, Floats]:
+    """The logit and its variance with half a count added to each cell, so that both are finite."""
+    successes, failures = arm.successes + 0.5, arm.failures + 0.5
+    return np.log(successes / failures), 1 / successes + 1 / failures
+
+
+def _with_empty(arm: Trials) -> Trials:
+    return Trials(np.append(arm.successes, 0.0), np.append(arm.trials, 0.0))
+
+
+def logit_curves(arm: Trials) -> Curves:
+    """The probability of each study's successes, as a function of the logit of its rate."""
+    arm = _with_empty(arm)
+    log_ways = log_multiset(arm.failures + 1, arm.successes)
+
+    def logs(rows: Indices, logit: Floats) -> Floats:
+        successes, trials = arm.successes[rows, None], arm.trials[rows, None]
+        return successes * logit - trials * softplus(logit) + log_ways[rows, None]
+
+    centre, variance = empirical_logit(arm)
+    return Curves(logs, centre, np.sqrt(variance))
+
+
+def odds_ratio_curves(studies: TwoArmTrials) -> Curves:
+    """The probability of both arms given the log odds ratio θ, with the baseline b integrated out.
+
+    The arms' logits are b ± θ/2, so that exchanging them only changes the sign of θ. The integral
+    is taken once, at knots that spread out from each study's estimate, and then interpolated.
+
+    Source:
+        Günhan, Röver and Friede (2020), Research Synthesis Methods 11, 74-90.
+    """
+    treated, control = logit_curves(studies.treated), logit_curves(studies.control)
+    centre, scale = treated.centre - control.centre, np.hypot(treated.scale, control.scale)
+    unit = np.minimum(3 * scale, 1.0)
+    half = int(np.arcsinh(_REACH / unit.min()) / _KNOT_STEP) + 3
+    knots = np.sinh(_KNOT_STEP * np.arange(-half, half + 1))
+    effects = centre[:-1, None] + unit[:-1, None] * knots
+    # Knots that only a more precise study needs are not worth integrating at.
+    effects = effects.clip(centre[:-1, None] - 2 * _REACH, centre[:-1, None] + 2 * _REACH)
+    table = np.zeros((len(centre), len(knots)))
+    table[:-1] = _over_baseline(treated, control, effects)
+    powers = sliding_window_view(table, 6, axis=1) @ _KNOTS_TO_POWERS.T
+    pieces = powers.shape[1]
+    powers = np.ascontiguousarray(powers.reshape(-1, 6).T)
+
+    def logs(rows: Indices, effect: Floats) -> Floats:
+        gap = effect - centre[rows, None]
+        near = gap.clip(-_REACH, _REACH)
+        place = np.arcsinh(near / unit[rows, None]) / _KNOT_STEP + (half - 2)
+        piece = place.astype(np.intp)
+        place -= piece
+        piece += pieces * rows[:, None]
+        value = powers[-1].take(piece, mode="clip")
+        for coefficients in powers[-2::-1]:
+            value *= place
+            value += coefficients.take(piece, mode="clip")
+        return np.asarray(value if (near == gap).all() else value * np.fmax(gap / near, 1.0))
+
+    return Curves(logs, centre, scale)
+
+
+def _over_baseline(treated: Curves, control: Curves, effects: Floats) -> Floats:
+    study, half = np.arange(len(effects)).repeat(effects.shape[1]), effects.reshape(-1) / 2
+
+    def both(rows: Indices, baseline: Floats) -> Floats:
+        shift = half[rows, None]
+        return treated.logs(study[rows], baseline + shift) + control.logs(
+            study[rows], baseline - shift
+        )
+
+    first, second = treated.scale[study] ** -2, control.scale[study] ** -2
+    centre = first * (treated.centre[study] - half) + second * (control.centre[study] + half)
+    # There can be a cliff for each arm, anywhere, so the steps never grow.
+    curves = Curves(both, centre / (first + second), (first + second) ** -0.5, stretch=1e3)
+    found = tilt(curves, np.arange(effects.size), np.zeros(1), np.full(1, BASELINE_SD))
+    return found.log_total.reshape(effects.shape)

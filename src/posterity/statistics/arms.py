@@ -1,0 +1,110 @@
+"""A study's treated arm and its control arm, side by side."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.statistics.arrays import FloatArray
+from posterity.statistics.base import Statistic
+from posterity.statistics.moments import Moments
+from posterity.statistics.rules import Rule, Values
+from posterity.statistics.trials import Trials
+
+_CONTROL = "control_"
+_Arm = TypeVar("_Arm", bound=Statistic)
+
+
+def _prefixed(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(_CONTROL + name for name in names)
+
+
+def _of_control(columns: Mapping[str, Values]) -> dict[str, Values]:
+    return {k.removeprefix(_CONTROL): v for k, v in columns.items() if k.startswith(_CONTROL)}
+
+
+def _joined(treated: Mapping[str, Values], control: Mapping[str, Values]) -> dict[str, Values]:
+    return {**treated, **dict(zip(_prefixed(control), control.values(), strict=True))}
+
+
+@dataclass(frozen=True, eq=False)
+class TwoArms(Statistic, Generic[_Arm]):
+    """Two statistics of one kind. The control's keywords and fields begin with "control_"."""
+
+    arm: ClassVar[type[Statistic]]
+
+    @property
+    def treated(self) -> _Arm:
+        """The treated arm."""
+        return self._arm_of(self.fields)
+
+    @property
+    def control(self) -> _Arm:
+        """The control arm."""
+        return self._arm_of(_of_control(self.fields))
+
+    def _arm_of(self, fields: Mapping[str, FloatArray]) -> _Arm:
+        return self.arm(**{k: fields[k] for k in self.arm.__match_args__})  # type: ignore[return-value]
+
+    @classmethod
+    def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
+        own = cls.arm.rules(keywords)
+        return (*own, *(replace(rule, keywords=_prefixed(rule.keywords)) for rule in own))
+
+    @classmethod
+    def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
+        return _joined(cls.arm.of_rows(columns), cls.arm.of_rows(_of_control(columns)))
+
+    @classmethod
+    def summands(cls, columns: Mapping[str, Values], centre: Values) -> dict[str, Values]:
+        control = cls.arm.summands(_of_control(columns), columns.get("second_centre"))
+        return _joined(cls.arm.summands(columns, centre), control)
+
+    @classmethod
+    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+        control = cls.arm.of_sums(
+            {**_of_control(sums), "centre": sums.get("second_centre", np.zeros(()))}
+        )
+        return cls(**_joined(cls.arm.of_sums(sums).fields, control.fields))
+
+    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+        return self.treated.is_precise_from(sums) and self.control.is_precise_from(
+            _of_control(sums)
+        )
+
+    def pooled(self, groups: NDArray[np.intp], size: int) -> Self:
+        arms = (arm.pooled(groups, size).fields for arm in (self.treated, self.control))
+        return type(self)(**_joined(*arms))
+
+
+@dataclass(frozen=True, eq=False)
+class TwoArmTrials(TwoArms[Trials]):
+    """Successes out of trials in each arm."""
+
+    successes: FloatArray
+    trials: FloatArray
+    control_successes: FloatArray
+    control_trials: FloatArray
+
+    arm = Trials
+    spellings = (("successes", "trials", "control_successes", "control_trials"),)
+    counts = spellings[0]
+
+
+@dataclass(frozen=True, eq=False)
+class TwoArmMoments(TwoArms[Moments]):
+    """The count, mean and centred sum of squares of each arm."""
+
+    count: FloatArray
+    mean: FloatArray
+    squares: FloatArray
+    control_count: FloatArray
+    control_mean: FloatArray
+    control_squares: FloatArray
+
+    arm = Moments
+    spellings = (("mean", "sd", "n", "control_mean", "control_sd", "control_n"),)
+    counts = ("n", "count", "control_n", "control_count")
+    centred = ("mean", "control_mean")
