@@ -58,7 +58,7 @@ class Stabilised(Transformed):
         return np.stack([mean, np.vecdot(variances + (means - mean[:, None]) ** 2, weights)], -1)
 
     def _of_normal(self, z: Normal) -> Floats:
-        """Mean and variance along a last axis: a Gauss rule between the flat ends, plus the ends."""
+        """Mean and variance along a last axis, from a Gauss rule and the mass at the flat ends."""
         loc, sd = z.loc[..., None], z.sd[..., None]
         ends = self._map.inverse(self._map.forward(np.array([-np.inf, np.inf])))
         scores = np.clip((ends - loc) / sd, -_SCORES_COVERED, _SCORES_COVERED + 2 * np.tanh(sd))

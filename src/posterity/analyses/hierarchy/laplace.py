@@ -20,7 +20,7 @@ from posterity.distributions.links import IDENTITY
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.numerics.special import HALF_LOG_2PI
 from posterity.statistics import Events, Trials
 
@@ -42,7 +42,7 @@ class LaplaceModel(Model):
     """The hierarchy of rates or counts, with the logit or log of group i's mean at xᵢ·β.
 
     Given s, the log concentration, β is taken to be normal, with the curvature at its peak and a
-    mean corrected for skew. So s is integrated by quadrature as usual, and t is not used. Members
+    mean corrected for skew. So s is integrated by quadrature as usual and t is left idle. Members
     are the groups, then a new group and the population's mean, both at the average covariates.
 
     Args:
@@ -58,6 +58,7 @@ class LaplaceModel(Model):
     extras = 2
     _integrated = True
     _linear = False
+    _share = 0.0
 
     def __init__(
         self, statistics: Trials | Events, prior: object, columns: Floats, with_prior: bool
@@ -97,6 +98,7 @@ class LaplaceModel(Model):
     def _concentration(self, members: Indices, s: Floats) -> Floats:
         return np.exp(self._capped(np.where(self._own[members, None], s, np.inf)))
 
+    @quiet
     def _given(self, members: Indices, eta: Floats, variance: Floats, s: Floats) -> Distribution:
         """The members' distributions when η is normal."""
         if self._linear:
@@ -120,7 +122,9 @@ class LaplaceModel(Model):
         return np.full(t.shape, np.inf)
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
-        return self._given(members, *self._predictors(members, s), s)
+        eta, variance = self._predictors(members, s)
+        share = 0.0 if self._linear else self._share
+        return self._given(members, eta + np.sqrt(share * variance) * t, (1 - share) * variance, s)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
         eta, c = self._predictors(members, s)[0], self._concentration(members, s)
@@ -156,13 +160,20 @@ class LaplaceModel(Model):
         eta = self._rows[members] @ (mean[nodes] + np.matvec(roots[nodes], noise)).T
         return self._given(members, eta, np.zeros(1), s[nodes])._sample(eta.shape, rng).T
 
-    def approximation_error(self, nodes: Nodes) -> float:
-        """The Laplace step's error in a probability, judged by how far from normal it finds η."""
+    @quiet
+    def doubt(self, nodes: Nodes) -> tuple[float, float]:
+        """The greatest sd of a predictor or coefficient, and the greatest shift by skew, in sds."""
         mode, weights = self._modes(self._capped(nodes.s)), np.exp(nodes.log_weights)
-        rows = np.concatenate([self._rows[:: 1 + self.members // 2000], np.eye(mode.peak.shape[1])])
-        sd = np.sqrt(np.vecdot(rows @ mode.covariance, rows))
-        self.debug = (weights @ (abs(mode.shift @ rows.T) / sd)).max(), (weights @ sd).max()
-        return float(0.1 * sum(self.debug))
+        covariance = np.tensordot(weights, mode.covariance, 1)
+        rows = np.concatenate([self._rows, np.eye(len(covariance))])
+        sd = np.sqrt(np.vecdot(rows @ covariance, rows))
+        return float(sd.max()), float((abs(rows @ (weights @ mode.shift)) / sd).max())
+
+    def scored(self, share: float) -> Self:
+        """The model in which t is a normal score that carries this share of η's variance."""
+        scored = copy.copy(self)
+        scored._share = share
+        return scored
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:

@@ -71,18 +71,17 @@ def _refuse_unused(method: str, prior: object, design: Design | None, is_normal:
 
 def _with_regression(pooling: Pooling, model: Model, design: Design, spread: bool) -> Pooling:
     from posterity.analyses.hierarchy.laplace import LaplaceModel
-    from posterity.analyses.hierarchy.regression import Regression
+    from posterity.analyses.hierarchy.laplace_posterior import finished
+    from posterity.analyses.hierarchy.regression import Regression, nodes_of
 
-    regression, hyper = Regression.of(pooling, design), pooling.hyper
+    if isinstance(model, LaplaceModel) and pooling.method == "quadrature":
+        pooling = finished(pooling, model)
+    regression, hyper = Regression(design, nodes_of(pooling)), pooling.hyper
     # Coefficients are reported by term, in place of the model's own coded columns.
     hidden = None if spread else model.outer.name
     names = [name for name in hyper if name in model.hyperparameters and name != hidden]
     makers = {name: partial(hyper.__getitem__, name) for name in names}
-    pooling = replace(pooling, hyper=Hyperparameters(makers), regression=regression)
-    if isinstance(model, LaplaceModel) and pooling.method == "quadrature":
-        error = partial(model.approximation_error, regression.posterior.joint)
-        return replace(pooling, method="laplace", error=error)
-    return pooling
+    return replace(pooling, hyper=Hyperparameters(makers), regression=regression)
 
 
 def _linear_model(statistics: Statistic, method: str, prior: object, design: Design) -> Model:

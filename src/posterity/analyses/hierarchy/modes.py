@@ -131,8 +131,8 @@ class Modes:
         """A long step that gains nothing is on its way to infinity."""
         if ((gain < 1e-10) & (length > 0.1)).any():
             raise InputError(
-                "The likelihood has no maximum, since the covariates set apart groups whose counts "
-                f"are all zero or all full. Use {option('method', 'full')}, whose prior bounds them."
+                "The likelihood has no maximum, since the covariates set apart groups that have "
+                f"no successes, no failures or no events. Use {option('method', 'full')}."
             )
 
     def _solve(self, s: Floats) -> Mode:

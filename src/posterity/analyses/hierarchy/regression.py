@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,14 +44,6 @@ class Regression:
     design: Design
     posterior: HyperPosterior
     back: Map | None = None
-
-    @classmethod
-    def of(cls, pooling: Pooling, design: Design) -> Self:
-        """The regression inside a fit of a `Linear` model."""
-        groups = pooling.posterior
-        assert isinstance(groups, SharedMixture)
-        assert isinstance(groups._nodes, HyperPosterior)
-        return cls(design, groups._nodes)
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -94,3 +86,11 @@ class Regression:
         if len(nodes.log_weights) > 1:
             tail_power = nodes.model.tail_powers().get("new", np.inf)
         return SharedMixture(nodes, members.reshape(shape), tail_power)
+
+
+def nodes_of(pooling: Pooling) -> HyperPosterior:
+    """The posterior of the hyperparameters that a hierarchy's groups mix over."""
+    groups = pooling.posterior
+    assert isinstance(groups, SharedMixture)
+    assert isinstance(groups._nodes, HyperPosterior)
+    return groups._nodes

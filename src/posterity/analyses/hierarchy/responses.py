@@ -100,7 +100,7 @@ class CountResponse(Response):
 def _power_sums(a: Floats, count: Floats) -> tuple[Floats, Floats]:
     """Σ (a / (a + j))^k over j < count, for k = 1 and 2, to eight digits however large a is.
 
-    These are differences of the digamma and trigamma functions, by recurrence and Stirling's series.
+    They are differences of digamma and of trigamma, by recurrence and Stirling's series.
     """
     far = a / (a + count)
     first, second = 1 - far, 1 - far * far
