@@ -153,6 +153,15 @@ def test_far_log_tails_of_counts(kind, parameters, count, upper):
     assert_allclose((d.logsf if upper else d.logcdf)(count), expected, rtol=1e-10)
 
 
+@pytest.mark.parametrize("shape", [1e-100, 1e-9, 1e-3])
+def test_tiny_shapes_at_the_smallest_doubles(shape):
+    x = mp.mpf(1e-310)
+    assert_allclose(po.Beta(shape, 1).sf(1e-310), float(-mp.expm1(shape * mp.log(x))), rtol=1e-11)
+    with mp.workdps(130):
+        expected = -mp.expm1(shape * mp.log(x) - lg(1 + mp.mpf(shape)))
+    assert_allclose(po.Gamma(shape, 1).sf(1e-310), float(expected), rtol=1e-11)
+
+
 def test_beta_binomial_sums_over_a_trillion_trials():
     n = 1e12
     assert_allclose(po.BetaBinomial(n, 1, 1).entropy(), np.log(n + 1), rtol=1e-10)

@@ -75,6 +75,12 @@ class TestReferenceValues:
             assert_allclose([d.mode(), d.median(), d.mean()], expected, rtol=0, atol=1e-8)
 
 
+def test_summaries_of_a_difference_cover_its_whole_range():
+    triangle = po.difference(po.Beta(1, 1), po.Beta(1, 1))
+    assert_allclose([triangle.entropy(), triangle.mode()], [0.5, 0], atol=1e-6)
+    assert_allclose(triangle.hpd(0.99), [(-0.9, 0.9)])
+
+
 class TestRegions:
     @given(log_uniform, log_uniform, st.floats(0.05, 0.999))
     def test_closed_forms_agree_with_the_level_set_search(self, a, b, level):
@@ -89,7 +95,7 @@ class TestRegions:
 
         assert_allclose(region(10**power), region(1), atol=1e-7)
 
-    @pytest.mark.parametrize("kind", [po.Beta, po.Gamma, po.InverseGamma])
+    @pytest.mark.parametrize("kind", [po.Beta, po.Gamma, po.InverseGamma, po.StudentT])
     @pytest.mark.parametrize("level", [0.5, 0.95, 1 - 1e-9])
     def test_large_batches_agree_with_small_ones(self, kind, level):
         d = kind(*10 ** np.random.default_rng(0).uniform(-0.5, 7, (2, 90, 100)))
@@ -197,6 +203,10 @@ class TestTransforms:
         assert_allclose(po.Poisson(30).transform("exp").mean(), np.exp(30 * (np.e - 1)))
         means = po.NegativeBinomial(2, [1, 4]).transform("exp").mean()
         assert_allclose(means, [np.inf, (4 / (5 - np.e)) ** 2])
+
+    def test_the_density_at_an_end_is_its_limit(self):
+        heights = po.Gamma([0.4, 0.5, 0.6], 0.5).transform(np.sqrt, np.square).pdf(0)
+        assert_allclose(heights, [np.inf, po.HalfNormal(1).pdf(0), 0])
 
     def test_log_tails_survive(self):
         assert_allclose(po.Beta(2, 1).transform("logit").logcdf(-5000), -10000)

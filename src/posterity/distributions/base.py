@@ -180,7 +180,8 @@ class Distribution(Batch):
     @quiet
     def pdf(self, x: ArrayLike) -> Floats:
         """The density."""
-        return np.exp(self.logpdf(x))
+        density: Floats = np.exp(self.logpdf(x))
+        return density
 
     @quiet
     def cdf(self, x: ArrayLike) -> Floats:

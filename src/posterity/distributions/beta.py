@@ -64,10 +64,9 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
         end = np.where((a == 1) & (b == 1), 0.5, np.where(a <= b, 0.0, 1.0))
         return np.where((a > 1) & (b > 1), (a - 1) / (a + b - 2), end)
 
-    def _hpd(self, level: Floats | float) -> Pieces:
-        mass = float(level)
+    def _hpd(self, level: float) -> Pieces:
         low, high = self._interpolate(
-            lambda d: d._pair_holding(mass), lambda d: d._hpd_ends(mass), _HPD_REACH
+            lambda d: d._pair_holding(level), lambda d: d._hpd_ends(level), _HPD_REACH
         )[..., None]
         dips = ((self.a < 1) & (self.b < 1))[..., None]
         if not dips.any():
@@ -230,7 +229,9 @@ def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     if beyond.any():
         near, far = near[beyond], far[beyond]
         log_below = Beta._of(near, far)._link_logpdf(-abs(z[beyond])) - np.log(near)
-        log_below = np.minimum(log_below, 0.0)
+        # That difference rounds to zero for a tiny parameter, so continue from the last exact tail.
+        last = np.log1p(-special.betaincc(near, far, np.exp(-MAX_EXPONENT)))
+        log_below = np.where(near < 1e-4, last - near * (abs(z[beyond]) - MAX_EXPONENT), log_below)
         cdf[beyond] = np.where(mirrored[beyond], -np.expm1(log_below), np.exp(log_below))
     return cdf
 
@@ -253,7 +254,7 @@ def _ordinary_quantile(a: Floats, b: Floats, p: Floats) -> Floats:
     central = abs(p - 0.5) < 0.5 - 1e-5
     direct = central & (smaller >= 0.2) & (smaller < _NEARLY_NORMAL) & (a + b < 1e8)
     if direct.all():
-        return special.betaincinv(a, b, p)
+        return np.asarray(special.betaincinv(a, b, p), np.float64)
     expanded = np.where(central & (smaller >= _NEARLY_NORMAL), _cornish_fisher(a, b, p), np.nan)
     return np.where(direct, special.betaincinv(a, b, np.where(direct, p, np.nan)), expanded)
 

@@ -46,7 +46,8 @@ class Binomial(Parametric, Discrete):
         return self.trials * self.p * (1 - self.p)
 
     def _mode(self) -> Floats:
-        return np.maximum(np.ceil((self.trials + 1) * self.p) - 1, 0)
+        mode: Floats = np.maximum(np.ceil((self.trials + 1) * self.p) - 1, 0)
+        return mode
 
     def _count_logpmf(self, k: Floats) -> Floats:
         return binomial_logpmf(k, self.trials, self.p)
@@ -108,7 +109,8 @@ class BetaBinomial(Parametric, Discrete):
         highest = self._count_logpmf(marks).max(axis=0)
 
         def term(rows: Indices, count: Floats) -> Floats:
-            return np.exp(self._take(rows)._count_logpmf(count) - highest[rows])
+            share: Floats = np.exp(self._take(rows)._count_logpmf(count) - highest[rows])
+            return share
 
         edges = np.sort(np.concatenate([marks, [last + 1]]).T)
         log_sum: Floats = highest + np.log(sum_terms(term, edges, 1e-9))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from posterity.distributions.base import Distribution
-from posterity.distributions.continuous import Continuous, rows_of
+from posterity.distributions.continuous import EDGE_SCORES, Continuous, rows_of
 from posterity.distributions.expectation import log_expect, log_tail_at, marks_on
 from posterity.distributions.links import LOGIT, Link
 from posterity.errors import InputError
@@ -58,6 +58,11 @@ class Combination(Continuous):
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.a!r}, {self.b!r})"
+
+    def _edges(self) -> Floats:
+        # Landmarks only start a search: they can stop well short of the tails.
+        levels = special.ndtr(0.9 * EDGE_SCORES).reshape(-1, *(1,) * len(self.batch_shape))
+        return np.sort(np.moveaxis(self._link_quantile(levels, False), 0, -1))
 
     def _flat_at(self, z: Floats) -> tuple[Self, Floats, tuple[int, ...]]:
         positions, z, shape = self._align(np.asarray(z))

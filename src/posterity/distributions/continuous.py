@@ -66,14 +66,36 @@ class Continuous(Distribution):
         low, high = self._link.from_real(np.array([-np.inf, np.inf]))
         return low, high
 
+    def _log_height(self, z: Floats) -> Floats:
+        """The log density of x, as a function of z."""
+        return self._link_logpdf(z) - self._link.log_jacobian(z)
+
     def _logpdf(self, x: Floats) -> Floats:
         z = self._link.to_real(x)
-        log_density = self._link_logpdf(z) - self._link.log_jacobian(z)
-        return np.where(np.isfinite(z), log_density, self._logpdf_at_ends(x))
+        log_density = self._log_height(z)
+        inside = np.isfinite(z)
+        return (
+            log_density if inside.all() else np.where(inside, log_density, self._logpdf_at_ends(x))
+        )
 
     def _logpdf_at_ends(self, x: Floats) -> Floats | float:
-        """The log density's limit where x is an end of the support, and -inf beyond."""
-        return -np.inf
+        """The log density's limit where x is an end of the support, and -inf beyond.
+
+        Without a closed form, the limit follows from whether the density has levelled off by the
+        end of its grid.
+        """
+        low, high = self._support()
+        at_end = ((x == low) | (x == high)) & np.isfinite(x) & np.isinf(self._link.to_real(x))
+        if not at_end.any():
+            return -np.inf
+        flat = self._flat
+        grid = flat._grid()
+        seen = np.isfinite(flat._log_height(grid.T).T)
+        first, last = np.where(seen, grid, np.inf).min(1), np.where(seen, grid, -np.inf).max(1)
+        z = np.where(x == low, first.reshape(self.batch_shape), last.reshape(self.batch_shape))
+        outer, inner = self._log_height(np.stack([z, z + np.where(x == low, 1.0, -1.0)]))
+        limit = np.where(abs(outer - inner) < 1e-4, outer, np.where(outer > inner, np.inf, -np.inf))
+        return np.where(at_end, limit, -np.inf)
 
     def _tail(self, x: Floats, upper: bool) -> Floats:
         return self._link_tail(self._link.to_real(x), upper)
@@ -131,6 +153,8 @@ class Continuous(Distribution):
 
     def _entropy(self) -> Floats:
         flat = self._flat
+        if not self.size:
+            return np.empty(self.batch_shape)
 
         def integrand(rows: Indices, nodes: Floats) -> Floats:
             log_density = rows_of(flat, rows)._link_logpdf(nodes.T)
@@ -157,7 +181,11 @@ class Continuous(Distribution):
         modes = in_chunks(lambda rows: self._survey(rows).mode(), self.size, chunk)
         return modes.reshape(self.batch_shape)
 
-    def _hpd(self, level: Floats | float) -> Pieces:
+    def _hpd(self, level: float) -> Pieces:
+        return self._level_set(level)
+
+    def _level_set(self, level: Floats | float) -> Pieces:
+        """The general method for `_hpd`, at a level that may differ between members."""
         levels = np.broadcast_to(level, self.batch_shape).reshape(-1)
         chunk = _SURVEY_CHUNK // self._cost
         return pieces_in_chunks(lambda r: self._survey(r).hpd(levels[r]), self.batch_shape, chunk)

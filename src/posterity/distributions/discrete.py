@@ -42,7 +42,8 @@ class HasMasses(Distribution):
     @quiet
     def pmf(self, x: ArrayLike) -> Floats:
         """P(X = x)."""
-        return np.exp(self.logpmf(x))
+        mass: Floats = np.exp(self.logpmf(x))
+        return mass
 
 
 class Discrete(HasMasses):

@@ -106,7 +106,8 @@ class Lomax(_Waiting):
         return Gamma._of(1.0, 1.0)._moment(power) * Gamma._of(*self._values)._moment(-power)
 
     def _entropy(self) -> Floats:
-        return np.log(self.scale / self.shape) + 1 + 1 / self.shape
+        entropy: Floats = np.log(self.scale / self.shape) + 1 + 1 / self.shape
+        return entropy
 
     def _log_hazard(self, z: Floats) -> Floats:
         u = z - np.log(self.scale)

@@ -53,10 +53,9 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
     def _mode(self) -> Floats:
         return np.maximum(self.shape - 1, 0) / self.rate
 
-    def _hpd(self, level: Floats | float) -> Pieces:
-        mass = float(level)
+    def _hpd(self, level: float) -> Pieces:
         low, high = self._interpolate(
-            lambda d: d._pair_holding(mass), lambda d: d._hpd_ends(mass), _HPD_REACH
+            lambda d: d._pair_holding(level), lambda d: d._hpd_ends(level), _HPD_REACH
         )[..., None]
         return low, high
 
@@ -120,7 +119,9 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         beyond = log_scaled < -MAX_EXPONENT
         if not beyond.any():
             return tail
-        log_below = self.shape * log_scaled - special.gammaln(self.shape + 1)
+        tiny = -np.euler_gamma * self.shape  # log Γ(1 + shape), where that sum rounds to one
+        log_factorial = np.where(self.shape < 1e-8, tiny, special.gammaln(self.shape + 1))
+        log_below = self.shape * log_scaled - log_factorial
         return np.where(beyond, -np.expm1(log_below) if upper else np.exp(log_below), tail)
 
     def _landmarks(self, scores: Floats) -> Floats:

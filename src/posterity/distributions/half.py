@@ -25,7 +25,7 @@ class _Half(Parametric, Falling, Continuous):
     scale: Floats
     _parameters = ("scale",)
     _link = LOG
-    _log_height: float  # the density at zero, for a scale of one
+    _log_at_zero: float  # the density at zero, for a scale of one
 
     def __init__(self, scale: ArrayLike) -> None:
         self._store(as_positive(scale, "scale"))
@@ -34,7 +34,7 @@ class _Half(Parametric, Falling, Continuous):
         return z - np.log(self.scale)
 
     def _logpdf_at_ends(self, x: Floats) -> Floats:
-        return np.where(x == 0, self._log_height - np.log(self.scale), -np.inf)
+        return np.where(x == 0, self._log_at_zero - np.log(self.scale), -np.inf)
 
     def _link_quantile(self, p: Floats, upper: bool) -> Floats:
         return np.log(self._quantile(p, upper))
@@ -48,7 +48,7 @@ class _Half(Parametric, Falling, Continuous):
 class HalfNormal(_Half):
     """The density proportional to exp(-x² / 2 scale²) for x ≥ 0."""
 
-    _log_height = 0.5 * _LOG_2_OVER_PI
+    _log_at_zero = 0.5 * _LOG_2_OVER_PI
 
     def _mean(self) -> Floats:
         return self.scale * math.sqrt(2 / math.pi)
@@ -62,11 +62,11 @@ class HalfNormal(_Half):
         return (_ROOT_2 * self.scale) ** power * (math.gamma(0.5 * power + 0.5) / math.gamma(0.5))
 
     def _entropy(self) -> Floats:
-        return np.log(self.scale) + (0.5 - self._log_height)
+        return np.log(self.scale) + (0.5 - self._log_at_zero)
 
     def _link_logpdf(self, z: Floats) -> Floats:
         u = self._log_size(z)
-        return self._log_height + u - 0.5 * np.exp(2 * u)
+        return self._log_at_zero + u - 0.5 * np.exp(2 * u)
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
         return (special.erfc if upper else special.erf)(np.exp(self._log_size(z)) / _ROOT_2)
@@ -76,7 +76,7 @@ class HalfNormal(_Half):
         if upper:
             far = special.log_ndtr(-np.exp(u)) - LOG_HALF
             return np.where(u > 0, far, np.log1p(-self._link_tail(z, False)))
-        near = np.where(u < _LINEAR_BELOW, self._log_height + u, np.log(self._link_tail(z, False)))
+        near = np.where(u < _LINEAR_BELOW, self._log_at_zero + u, np.log(self._link_tail(z, False)))
         return np.where(u > 0, np.log1p(-self._link_tail(z, True)), near)
 
     def _quantile(self, p: Floats, upper: bool) -> Floats:
@@ -89,7 +89,7 @@ class HalfNormal(_Half):
 class HalfCauchy(_Half):
     """The density proportional to 1 / (1 + x² / scale²) for x ≥ 0. Its mean is infinite."""
 
-    _log_height = _LOG_2_OVER_PI
+    _log_at_zero = _LOG_2_OVER_PI
 
     def _mean(self) -> Floats:
         return np.full(self.batch_shape, np.inf)
@@ -105,7 +105,7 @@ class HalfCauchy(_Half):
 
     def _link_logpdf(self, z: Floats) -> Floats:
         size = abs(self._log_size(z))
-        return self._log_height - size - softplus(-2 * size)
+        return self._log_at_zero - size - softplus(-2 * size)
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
         u = self._log_size(z)
@@ -113,7 +113,9 @@ class HalfCauchy(_Half):
 
     def _link_log_tail(self, z: Floats, upper: bool) -> Floats:
         u = -self._log_size(z) if upper else self._log_size(z)
-        small = np.where(u < _LINEAR_BELOW, self._log_height + u, np.log(self._link_tail(z, upper)))
+        small = np.where(
+            u < _LINEAR_BELOW, self._log_at_zero + u, np.log(self._link_tail(z, upper))
+        )
         return np.where(u > 0, np.log1p(-self._link_tail(z, not upper)), small)
 
     def _quantile(self, p: Floats, upper: bool) -> Floats:

@@ -36,7 +36,7 @@ def _expect(whole: Continuous, rows: Indices, function: SignedLog) -> Floats:
         _far_part(flat, probes[::step], centre, sign[::step], log_size[::step], step > 0)
         for step in (-1, 1)
     )
-    rest = below[0] + above[0]
+    rest: Floats = below[0] + above[0]
     finite = np.flatnonzero(np.isfinite(rest))
 
     # In asinh z, power-law tails are as easy as exponential ones.

@@ -19,7 +19,7 @@ def divergence(posterior: Distribution, prior: Distribution) -> Floats:
         return _of_counts(after, before)
     atoms, log_masses = after._atoms()
     surprise = after._logpmf(atoms.T) - before._logpmf(atoms.T)
-    gain: Floats = np.where(log_masses.T > -np.inf, np.exp(log_masses.T) * surprise, 0).sum(axis=0)
+    gain: Floats = np.where(-np.inf < log_masses.T, np.exp(log_masses.T) * surprise, 0).sum(axis=0)
     (smooth, log_share), (prior_smooth, prior_log_share) = after._density(), before._density()
     if smooth is None:
         return gain

@@ -44,10 +44,9 @@ class InverseGamma(Standardised, LevelPairs):
     def _mode(self) -> Floats:
         return self.scale / (self.shape + 1)
 
-    def _hpd(self, level: Floats | float) -> Pieces:
-        mass = float(level)
+    def _hpd(self, level: float) -> Pieces:
         low, high = self._interpolate(
-            lambda d: d._pair_holding(mass), lambda d: np.exp(d._pair_holding(mass)), 1.0
+            lambda d: d._pair_holding(level), lambda d: np.exp(d._pair_holding(level)), 1.0
         )[..., None]
         return low, high
 

@@ -35,7 +35,7 @@ class Survey:
         self.outermost = np.stack([seen.argmax(1), seen.shape[1] - 1 - seen[:, ::-1].argmax(1)])
 
     def _height(self, rows: Indices, z: Floats) -> Floats:
-        heights = self.flat._take(rows)._link_logpdf(z) - self.flat._link.log_jacobian(z)
+        heights = self.flat._take(rows)._log_height(z)
         return np.where(np.isnan(heights), -np.inf, heights)
 
     def mode(self) -> Floats:
@@ -58,7 +58,7 @@ class Survey:
         mass = self._mass(self.rows, rows, z)
         x = np.where(np.isinf(z), self.ends[:, rows], self.flat._link.from_real(z))
         parts = [(self.rows, gather_pieces(rows, x[0], x[1], len(cut)))]
-        level_tops = np.flatnonzero(abs(mass - levels) > _MASS_ERROR)
+        level_tops = np.flatnonzero(abs(mass - levels) > _MASS_ERROR).tolist()
         for row in level_tops:
             parts.append((self.rows[[row]], self._share_plateau(row, cut[row], levels[row])))
             for ends in parts[0][1]:
@@ -85,7 +85,8 @@ class Survey:
         order = np.argsort(-self.heights, axis=1)
         gathered = np.take_along_axis(masses, order, 1).cumsum(axis=1)
         reached = (gathered < levels[:, None] * gathered[:, -1:]).sum(axis=1)
-        return np.nan_to_num(self.heights[self.rows, order[self.rows, reached]])
+        cut: Floats = np.nan_to_num(self.heights[self.rows, order[self.rows, reached]])
+        return cut
 
     def _crossings(self, members: Indices, cut: Floats) -> tuple[Indices, Floats, Floats]:
         """Each piece's place in `members`, its ends in z (2, pieces), and the |slopes| there."""

@@ -56,13 +56,16 @@ class _Rescaled:
     width: float
 
     def to_real(self, x: Floats) -> Floats:
-        return np.copysign(1.0, self.width) * self.link.to_real((x - self.start) / self.width)
+        z: Floats = np.copysign(1.0, self.width) * self.link.to_real((x - self.start) / self.width)
+        return z
 
     def from_real(self, z: Floats) -> Floats:
         return self.start + self.width * self.link.from_real(z if self.width > 0 else -z)
 
     def log_jacobian(self, z: Floats) -> Floats:
-        slope: Floats = self.link.log_jacobian(z if self.width > 0 else -z) + np.log(abs(self.width))
+        slope: Floats = self.link.log_jacobian(z if self.width > 0 else -z) + np.log(
+            abs(self.width)
+        )
         return slope
 
 

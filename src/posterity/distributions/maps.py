@@ -121,7 +121,8 @@ class _LogSlope:
             error = ((near - far) / near) ** 2 + 2e-16 * abs(high / near)
             best = np.where(error < least, (4 * near - far) / (6 * step), best)
             least = np.fmin(error, least)
-        return np.log(abs(best))
+        log_slope: Floats = np.log(abs(best))
+        return log_slope
 
 
 def _minus_log(x: Floats) -> Floats:

@@ -20,7 +20,7 @@ from posterity.distributions.joint import Joint
 from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixed import Mixed, as_blocks
 from posterity.distributions.point import Point
-from posterity.distributions.region import Pieces, merge_pieces
+from posterity.distributions.region import Pieces, merge_pieces, pieces_in_chunks
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.quadrature import merge_edges
@@ -28,6 +28,8 @@ from posterity.numerics.special import log1m_exp, log_sum_exp
 
 if TYPE_CHECKING:
     from posterity.distributions.maps import Map
+
+_HPD_COMPONENTS = 2048
 
 
 class Mixture(Mixed[Distribution], Continuous, HasMasses):
@@ -234,25 +236,31 @@ class Mixture(Mixed[Distribution], Continuous, HasMasses):
         order = np.argsort(-masses, axis=-1, kind="stable")
         return np.take_along_axis(values, order, -1), np.take_along_axis(masses, order, -1)
 
-    def _hpd(self, level: Floats | float) -> Pieces:
+    def _hpd(self, level: float) -> Pieces:
+        def of_chunk(rows: slice) -> Pieces:
+            return self._take(self._positions.reshape(-1)[rows])._flat_hpd(level)
+
+        chunk = _HPD_COMPONENTS // self.log_weights.shape[-1]
+        return pieces_in_chunks(of_chunk, self.batch_shape, chunk)
+
+    def _flat_hpd(self, level: float) -> Pieces:
         if self._discrete:
-            return count_hpd(self, float(level))
+            return count_hpd(self, level)
         if not _has_atoms(self):
-            return super()._hpd(level)
+            return self._level_set(level)
         # Point masses are denser than any density, so they come first.
-        values, masses = self._flat._ranked_atoms()
+        values, masses = self._ranked_atoms()
         reached = masses.cumsum(axis=1) - masses >= level * (1 - 1e-12)
         lows = highs = np.where((masses > 0) & ~reached, values, np.nan)
-        smooth, log_share = self._flat._density()
+        smooth, log_share = self._density()
         remaining = 1 - (1 - level) / np.exp(log_share)
         needed = remaining > 1e-12
         if smooth is not None and needed.any():
             pieces = np.where(
-                needed[:, None], smooth._hpd(np.where(needed, remaining, 0.5)), np.nan
+                needed[:, None], smooth._level_set(np.where(needed, remaining, 0.5)), np.nan
             )
             lows, highs = (np.concatenate([lows, ends], axis=1) for ends in pieces)
-        lows, highs = merge_pieces(lows, highs)
-        return lows.reshape(*self.batch_shape, -1), highs.reshape(*self.batch_shape, -1)
+        return merge_pieces(lows, highs)
 
     def _transform(self, function: "Map") -> Distribution:
         if self._discrete:

@@ -36,7 +36,8 @@ class Poisson(Parametric, Discrete):
         return self.expected
 
     def _mode(self) -> Floats:
-        return np.maximum(np.ceil(self.expected) - 1, 0)
+        mode: Floats = np.maximum(np.ceil(self.expected) - 1, 0)
+        return mode
 
     def _count_logpmf(self, k: Floats) -> Floats:
         return poisson_logpmf(k, self.expected)
@@ -78,7 +79,8 @@ class NegativeBinomial(Parametric, Discrete):
         return self._mean() * (1 + 1 / self.rate)
 
     def _mode(self) -> Floats:
-        return np.maximum(np.ceil((self.shape - 1) / self.rate) - 1, 0)
+        mode: Floats = np.maximum(np.ceil((self.shape - 1) / self.rate) - 1, 0)
+        return mode
 
     def _count_logpmf(self, k: Floats) -> Floats:
         return negative_binomial_logpmf(k, self.shape, self.rate)
@@ -105,9 +107,12 @@ def negative_binomial_logpmf(count: Floats, shape: Floats, rate: Floats) -> Floa
 
     As in `beta_binomial_logpmf`, this is likelihood × prior / posterior at the posterior mean.
     """
-    mean, excess = (shape + count) / (rate + 1), (shape - rate * count) / (rate + 1)
+    mean, excess = (shape + count) / (rate + 1), shape / (rate + 1) - count * (rate / (rate + 1))
     return (
         (log_gamma_peak(shape) - log_gamma_peak(shape + count))
         - log_factorial_remainder(count)
-        - (deviance(count, mean, excess) + deviance(shape, rate * mean, -excess))
+        - (
+            deviance(count, mean, excess)
+            + deviance(shape, (shape + count) * (rate / (rate + 1)), -excess)
+        )
     )

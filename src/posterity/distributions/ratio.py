@@ -1,10 +1,8 @@
 """The ratio of two independent quantities."""
 
 import numpy as np
-from scipy import special
 
 from posterity.distributions.combination import Combination, gap_landmarks, rough_quantiles
-from posterity.distributions.continuous import EDGE_SCORES
 from posterity.distributions.links import IDENTITY, LOG, LOGIT, Link
 from posterity.numerics.arrays import Floats, Mask
 from posterity.numerics.special import softplus
@@ -49,11 +47,6 @@ class Ratio(Combination):
         centre = a * (b / size) / size
         marks: Floats = centre + scores * np.hypot(a_beside - a, centre * (b_beside - b)) / size
         return marks
-
-    def _edges(self) -> Floats:
-        # Where B can be near zero the tails are as heavy as a Cauchy's, so these are quantiles.
-        levels = special.ndtr(0.9 * EDGE_SCORES).reshape(-1, *(1,) * len(self.batch_shape))
-        return np.sort(np.moveaxis(self._link_quantile(levels, False), 0, -1))
 
     def _inverse_moment(self, order: int) -> Floats:
         """E[B^-order], which diverges if B has any density at zero."""
@@ -109,6 +102,3 @@ class PositiveRatio(Ratio):
 
     def _landmarks(self, scores: Floats) -> Floats:
         return gap_landmarks(self.a, self.b, scores, LOG)
-
-    def _edges(self) -> Floats:
-        return Combination._edges(self)

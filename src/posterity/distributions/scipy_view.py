@@ -8,6 +8,10 @@ from scipy import stats
 if TYPE_CHECKING:
     from posterity.distributions.base import Distribution
 
+# SciPy documents its hooks with named shape parameters, but declares them with `*args`.
+_Continuous: Any = stats.rv_continuous
+_Discrete: Any = stats.rv_discrete
+
 
 class _View:
     """The methods that SciPy's two kinds of distribution share."""
@@ -62,7 +66,7 @@ class _View:
         return self._pick(np.broadcast_to(member, size)).sample(rng=seed)
 
 
-class _ContinuousView(_View, stats.rv_continuous):  # type: ignore[misc]
+class _ContinuousView(_View, _Continuous):  # type: ignore[misc]
     def _get_support(self, member: Any) -> Any:
         # SciPy takes the probability at the lower end to be zero, which a point mass makes false.
         picked = self._pick(member)
@@ -76,7 +80,7 @@ class _ContinuousView(_View, stats.rv_continuous):  # type: ignore[misc]
         return self._pick(member).logpdf(x)
 
 
-class _DiscreteView(_View, stats.rv_discrete):  # type: ignore[misc]
+class _DiscreteView(_View, _Discrete):  # type: ignore[misc]
     def _pmf(self, x: Any, member: Any) -> Any:
         return self._pick(member).pmf(x)
 

@@ -1,15 +1,14 @@
 """Student's t distribution, for a mean whose variance is unknown."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from posterity.distributions.batch import Parametric
 from posterity.distributions.beta import Beta
-from posterity.distributions.continuous import Continuous
+from posterity.distributions.large_batches import Standardised
 from posterity.distributions.unimodal import Symmetric
 from posterity.numerics.arrays import Floats, as_finite, as_positive, elementwise
 from posterity.numerics.special import (
@@ -24,13 +23,14 @@ from posterity.numerics.special import (
 _MAX_PANELS_A_SIDE = 64
 
 
-class StudentT(Parametric, Symmetric, Continuous):
+class StudentT(Symmetric, Standardised):
     """The density proportional to (1 + t²/df)^(-(df+1)/2), where t = (x - loc) / scale."""
 
     df: Floats
     loc: Floats
     scale: Floats
     _parameters = ("df", "loc", "scale")
+    _quantile_reach = 0.5
 
     def __init__(self, df: ArrayLike, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0) -> None:
         self._store(as_positive(df, "df"), as_finite(loc, "loc"), as_positive(scale, "scale"))
@@ -54,6 +54,13 @@ class StudentT(Parametric, Symmetric, Continuous):
     def _mode(self) -> Floats:
         return self.loc
 
+    def _standard_form(self) -> tuple[Floats, ...]:
+        return self.loc, self.scale, 1 / self.df
+
+    @classmethod
+    def _at_coordinates(cls, *coordinates: Floats) -> Self:
+        return cls._of(1 / coordinates[0], 0.0, 1.0)
+
     def _entropy(self) -> Floats:
         half = 0.5 * self.df
         gap = digamma_minus_log(half + 0.5) - digamma_minus_log(half) + np.log1p(1 / self.df)
@@ -67,7 +74,8 @@ class StudentT(Parametric, Symmetric, Continuous):
 
     def _log_odds(self, z: Floats) -> Floats:
         """log(t²/df), which is the logit of a Beta(½, df/2) variable."""
-        return 2 * np.log(abs(z - self.loc) / self.scale) - np.log(self.df)
+        log_odds: Floats = 2 * np.log(abs(z - self.loc) / self.scale) - np.log(self.df)
+        return log_odds
 
     def _link_logpdf(self, z: Floats) -> Floats:
         return self._log_peak - 0.5 * (self.df + 1) * softplus(self._log_odds(z))

@@ -76,10 +76,11 @@ class Transformed(Continuous):
 
     def _logpdf(self, x: Floats) -> Floats:
         z, (low, high) = self._to_real(x), self._support()
-        inner = self._link_logpdf(z) - self._link.log_jacobian(z)
+        inner = self._log_height(z)
         if not np.isfinite(z).all():
             end = np.where((x == low) == (self._map.sign > 0), *self.source._support())
             limit = self.source._logpdf(end) - self._map.log_slope(end)
+            limit = np.where(np.isnan(limit), self._logpdf_at_ends(x), limit)
             at_end = ((x == low) | (x == high)) & np.isfinite(x)
             inner = np.where(np.isfinite(z), inner, np.where(at_end, limit, -np.inf))
         return np.where(np.isnan(inner), -np.inf, inner)

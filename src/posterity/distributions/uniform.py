@@ -42,7 +42,10 @@ class Uniform(Parametric, Symmetric, Continuous):
         low, high, order = self.low, self.high, abs(power)
         # The mean of x^n, as a sum that has no difference of nearly equal powers.
         if power > 0:
-            return np.mean([low**k * high ** (order - k) for k in range(order + 1)], axis=0)
+            average: Floats = np.mean(
+                [low**k * high ** (order - k) for k in range(order + 1)], axis=0
+            )
+            return average
         if power == -1:
             moment = np.log1p(self._width / low) / self._width
         else:

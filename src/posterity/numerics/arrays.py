@@ -53,7 +53,7 @@ def as_numbers(values: ArrayLike, name: str) -> Floats:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a number or an array of numbers.") from None
-    require(array == array, name, array, "a number")  # noqa: PLR0124
+    require(array == array, name, array, "a number")
     return array
 
 
