@@ -25,6 +25,7 @@ class Tabulated(Continuous):
         edges: First panels in z, which hold all but a negligible part of the mass.
         link: From the support to the real line.
         tail_power: Moments of this order and above are infinite, which no table could show.
+        tolerance: The error to reach.
 
     Attributes:
         log_total: The log of the integral of the density as it was given (a batch's first).
@@ -44,20 +45,21 @@ class Tabulated(Continuous):
         edges: Floats,
         link: Link,
         tail_power: float = np.inf,
+        tolerance: float = _TOLERANCE,
     ) -> None:
-        self._tabulate(lambda _, z: log_density(z[0]), np.unique(edges)[None])
+        self._tabulate(lambda _, z: log_density(z[0]), np.unique(edges)[None], tolerance)
         self._assign(batch_shape=(), _rows=np.array(0), _link=link, _tail_power=tail_power)
 
     @classmethod
     def batch(cls, log_densities: RowDensities, edges: Floats, link: Link) -> Self:
         """One distribution for each row of `edges`."""
         made, rows = cls.__new__(cls), np.arange(len(edges))
-        made._tabulate(log_densities, edges)
+        made._tabulate(log_densities, edges, _TOLERANCE)
         made._assign(batch_shape=rows.shape, _rows=rows, _link=link, _tail_power=np.inf)
         return made
 
     @quiet
-    def _tabulate(self, log_densities: RowDensities, edges: Floats) -> None:
+    def _tabulate(self, log_densities: RowDensities, edges: Floats, tolerance: float) -> None:
         attempts = []
 
         def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
@@ -73,7 +75,7 @@ class Tabulated(Continuous):
             errors = panels.errors(density) + ceiling * wobble * panels.half_widths
             return top[:, 0] + np.log(total), errors / total
 
-        log_totals, errors = refine(attempt, edges, _TOLERANCE).T
+        log_totals, errors = refine(attempt, edges, tolerance).T
         panels, logs = _latest(attempts, len(edges))
         self._assign(_panels=panels, _logs=logs, log_total=log_totals[0], error=float(errors.max()))
 

@@ -1,0 +1,1 @@
+"""A user's own model of one to three parameters, integrated numerically."""
