@@ -208,6 +208,11 @@ class TestTransforms:
         heights = po.Gamma([0.4, 0.5, 0.6], 0.5).transform(np.sqrt, np.square).pdf(0)
         assert_allclose(heights, [np.inf, po.HalfNormal(1).pdf(0), 0])
 
+    def test_a_function_that_saturates_in_the_tails(self):
+        wide = po.Normal(0, 6)
+        own = wide.transform(special.expit, special.logit)
+        assert_allclose(own.hpd(0.9), wide.transform("expit").hpd(0.9), atol=1e-8)
+
     def test_log_tails_survive(self):
         assert_allclose(po.Beta(2, 1).transform("logit").logcdf(-5000), -10000)
 
@@ -270,6 +275,7 @@ class TestInformationGain:
         (lambda: po.Normal(0, 1).transform(np.square, np.sqrt), "only rise or only fall"),
         (lambda: po.Normal(0, 1).transform(np.exp, np.log10), "does not undo"),
         (lambda: po.Poisson(1).transform("log"), "finite"),
+        (lambda: po.Normal(0, 1).transform(np.exp, np.log, derivative=3), "must be a function"),
         (lambda: po.Point(0).transform("log"), "finite"),
         (lambda: po.Mixture([po.Poisson(1), po.Normal(0, 1)], [1, 1]), "counts"),
         (lambda: po.Poisson(1e15).hpd(), "too many"),

@@ -121,8 +121,8 @@ class _LogSlope:
             error = ((near - far) / near) ** 2 + 2e-16 * abs(high / near)
             best = np.where(error < least, (4 * near - far) / (6 * step), best)
             least = np.fmin(error, least)
-        log_slope: Floats = np.log(abs(best))
-        return log_slope
+        # Where the function has saturated, its differences are only rounding.
+        return np.where(least < 1e-3, np.log(abs(best)), np.nan)
 
 
 def _minus_log(x: Floats) -> Floats:
@@ -182,6 +182,8 @@ def checked_map(
     function: Any, inverse: Any, derivative: Any, x: Floats, domain: tuple[float, float]
 ) -> Map:
     """A user's function and its inverse, tried at the sorted, typical values `x`."""
+    if derivative is not None and not callable(derivative):
+        raise InputError(f"derivative is {derivative!r}, but it must be a function.")
     if not (callable(function) and callable(inverse)):
         raise InputError(
             "transform needs a name such as 'log', or a monotone function and its inverse, "

@@ -11,6 +11,7 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.heavy_tails import expect_or_diverge
 from posterity.distributions.links import IDENTITY, LOG, LOGIT, Link
 from posterity.distributions.maps import NAMED, Map, checked_map, named_map
+from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices
 
 _TRIAL_LEVELS = special.ndtr(np.linspace(-5, 5, 41))
@@ -27,6 +28,8 @@ def map_for(source: Distribution, function: Any, inverse: Any, derivative: Any) 
         return named_map(function, low, high)
     if isinstance(function, tuple) and len(function) == 2:
         function, inverse = function
+    if not source.size:
+        raise InputError("This batch is empty, so there are no values to try the function on.")
     chosen = np.unique(np.linspace(0, source.size - 1, _TRIAL_MEMBERS).astype(np.intp))
     x = np.unique(source._take(chosen)._quantiles(_TRIAL_LEVELS))
     return checked_map(function, inverse, derivative, x[np.isfinite(x)], (low, high))
