@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from posterity.distributions.base import Distribution, Function
-from posterity.distributions.beta import Beta
-from posterity.distributions.gamma import Gamma
+from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.mixture_quantiles import normal_quantiles, tabulated_quantiles
@@ -53,17 +52,60 @@ class SharedNodes(ABC):
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
         """One joint draw of the members at each of these nodes, shaped (draws, members)."""
 
+    @property
+    def priors(self) -> Distribution | None:
+        """Each node's distribution (1, nodes), if every member is that times its own likelihood."""
+        return None
+
+    def quantiles(self, members: Indices, levels: Floats) -> Floats:
+        """Central quantiles of distinct members, shaped (levels, members)."""
+        return self.link.from_real(self.link_quantiles(self.components, members, levels))
+
+    @cached_property
+    def link(self) -> Link:
+        """The components' link."""
+        return self.components(np.zeros(1, np.intp))._link
+
+    def link_quantiles(
+        self, components_of: Callable[[Indices], Distribution], members: Indices, levels: Floats
+    ) -> Floats:
+        """Those quantiles on the link's scale."""
+        weights = np.exp(self.log_weights)
+
+        def of_chunk(rows: slice) -> Floats:
+            components, priors = components_of(members[rows]), self.priors
+            if isinstance(components, Normal):
+                return normal_quantiles(components, weights, levels)
+            if isinstance(components, Continuous) and len(weights) > 1:
+                assert isinstance(priors, Continuous | None)
+                return tabulated_quantiles(components, weights, levels, priors)
+            dense = (
+                components[:, 0]
+                if len(weights) == 1
+                else Mixture._of([components], self.log_weights)
+            )
+            return self.link.to_real(dense._quantiles(levels).T)
+
+        chunk = min(32 * _CHUNK_COMPONENTS // len(weights), _CHUNK_COMPONENTS // 4)
+        return in_chunks(of_chunk, len(members), chunk).T
+
     def over(self, members: Indices, compute: Callable[[Indices], Floats]) -> Floats:
         """Apply `compute` to the members in chunks, once for each distinct one."""
-        places = None
-        if len(members) > 64 and not self.members_are_distinct:
-            present = np.zeros(members.max() + 1, dtype=bool)
-            present[members] = True
-            places = members if present.all() else (present.cumsum() - 1)[members]
-            members = np.flatnonzero(present)
-        chunk = _CHUNK_COMPONENTS // len(self.log_weights)
-        values = in_chunks(lambda rows: compute(members[rows]), len(members), chunk)
-        return values if places is None else values.take(places, axis=0)
+
+        def of_distinct(distinct: Indices) -> Floats:
+            chunk = _CHUNK_COMPONENTS // len(self.log_weights)
+            return in_chunks(lambda rows: compute(distinct[rows]), len(distinct), chunk).T
+
+        return self.over_distinct(members, of_distinct).T
+
+    def over_distinct(self, members: Indices, compute: Callable[[Indices], Floats]) -> Floats:
+        """Apply `compute`, whose last axis lists members, once to all the distinct ones."""
+        if len(members) <= 64 or self.members_are_distinct:
+            return compute(members)
+        present = np.zeros(members.max() + 1, dtype=bool)
+        present[members] = True
+        places = members if present.all() else (present.cumsum() - 1)[members]
+        return np.ascontiguousarray(compute(np.flatnonzero(present))).take(places, axis=-1)
 
     @cached_property
     def members_are_distinct(self) -> bool:
@@ -105,7 +147,7 @@ class SharedMixture(Mixture):
 
     @cached_property
     def _link(self) -> Link:  # type: ignore[override]
-        return self._nodes.components(np.zeros(1, np.intp))._link
+        return self._nodes.link
 
     def _dense(self, members: Indices) -> Mixture:
         return Mixture._of([self._nodes.components(members)], self._nodes.log_weights)
@@ -147,17 +189,10 @@ class SharedMixture(Mixture):
     def _quantiles(self, levels: Floats) -> Floats:
         if abs(levels - 0.5).max() > _CENTRAL:
             return super()._quantiles(levels)
-        weights = np.exp(self._nodes.log_weights)
-
-        def of_members(members: Indices) -> Floats:
-            components = self._nodes.components(members)
-            if isinstance(components, Normal):
-                return normal_quantiles(components, weights, levels)
-            if isinstance(components, Beta | Gamma) and len(weights) > 1:
-                return components._link.from_real(tabulated_quantiles(components, weights, levels))
-            return self._dense(members)._quantiles(levels).T
-
-        return self._nodes.over(self._members, of_members).T.reshape(-1, *self.batch_shape)
+        quantiles = self._nodes.over_distinct(
+            self._members, lambda members: self._nodes.quantiles(members, levels)
+        )
+        return quantiles.reshape(-1, *self.batch_shape)
 
     def _support(self) -> tuple[Floats, Floats]:
         ends = self._of_members(lambda dense: np.stack(dense._support(), axis=1))

@@ -132,6 +132,9 @@ def elementwise(function: Callable[..., Floats], *arrays: Floats, chunk: int = 8
     joint = np.broadcast(*arrays)
     if joint.size <= chunk:
         return function(*arrays)
-    flat = [np.broadcast_to(array, joint.shape).reshape(-1) for array in arrays]
-    joined = in_chunks(lambda rows: function(*(a[rows] for a in flat)), joint.size, chunk)
+    # A single value stays one, so that what depends on it alone is computed once a chunk.
+    flat = [np.broadcast_to(a, joint.shape).reshape(-1) if np.ndim(a) else a for a in arrays]
+    joined = in_chunks(
+        lambda rows: function(*(a[rows] if np.ndim(a) else a for a in flat)), joint.size, chunk
+    )
     return joined.reshape(joint.shape)

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats, in_chunks
+from posterity.numerics.interpolation import chebyshev_rule, chebyshev_table
 
 _PANEL_WIDTH = 4.0
 _ORDER = 27
-_ANGLES = np.pi * (np.arange(_ORDER) + 0.5) / _ORDER
-_MOMENTS_TO_WEIGHTS = np.cos(np.outer(_ANGLES, np.arange(_ORDER))) * (2 / _ORDER)
-_MOMENTS_TO_WEIGHTS[:, 0] /= 2
+_POINTS, _TO_COEFFICIENTS = chebyshev_rule(_ORDER)
 
 
 def condense(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
@@ -30,27 +29,14 @@ def condense(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
     def moments(chunk: slice) -> Floats:
         place = (logs[chunk] - low) / width
-        panel = place.astype(np.intp)
-        own = weights[chunk, None, :] * (panel[:, None] == np.arange(count))[..., None]
-        return (_chebyshev(2 * (place - panel) - 1) @ own.reshape(len(place), -1))[None]
+        panel = np.floor(place)
+        table = chebyshev_table(2 * (place - panel) - 1, _ORDER)
+        own = weights[chunk].T
+        return np.array([[(own * (panel == i)) @ table.T for i in range(count)]])
 
-    summed = in_chunks(moments, len(values), 8192).sum(axis=0)
-    nodes = np.exp(low + width * (np.arange(count) + (np.cos(_ANGLES)[:, None] + 1) / 2))
-    return nodes.reshape(-1), (_MOMENTS_TO_WEIGHTS @ summed).reshape(nodes.size, -1)
-
-
-def _chebyshev(x: Floats, order: int = _ORDER) -> Floats:
-    """T_0(x) … T_(order-1)(x) along a new first axis, doubling the degree at each step."""
-    table = np.empty((order, len(x)))
-    table[0], table[1] = 1.0, x
-    known = 1
-    while known < order - 1:
-        count = min(known, order - 1 - known)
-        new = table[known + 1 : known + 1 + count]
-        np.multiply(table[1 : count + 1], 2 * table[known], out=new)
-        new -= table[known - count : known][::-1]
-        known += count
-    return table
+    summed = in_chunks(moments, len(values), 4096).sum(axis=0)
+    nodes = np.exp(low + width * (np.arange(count)[:, None] + (_POINTS + 1) / 2))
+    return nodes.reshape(-1), (summed @ _TO_COEFFICIENTS).swapaxes(1, 2).reshape(nodes.size, -1)
 
 
 def gauss_rule(points: Floats, weights: Floats, orders: NDArray[np.intp]) -> tuple[Floats, Floats]:

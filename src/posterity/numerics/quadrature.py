@@ -63,8 +63,9 @@ class Panels:
     def running(self, values: Floats) -> Floats:
         """The integral from the first edge to each node."""
         areas = self.areas(values)
-        before = areas.cumsum(axis=-1) - areas
-        return _times(values, _TO_RUNNING) * self.half_widths[..., None] + before[..., None]
+        before: Floats = areas.cumsum(axis=-1) - areas
+        within: Floats = _times(values, _TO_RUNNING) * self.half_widths[..., None]
+        return within + before[..., None]
 
     def containing(self, z: Floats) -> Indices:
         """The panel of the first row that holds each z."""
@@ -113,7 +114,8 @@ def _invert_polynomial(values: Floats, target: Floats) -> Floats:
         x -= step
         if not (abs(step) > 2e-5).any():
             break
-    return np.fmin(np.fmax(x, low), high)
+    root: Floats = np.fmin(np.fmax(x, low), high)
+    return root
 
 
 Attempt = Callable[[Indices, Panels], tuple[Floats, Floats]]

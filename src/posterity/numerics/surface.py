@@ -79,9 +79,7 @@ class Surface:
     def _rows(self, s: Floats) -> Callable[[Indices, Floats], Floats]:
         return lambda rows, t: self.log_density(t, s[rows, None])
 
-    def grid(
-        self, s: Floats, log_scale: Floats | None = None, max_step: Floats | float = MAX_STEP
-    ) -> Grid:
+    def grid(self, s: Floats, log_scale: Floats | None = None) -> Grid:
         """A grid in t for each s.
 
         Each row is accurate in itself or, given a `log_scale` to add to it, as part of the whole.
@@ -95,7 +93,7 @@ class Surface:
             lambda rows, t: self.log_density(t, s[rows, None]) + offsets[rows],
             centre - reach,
             centre + reach,
-            np.minimum(scale / _STEPS_PER_SD, max_step),
+            np.minimum(scale / _STEPS_PER_SD, MAX_STEP),
             separately=log_scale is None,
         )
 

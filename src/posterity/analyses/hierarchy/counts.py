@@ -66,6 +66,15 @@ class CountModel(CountedModel):
         values = self._events(shape) - shape * minus_log_p.reshape(t.shape)
         return values - minus_log_q.reshape(t.shape), self._events.rounding(shape)
 
+    def pseudo_counts(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
+        return np.exp(s), np.maximum(np.exp(s - t), 1e-290)
+
+    def per_unit(self, t: Floats) -> tuple[Floats, Floats]:
+        return np.exp(t), np.ones_like(t)
+
+    def second_parameter(self, log_ratio: Floats, sizes: Floats, least: Floats) -> Floats:
+        return sizes + least[1]
+
     def log_pmf(self, counts: Floats, sizes: Floats, t: Floats, s: Floats) -> Floats:
         logs = negative_binomial_logpmf(counts, np.exp(s), np.exp(s - t) / sizes)
         return np.where(sizes > 0, logs, 0.0)
@@ -80,8 +89,8 @@ class CountModel(CountedModel):
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         if s[0] == np.inf:
             return Point._of(np.full((len(members), 1), np.exp(t)))
-        shape, rate = np.exp(s), np.maximum(np.exp(s - t), 1e-290)
-        return Gamma._of(self.counts[members, None] + shape, self.sizes[members, None] + rate)
+        shape, rate = self.pseudo_counts(t, s)
+        return Gamma._of(self.counts[members, None] + shape, self.others[members, None] + rate)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
         return 1 / (1 + self.sizes[members, None] * np.exp(np.minimum(t - s, 600)))

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,18 @@ from posterity.numerics.special import softplus
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.posterior import HyperPosterior
+
+
+class Plane(NamedTuple):
+    """Two coordinates in which a group's posterior is a smooth function of its data.
+
+    Attributes:
+        points: Takes members, and gives their coordinates (2, members).
+        model: Takes any coordinates in their range, and gives a model whose members lie there.
+    """
+
+    points: Callable[[Indices], Floats]
+    model: Callable[[Floats], "Model"]
 
 
 class Model(ABC):
@@ -27,6 +39,7 @@ class Model(ABC):
         member_of: Each group's member.
         members: How many members have data.
         extras: How many members come after those.
+        is_conjugate: Whether each component is the new group's, times a fixed likelihood.
         s_range: From little pooling, to where the data can no longer tell it from complete.
         likelihood: The model in words.
     """
@@ -36,6 +49,7 @@ class Model(ABC):
     member_of: Indices
     members: int
     extras: int = 1
+    is_conjugate: ClassVar[bool] = False
     s_range: tuple[float, float]
     likelihood: str
     hyperparameters: ClassVar[tuple[str, ...]]
@@ -87,6 +101,10 @@ class Model(ABC):
 
     def exact_maximum(self) -> tuple[float, float, float] | None:
         """(t, s, log likelihood) where the likelihood is greatest, if t is infinite there."""
+        return None
+
+    def plane(self, t: Floats, s: Floats) -> "Plane | None":
+        """Coordinates for the members' data, if at these nodes they are just two numbers each."""
         return None
 
     def pair(

@@ -12,18 +12,21 @@ import numpy as np
 
 from posterity.analyses.hierarchy.model import Model
 from posterity.distributions.continuous import Continuous
+from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.condense import gauss_rule
-from posterity.numerics.special import log_sum_exp
+from posterity.numerics.quadrature import Panels
+from posterity.numerics.special import log_sum_exp, softplus
 from posterity.numerics.surface import MAX_STEP, Rows, Surface
 
 _NEGLIGIBLE_WEIGHT = 1e-11
 _ROW_ERROR = 2e-8
 _MOST_PROBE_ERROR = 3e-7
+_MOST_NODES = 100_000
 _WORTH_THINNING = 3000
 _MOST_PROBED = 1 << 15
 _PROBE_SCORES = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])[:, None, None]
-_ORDERS = np.arange(1, 17)
+_ORDERS = np.arange(2, 17)
 _NORMAL_MOMENTS = np.cumprod(2.0 * _ORDERS - 1)
 
 
@@ -74,9 +77,9 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, f
     """Few nodes over which every member is a smooth mixture, and the error that costs."""
     shapes = _shapes(model, rows)
     narrow = shapes.width < 0.8 * shapes.sd
-    parts = [rows]
-    if shapes.mass[narrow].sum() > 5 * _ROW_ERROR:
-        parts = [_some(rows, ~narrow), *_without_comb(model, surface, _some(rows, narrow))]
+    parts = [_some(rows, ~narrow)]
+    if shapes.mass[narrow].sum() > _ROW_ERROR:
+        parts.append(_without_comb(model, surface, _some(rows, narrow)))
     full = flatten(model, *parts)
     if model.members * len(full.s) < _WORTH_THINNING:
         return full, 0.0
@@ -89,37 +92,54 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, f
     return full, 0.0
 
 
-def _rows_at(
-    surface: Surface, s: Floats, mass: Floats, max_step: Floats | float = MAX_STEP
-) -> Rows:
-    grid = surface.grid(s, max_step=max_step)
-    scale = np.log(mass) - log_sum_exp(grid.log_weights)
-    return Rows(s, grid.points, grid.log_weights + scale[:, None])
+def _with_mass(s: Floats, t: Floats, log_weights: Floats, mass: Floats) -> Rows:
+    return Rows(s, t, log_weights + (np.log(mass) - log_sum_exp(log_weights))[:, None])
 
 
-def _without_comb(model: Model, surface: Surface, rows: Rows) -> list[Rows]:
-    """Replace rows of needles by a few rows whose steps are as fine as their components.
+def _without_comb(model: Model, surface: Surface, rows: Rows) -> Rows:
+    """Replace rows of needles by a few rows whose steps are as fine as their components."""
+    shapes = _shapes(model, rows)
+    s, mass = _gauss_rows(model, rows, shapes)
+    sd = shapes.sd[abs(rows.s - s[:, None]).argmin(axis=1), None]
+    covered = rows.t[rows.log_weights > np.log(_NEGLIGIBLE_WEIGHT)]
+    edges = np.linspace(covered.min(), covered.max(), 9) + np.outer(sd, np.linspace(-0.5, 0.5, 9))
+    # A sum of normal bumps this many sds apart ripples by less than the row's share of the error.
+    sds_apart = np.pi * np.sqrt(2 / np.log(np.maximum(2 * mass / _ROW_ERROR, 3)))[:, None]
+    confined_s = model.outer.confine(s)[0][:, None]
 
-    Once t is integrated out, a group depends smoothly on the variance exp(-s), so a Gauss rule in
-    it is accurate, and has no node near zero, where the steps would have to vanish.
+    def nodes_per_unit(t: Floats) -> Floats:
+        width = model.width(model.inner.confine(t)[0], confined_s)
+        return np.sqrt((2 * sd**-2 + width**-2) / sds_apart**2 + MAX_STEP**-2)
+
+    panels = Panels(edges)
+    density = nodes_per_unit(panels.nodes.reshape(len(s), -1)).reshape(panels.nodes.shape)
+    counts = np.ceil(panels.areas(density).sum(axis=1, keepdims=True))
+    if counts.sum() > _MOST_NODES:
+        raise AccuracyError("The prior makes the groups too alike to integrate. Pool them instead.")
+    shares = (np.arange(counts.max()) + 0.5) / counts
+    t = panels.invert(density, np.minimum(shares, 1.0))
+    log_weights = surface.log_density(t, s[:, None]) - np.log(nodes_per_unit(t))
+    return _with_mass(s, t, np.where(shares < 1, log_weights, -np.inf), mass)
+
+
+def _gauss_rows(model: Model, rows: Rows, shapes: _Shapes) -> tuple[Floats, Floats]:
+    """A few values of s, with their masses, that stand for all the narrow rows.
+
+    Once t is integrated out, a group depends smoothly on the variance exp(-s), down to zero and
+    some way beyond. So a Gauss rule in the log of that variance plus a floor is accurate, and has
+    no node near zero, where the steps in t would have to vanish.
     """
-    mass = _shapes(model, rows).mass
-    total, unit = mass.sum(), rows.s.min()
-    order = min(int(np.log(total / _ROW_ERROR) / 3.4) + 1, int((mass > 1e-6 * total).sum()))
-    variances, shares = gauss_rule(
-        np.exp(unit - rows.s)[None], mass[None] / total, np.array([order])
-    )
-    s, mass = (
-        unit - np.log(np.maximum(variances[0], np.exp(unit - rows.s.max()))),
-        total * shares[0],
-    )
-    like = abs(rows.s - s[:, None]).argmin(axis=1)
-    _, _, sd, width = _shapes(model, Rows(s, rows.t[like], rows.log_weights[like]))
-    # A sum of normal bumps with this step ripples by less than the row's share of the error.
-    step = np.pi * np.sqrt(2 / np.log(np.maximum(2 * mass / _ROW_ERROR, 3)) / (sd**-2 + width**-2))
-    step = np.minimum(step, MAX_STEP)
-    finest = step < 1.5 * step.min()
-    return [_rows_at(surface, s[c], mass[c], step[c]) for c in (finest, ~finest) if c.any()]
+    mass, heaviest = shapes.mass, shapes.mass.argmax()
+    sd, weights = shapes.sd[heaviest], shapes.weights[heaviest]
+    # The floor is where even the widest component in a row's bulk becomes narrower than the row.
+    bulk = model.inner.confine(rows.t[heaviest, weights > 0.05 * weights.max()])[0]
+    widest = model.width(bulk, rows.s[heaviest]).max()
+    floor = min(2 - model.s_range[1], 2 * np.log(sd / widest) - rows.s[heaviest])
+    total, logs = mass.sum(), softplus(-rows.s - floor)
+    gain_per_node = 2 * np.arcsinh(4 / (1 + 0.3 * sd) / logs.max())
+    order = min(int(np.log(total / _ROW_ERROR) / gain_per_node) + 1, (mass > 1e-3 * total).sum())
+    nodes, shares = gauss_rule(logs[None], mass[None] / total, np.array([order]))
+    return -floor - np.log(np.expm1(np.maximum(nodes[0], logs.min()))), total * shares[0]
 
 
 def _gauss_orders(sd: Floats, width: Floats, tolerance: Floats | float) -> Indices:
@@ -131,7 +151,7 @@ def _gauss_orders(sd: Floats, width: Floats, tolerance: Floats | float) -> Indic
     ratio = (sd * sd / (sd * sd + 2 * width * width))[:, None]
     errors = 0.3 * ratio**_ORDERS + _NORMAL_MOMENTS * (sd[:, None] / 1.5) ** (2 * _ORDERS)
     enough = errors < np.reshape(tolerance, (-1, 1))
-    return np.where(enough.any(axis=1), enough.argmax(axis=1) + 1, 0)
+    return np.where(enough.any(axis=1), _ORDERS[enough.argmax(axis=1)], 0)
 
 
 def _thin_rows(model: Model, rows: Rows, caution: float) -> list[Rows]:
@@ -153,9 +173,8 @@ def _thinner_rules(model: Model, surface: Surface, parts: list[Rows]) -> Iterato
         order = _gauss_orders(sd, np.array([np.inf]), 10 * caution * _ROW_ERROR)
         if len(parts) == 1 and 0 < order[0] < len(s) // 2:
             nodes, shares = gauss_rule(s[None], mass[None], order)
-            yield flatten(
-                model, *_thin_rows(model, _rows_at(surface, nodes[0], shares[0]), caution)
-            )
+            rows = _with_mass(nodes[0], *surface.grid(nodes[0])[:2], shares[0])
+            yield flatten(model, *_thin_rows(model, rows, caution))
     if surface.fixed_t is None:
         for caution in (1.0, 1e-3):
             yield flatten(model, *(r for rows in parts for r in _thin_rows(model, rows, caution)))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import hermite_e
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, as_distribution, by_name, is_flat
-from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.model import Model, Plane
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY, LOG, LOGIT
 from posterity.distributions.normal import Normal
@@ -32,6 +32,13 @@ _PAIR_NODES = 24
 
 def _dumouchel_density(centre: float, s: Floats) -> Floats:
     return LOGIT.log_jacobian((s - centre) / 2) + np.log(0.5)
+
+
+def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
+    """Inverses and log determinants. A lone intercept is not worth a call to LAPACK."""
+    if matrices.shape[-1] == 1:
+        return 1 / matrices, np.log(matrices[:, 0, 0])
+    return np.linalg.inv(matrices), np.linalg.slogdet(matrices).logabsdet
 
 
 class _Coefficients(NamedTuple):
@@ -58,6 +65,7 @@ class NormalModel(Model):
     """
 
     hyperparameters = ("mu", "sigma", "tau")
+    scale = "mean"
     _integrated = True
 
     def __init__(
@@ -159,12 +167,12 @@ class NormalModel(Model):
             precision[:, 0, 0] += weight
             moment[:, 0] += weight * gap
             logs += self._mu._logpdf(self._first_fit[0])
-        covariance = np.linalg.inv(precision)
+        covariance, log_determinant = _inverse(precision)
         mean = np.vecdot(covariance, moment[:, None, :])
         logs -= 0.5 * (squares - np.vecdot(mean, moment))
         if not self._integrated:
             return _Coefficients(mean, 0 * covariance, logs)
-        logs += p * HALF_LOG_2PI - 0.5 * np.linalg.slogdet(precision).logabsdet
+        logs += p * HALF_LOG_2PI - 0.5 * log_determinant
         return _Coefficients(mean, covariance, logs)
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
@@ -264,6 +272,31 @@ class NormalModel(Model):
             name: partial(posterior.member, self.members + 1 + i, name)
             for i, name in enumerate(("mu", *self.names))
         }
+
+    def plane(self, t: Floats, s: Floats) -> Plane | None:
+        def points(members: Indices) -> Floats:
+            return np.stack([self._residuals[members], np.log(self._precisions[members])])
+
+        def model(points: Floats) -> Model:
+            moved, first = copy.copy(self), np.zeros(points.shape[1], np.intp)
+            moved._residuals, moved._precisions = points[0], np.exp(points[1])
+            moved._design, moved._offsets = self._design[first], self._offsets[first]
+            moved._own = self._own[first]
+            return moved
+
+        return None if self.names else Plane(points, model)
+
+    def at(self, rows: Floats, *, groups: bool) -> Self:
+        """The same fit, whose members are new groups, or else expectations, at these rows."""
+        slopes = (rows[:, 1:] - rows[:, :1] * self._centres) / self._scales
+        design = np.concatenate([rows[:, :1], slopes], axis=1)
+        new = copy.copy(self)
+        new._design = design if self._known_mu is None else slopes
+        new._offsets = rows[:, 0] * (self._known_mu or 0.0) + new._design @ self._first_fit
+        new._precisions = new._residuals = np.zeros(len(rows))
+        new._own = np.full(len(rows), groups)
+        new.member_of, new.extras = np.arange(len(rows)), 0
+        return new
 
     def plugged_in(self) -> Self:
         plugged = copy.copy(self)

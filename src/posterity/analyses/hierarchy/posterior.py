@@ -10,14 +10,20 @@ from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters
 from posterity.distributions.base import Distribution
-from posterity.distributions.mixture_quantiles import QUANTILE_ERROR
+from posterity.distributions.continuous import Continuous
+from posterity.distributions.mixture_quantiles import QUANTILE_ERROR, normal_quantiles
+from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.distributions.tabulated import Tabulated
 from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.interpolation import interpolate
 from posterity.numerics.special import log_sum_exp
 from posterity.numerics.surface import Integral, Surface
 
+_FEW_MEMBERS = 100
+_MANY_MEMBERS = 600
+_INTERPOLATION_ERROR = 2e-7
 _QUANTILE_EDGES = np.array([1e-6, 3e-3, 0.15, 0.5, 0.85, 1 - 3e-3, 1 - 1e-6])
 
 
@@ -27,6 +33,7 @@ class HyperPosterior(SharedNodes):
     def __init__(self, model: Model, nodes: Nodes) -> None:
         self.model, self.joint = model, nodes
         self.member_of = np.concatenate([model.member_of, model.members + np.arange(model.extras)])
+        self._solved: dict[bytes, Floats] = {}
 
     @property
     def marginal(self) -> Nodes:
@@ -37,8 +44,48 @@ class HyperPosterior(SharedNodes):
     def log_weights(self) -> Floats:
         return self.marginal.log_weights
 
+    @cached_property
+    def _few_normals(self) -> Normal | None:
+        """Every member's components, where a call costs more than all its arithmetic."""
+        if self.model.is_conjugate or not 0 < len(self.member_of) <= _FEW_MEMBERS:
+            return None
+        everyone = self.model.components(np.arange(self.member_of.max() + 1), *self.marginal[:2])
+        return everyone if isinstance(everyone, Normal) and everyone.sd.all() else None
+
     def components(self, members: Indices) -> Distribution:
+        if (few := self._few_normals) is not None:
+            return Normal._of(few.loc[members], few.sd[members])
         return self.model.components(members, *self.marginal[:2])
+
+    @cached_property
+    def priors(self) -> Distribution | None:
+        return self.components(np.array([self.model.members])) if self.model.is_conjugate else None
+
+    def quantiles(self, members: Indices, levels: Floats) -> Floats:
+        """Among many members, quantiles are interpolated between those of a few made-up ones."""
+        if (few := self._few_normals) is not None:
+            if (key := levels.tobytes()) not in self._solved:
+                self._solved = {key: normal_quantiles(few, np.exp(self.log_weights), levels).T}
+            return self._solved[key][:, members]
+        t, s, log_weights = self.marginal
+        many = len(members) > _MANY_MEMBERS and np.isfinite(s[0])
+        plane = self.model.plane(t, s) if many else None
+        if plane is None:
+            return super().quantiles(members, levels)
+
+        def with_tolerance(points: Floats) -> Floats:
+            components_of = partial(plane.model(points).components, t=t, s=s)
+            everyone = np.arange(points.shape[1])
+            # The spread comes from the heaviest node, whatever the levels are.
+            heaviest = plane.model(points).components(
+                everyone, *(x[[log_weights.argmax()]] for x in (t, s))
+            )
+            assert isinstance(heaviest, Continuous)
+            spread = np.diff(heaviest._landmarks(np.array([-0.5, 0.5]))).T
+            quantiles = self.link_quantiles(components_of, everyone, levels)
+            return np.concatenate([quantiles, _INTERPOLATION_ERROR * spread / 0.4])
+
+        return self.link.from_real(interpolate(with_tolerance, plane.points(members)))
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool
@@ -56,9 +103,11 @@ class HyperPosterior(SharedNodes):
 
     def member(self, member: int, name: str) -> Distribution:
         """The distribution of a member past those with data, such as the new group."""
-        at_one_node = self.model.components(np.array([member]), self.joint.t[:1], self.joint.s[:1])
-        if isinstance(at_one_node, Point):
-            return at_one_node[0, 0]
+        if self._few_normals is None:
+            t, s, _ = self.joint
+            at_one_node = self.model.components(np.array([member]), t[:1], s[:1])
+            if isinstance(at_one_node, Point):
+                return at_one_node[0, 0]
         return self._mixture(
             np.array(len(self.model.member_of) + member - self.model.members), name
         )

@@ -35,16 +35,16 @@ class RateModel(CountedModel):
 
     def __init__(self, statistics: Trials, prior: object = None) -> None:
         super().__init__(statistics.successes, statistics.trials)
-        self.failures = self.sizes - self.counts
+        self.others = self.sizes - self.counts
         self._sums = [
             MultisetSum(values[:-1], self.repeats)
-            for values in (self.counts, self.failures, self.sizes)
+            for values in (self.counts, self.others, self.sizes)
         ]
         self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
         given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
         self.inner = _MEAN.replaced_by(given.get("mean"))
         self.outer = default_concentration("a+b").replaced_by(given.get("concentration"))
-        if self.outer is _GELMAN and not (self.counts * self.failures).any():
+        if self.outer is _GELMAN and not (self.counts * self.others).any():
             raise InputError(
                 f"{option('prior', 'gelman')} leaves the posterior improper unless some group has "
                 "both successes and failures. Use the default prior, which is proper."
@@ -56,8 +56,20 @@ class RateModel(CountedModel):
         values = successes(total * expit(t)) + failures(total * expit(-t)) - trials(total)
         return values, trials.rounding(total)
 
+    def pseudo_counts(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
+        return np.exp(s) * expit(t), np.exp(s) * expit(-t)
+
+    def per_unit(self, t: Floats) -> tuple[Floats, Floats]:
+        return expit(t), expit(-t)
+
+    def second_parameter(self, log_ratio: Floats, sizes: Floats, least: Floats) -> Floats:
+        return (sizes + least.sum()) * expit(-log_ratio)
+
+    def rarer_outcome(self, t: float) -> int:
+        return int(t > 0)
+
     def log_pmf(self, counts: Floats, sizes: Floats, t: Floats, s: Floats) -> Floats:
-        return beta_binomial_logpmf(counts, sizes, np.exp(s) * expit(t), np.exp(s) * expit(-t))
+        return beta_binomial_logpmf(counts, sizes, *self.pseudo_counts(t, s))
 
     def guess(self, s: Floats) -> tuple[Floats, Floats]:
         successes, trials, repeats = self.sample_of_members()
@@ -68,8 +80,8 @@ class RateModel(CountedModel):
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         if s[0] == np.inf:
             return Point._of(np.full((len(members), 1), expit(t)))
-        a, b = np.exp(s) * expit(t), np.exp(s) * expit(-t)
-        return Beta._of(self.counts[members, None] + a, self.failures[members, None] + b)
+        a, b = self.pseudo_counts(t, s)
+        return Beta._of(self.counts[members, None] + a, self.others[members, None] + b)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
         return 1 / (1 + self.sizes[members, None] * np.exp(-s))
