@@ -171,8 +171,11 @@ class Shrinkage(WithCovariates, Result):
     def prob_greater(self, first: object, second: object) -> float:
         """The probability that the first group's true value exceeds the second's, by label."""
         from posterity.distributions.pairs import prob_greater
+        from posterity.distributions.transformed import Transformed
 
         a, b = self[first], self[second]
+        if isinstance(a, Transformed) and isinstance(b, Transformed):
+            a, b = a.source, b.source  # the way back keeps their order
         return 0.0 if self._pooling.one_value else float(prob_greater(a, b))
 
     @cached_property

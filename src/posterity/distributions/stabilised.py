@@ -53,6 +53,8 @@ class Stabilised(Transformed):
         return np.asarray(mean - centre if power == 1 else variance + (mean - centre) ** 2)
 
     def _of_mixture(self, components: Any, weights: Floats) -> Floats:
+        if isinstance(components, Point):
+            components = Normal._of(components.value, 1e-300)
         means, variances = np.moveaxis(self._of_normal(components), -1, 0)
         mean = np.vecdot(means, weights)
         return np.stack([mean, np.vecdot(variances + (means - mean[:, None]) ** 2, weights)], -1)

@@ -61,17 +61,39 @@ def maximise(model: Model, method: str) -> Pooling:
     model = model if method == "reml" else model.plugged_in()
     with_prior = method not in _PLUG_INS
     best = None if with_prior else model.exact_maximum()
-    t, s, log_likelihood = best or _surface(model, with_prior).maximum()
-    nodes = Nodes(
-        np.array([t]),
-        np.array([model.s_range[0] - _BEYOND_THE_DATA if s == -np.inf else s]),
-        np.zeros(1),
-    )
-    if with_prior:
-        nodes = Nodes(model.inner.confine(nodes.t)[0], model.outer.confine(nodes.s)[0], np.zeros(1))
-        log_likelihood = float(model.log_likelihood(nodes.t[None], nodes.s[None])[0, 0])
+    t, s, _ = best or _highest_point(model, with_prior)
+    nodes = Nodes(np.array([t]), np.array([_least_s(model) if s == -np.inf else s]), np.zeros(1))
+    if best is None:
+        finite_s = np.minimum(nodes.s, max(model.s_range[1], 0) + 2 * _BEYOND_THE_DATA)
+        best = t, s, float(model.log_likelihood(nodes.t[None], finite_s[None])[0, 0])
     posterior, words = HyperPosterior(model, nodes), _plug_in_words(model, method)
-    return _pooling(posterior, log_likelihood, (), words, "plug-in", _boundary_note(model, s))
+    flat = [p.name for p in model.priors if not p.proper and p.name in ("mu", "slopes")]
+    improper = tuple(flat) if method == "reml" else ()
+    return _pooling(posterior, best[2], improper, words, "plug-in", _boundary_note(model, s))
+
+
+def _highest_point(model: Model, with_prior: bool) -> tuple[float, float, float]:
+    """The global maximum (t, s, height). Either end of the range of s makes it infinite."""
+    surface, outer = _surface(model, with_prior), model.outer
+    # One group with events among k without puts the peak near a concentration of 1/k.
+    surface.low -= np.log(len(model.member_of))
+    if with_prior:
+        surface.log_density = partial(_log_posterior, model, stretched=False)
+        if outer.low > -np.inf:
+            surface.low = min(surface.low, outer.low - _BEYOND_THE_DATA)
+        if outer.high < np.inf:
+            surface.high = max(surface.high, outer.high)
+    t, s, height = surface.maximum()
+    if s == -np.inf:
+        t, _, height = replace(surface, fixed_s=min(_least_s(model), surface.low)).maximum()
+    if with_prior:
+        t = float(model.inner.confine(np.array(t))[0])
+        s = outer.confine(np.array(s))[0] if np.isfinite(s) else np.clip(s, outer.low, outer.high)
+    return t, float(s), height
+
+
+def _least_s(model: Model) -> float:
+    return model.s_range[0] - _BEYOND_THE_DATA
 
 
 def without_spread(model: Model) -> Hyperprior:
@@ -84,7 +106,7 @@ def without_spread(model: Model) -> Hyperprior:
 def _plug_in_words(model: Model, method: str) -> str:
     if method not in _PLUG_INS:
         return f"{_words(model)}; their joint mode is plugged in"
-    known = [prior.words for prior in model.priors if prior.fixed is not None]
+    known = [p.words for p in model.priors if p.fixed is not None or (p.name == "mu" and p.proper)]
     return "; ".join([_PLUG_INS[method], *known])
 
 
@@ -136,7 +158,9 @@ def _surface(model: Model, with_prior: bool) -> Surface:
     return Surface(log_density, model.guess, low, high, model.inner.fixed, model.outer.fixed)
 
 
-def _log_posterior(model: Model, free_t: Floats, free_s: Floats) -> Floats:
+def _log_posterior(model: Model, free_t: Floats, free_s: Floats, stretched: bool = True) -> Floats:
+    """Unless `stretched`, leave out the slope of the map into a prior's bounds, as a mode must."""
     (t, log_t_slope), (s, log_s_slope) = model.inner.confine(free_t), model.outer.confine(free_s)
-    logs = model.log_likelihood(t, s) + model.log_prior(t, s) + (log_t_slope + log_s_slope)
+    log_slope = log_t_slope + log_s_slope if stretched else 0.0
+    logs = model.log_likelihood(t, s) + model.log_prior(t, s) + log_slope
     return np.fmax(logs, -np.inf)  # NaN comes only of overflow, far from any mass

@@ -78,7 +78,7 @@ class LaplaceModel(Model):
         self.member_of = np.arange(self.members)
         counts, sizes = statistics.fields.values()
         rows = np.insert(np.pad(columns, ((0, 2), (0, 0))), 0, 1.0, axis=1)
-        self._modes = Modes(plain, self._response, (counts, sizes, rows[:-2]), with_prior)
+        self.modes = Modes(plain, self._response, (counts, sizes, rows[:-2]), with_prior)
         self._rows, self._counts, self._sizes = rows, np.pad(counts, (0, 2)), np.pad(sizes, (0, 2))
         self._own = np.arange(len(rows)) <= self.members
 
@@ -87,7 +87,7 @@ class LaplaceModel(Model):
 
     def _coefficients(self, s: Floats) -> tuple[Floats, Floats]:
         """Their mean (nodes, p) and covariance (nodes, p, p)."""
-        peak, covariance, shift, _ = self._modes(self._capped(s))
+        peak, covariance, shift, *_ = self.modes(self._capped(s))
         return (peak + shift, covariance) if self._integrated else (peak, 0 * covariance)
 
     def _predictors(self, members: Indices, s: Floats) -> tuple[Floats, Floats]:
@@ -111,9 +111,12 @@ class LaplaceModel(Model):
         )
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
-        mode = self._modes(self._capped(s[:, 0]))
-        logs = mode.log_height + (_log_volume(mode) if self._integrated else 0.0)
+        mode = self.modes(self._capped(s[:, 0]))
+        logs = mode.log_likelihood + (_log_volume(mode) if self._integrated else 0.0)
         return logs[:, None] + np.zeros_like(t)
+
+    def log_prior(self, t: Floats, s: Floats) -> Floats:
+        return super().log_prior(t, s) + self.modes(self._capped(s[:, 0])).log_prior[:, None]
 
     def guess(self, s: Floats) -> tuple[Floats, Floats]:
         return np.zeros_like(s), np.ones_like(s)
@@ -163,7 +166,7 @@ class LaplaceModel(Model):
     @quiet
     def doubt(self, nodes: Nodes) -> tuple[float, float]:
         """The greatest sd of a predictor or coefficient, and the greatest shift by skew, in sds."""
-        mode, weights = self._modes(self._capped(nodes.s)), np.exp(nodes.log_weights)
+        mode, weights = self.modes(self._capped(nodes.s)), np.exp(nodes.log_weights)
         covariance = np.tensordot(weights, mode.covariance, 1)
         rows = np.concatenate([self._rows, np.eye(len(covariance))])
         sd = np.sqrt(np.vecdot(rows @ covariance, rows))

@@ -44,6 +44,8 @@ def finished(pooling: Pooling, model: LaplaceModel) -> Pooling:
     Their multipliers were set to cover the errors measured against importance sampling.
     """
     whole, hyper = nodes_of(pooling), pooling.hyper
+    margin = 0.1 * np.ptp(whole.joint.s)
+    model.modes.focus(whole.joint.s.min() - margin, whole.joint.s.max() + margin)
     sd, skew = model.doubt(whole.joint)
     error = min(0.06 * skew + 0.025 * sd + 0.02 * sd * sd, 0.5)
     pooling = replace(pooling, method="laplace", error=lambda: error + whole.error())

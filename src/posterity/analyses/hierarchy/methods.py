@@ -41,6 +41,12 @@ def pool(
         return (separate if method == "separate" else pooled)(statistics, prior)
     hierarchy = partial(_hierarchy, statistics, design, spread=method != "pooled")
     pooling = hierarchy("full" if method == "pooled" else method, prior)
+    if method in ("ml2", "reml") and prior is not None:
+        note = (
+            f"{option('method', method)} leaves out any prior on the spread or on a mean rate, "
+            f"unless it fixes a value. {option('method', 'map2')} uses them all."
+        )
+        pooling = replace(pooling, notes=(*pooling.notes, note))
     coefficients = 1 if design is None else 1 + design.columns.shape[1]
     count = coefficients + (method != "pooled") + isinstance(statistics, Moments)
     return replace(pooling, best_fit=lambda: (hierarchy("ml2", None).log_evidence, count))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import chebyshev
 
 from posterity.analyses.hierarchy.conjugate import CountedModel
 from posterity.analyses.hierarchy.responses import Response
@@ -18,6 +19,8 @@ _SKEW_STEP = 1e-4
 _MAX_STEPS = 200
 _SETTLED = 1e-14
 _CHUNK = 8192
+_NARROW = 2.0
+_CHEBYSHEV = chebyshev.chebpts1(12)
 _FARTHEST_ETA = 300.0
 
 
@@ -27,13 +30,14 @@ class Mode(NamedTuple):
     Attributes:
         covariance: The inverse of the curvature there.
         shift: From the peak to the mean, to first order in the skew (Lindley 1980).
-        log_height: The log of likelihood times prior.
+        log_likelihood: At the peak, like `log_prior`.
     """
 
     peak: Floats
     covariance: Floats
     shift: Floats
-    log_height: Floats
+    log_likelihood: Floats
+    log_prior: Floats
 
 
 class Modes:
@@ -55,9 +59,27 @@ class Modes:
         self._plain, self._response, self._with_prior = plain, response, with_prior
         self._counts, self._sizes, self._rows = data
         self._found: dict[float, Mode] = {}
+        self._focus: tuple[float, float] | None = None
+
+    def focus(self, low: float, high: float) -> None:
+        """From now on interpolate within this range, if many groups have made it narrow."""
+        if 0 < high - low < _NARROW:
+            self._focus = (high + low) / 2, (high - low) / 2
 
     def __call__(self, s: Floats) -> Mode:
         """The mode at each s."""
+        if self._focus is None or abs(s - self._focus[0]).max() > self._focus[1]:
+            return self._solved(s)
+        middle, half = self._focus
+        known, wanted = (
+            chebyshev.chebvander(x, len(_CHEBYSHEV) - 1) for x in (_CHEBYSHEV, (s - middle) / half)
+        )
+        weights = np.linalg.solve(known.T, wanted.T).T
+        return Mode(
+            *(np.tensordot(weights, p, 1) for p in self._solved(middle + half * _CHEBYSHEV))
+        )
+
+    def _solved(self, s: Floats) -> Mode:
         new = np.array(sorted(set(s.tolist()) - self._found.keys()))
         at_once = max(_CHUNK // len(self._rows), 1)
         for first in range(0, len(new), at_once):
@@ -149,8 +171,6 @@ class Modes:
             return np.concatenate([height, pull @ rows], axis=1)
 
         total = self._over_groups(beta, height_and_skew)
-        height = total[:, 0]
-        if self._with_prior:
-            slopes = -0.5 * (beta[:, 1:] / SLOPE_SD) ** 2 - (np.log(SLOPE_SD) + HALF_LOG_2PI)
-            height = height + self._plain.inner.log_density(beta[:, 0]) + slopes.sum(axis=1)
-        return Mode(beta, covariance, np.matvec(covariance, total[:, 1:]), height)
+        slopes = -0.5 * (beta[:, 1:] / SLOPE_SD) ** 2 - (np.log(SLOPE_SD) + HALF_LOG_2PI)
+        log_prior = self._plain.inner.log_density(beta[:, 0]) + slopes.sum(axis=1)
+        return Mode(beta, covariance, np.matvec(covariance, total[:, 1:]), total[:, 0], log_prior)
