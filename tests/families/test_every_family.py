@@ -255,6 +255,24 @@ def test_censored_times_count_as_survival():
     )
 
 
+def test_a_range_at_a_large_offset():
+    near, far = (po.normal([o + 1, o + 2], 1, po.Uniform(o, o + 2)).posterior for o in (0, 1e9))
+    assert_allclose([far.mean() - 1e9, far.std()], [near.mean(), near.std()], atol=1e-6)
+
+
+def test_predictives_of_a_range_that_reaches_zero():
+    assert_allclose(po.poisson(0, 1, "uniform(0,1e4)").prior_predictive().pmf([0, 3]), 1e-4)
+    waits = po.exponential([1.0], prior="uniform(0,5)")
+    assert waits.prior_predictive().mean() == waits.predictive().var() == np.inf
+    assert_allclose(waits.predictive().mean(), -np.expm1(-5) / stats.gamma.cdf(5, 2), rtol=1e-6)
+
+
+def test_a_hierarchy_or_a_nested_mixture_serves_as_a_prior():
+    nested = po.Mixture([po.Mixture([po.Beta(1, 2), po.Point(0.5)], [1, 1]), po.Beta(2, 2)], [1, 1])
+    for prior in (nested, po.shrink(successes=[1, 5, 3], trials=[10, 10, 10]).new_group):
+        assert_allclose(np.exp(po.bernoulli([1], prior).log_evidence), prior.mean(), atol=1e-6)
+
+
 def test_categories():
     assert po.categorical(["b", "a", "b"]).categories == ("a", "b")
     assert po.categorical([2, 2], po.Dirichlet([1, 1, 1])).posterior == po.Dirichlet([1, 1, 3])

@@ -144,6 +144,8 @@ def test_summaries_at_the_boundary():
         (lambda: po.categorical(["a", "a"]), "two or more"),
         (lambda: po.poisson(3).log_evidence, "improper.*proper prior"),
         (lambda: po.poisson(3).prior_predictive(), "improper"),
+        (lambda: po.poisson(3).predictive(trials=2), "takes exposure="),
+        (lambda: po.exponential([0, 0], prior="gamma(1,1)").bic, "no maximum"),
         (lambda: po.poisson(0, 0), "exposure is zero"),
         (lambda: po.exponential([1, 2], [0, 0]), "zero events"),
         (lambda: po.exponential([1, -2]), "times is -2 at position 1"),

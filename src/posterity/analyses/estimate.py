@@ -89,7 +89,8 @@ def _marginals(fit: Estimated) -> Iterator[tuple[str, Distribution, Floats, Floa
 
 
 def _is_closed_form(posterior: Any) -> bool:
-    return not any(isinstance(p, Truncated) for p in getattr(posterior, "_blocks", [posterior]))
+    blocks = getattr(posterior, "_blocks", ())
+    return not isinstance(posterior, Truncated) and all(map(_is_closed_form, blocks))
 
 
 def _labels(fit: Estimated, groups: Column, marginal: Distribution) -> Iterator[Column]:
@@ -147,6 +148,6 @@ def _finding(table: Table, noun: str, level: float) -> str:
 
 def _apart(*values: float) -> list[str]:
     """The values with enough digits to show two figures of their range."""
-    ratio = np.float64(max(map(abs, values))) / (max(values) - min(values))
-    digits = int(np.log10(ratio)) + 2 if np.isfinite(ratio) else 0
+    size, spread = np.floor(np.log10([max(map(abs, values)), max(values) - min(values)]))
+    digits = int(size - spread) + 2 if np.isfinite(size - spread) else 0
     return [number(value, min(max(digits, _FEWEST_DIGITS), _MOST_DIGITS)) for value in values]

@@ -49,7 +49,7 @@ def finding(names: Sequence[str], scores: Floats, probability: Floats, criterion
     if scores.ndim > 1:
         wins = np.bincount(probability.argmax(axis=-1).reshape(-1), minlength=len(names))
         return (
-            f"{names[wins.argmax()]!r} is the most probable model for {wins.max():,} of the "
+            f"{names[int(wins.argmax())]!r} is the most probable model for {wins.max():,} of the "
             f"{wins.sum():,} data sets."
         )
     best, second = np.lexsort((-scores, -probability))[:2]

@@ -66,6 +66,8 @@ def categorical(
     `categories` lists every possible label, in the prior's order. By default they are the labels
     seen, sorted; but whole numbers that fit a prior over k categories stand for 0 to k - 1.
     """
+    if not isinstance(categories, Iterable | None):
+        raise InputError(f"categories is {categories!r}, but it must list the labels.")
     known = _categories(labels, prior) if categories is None else tuple(categories)
     known = tuple(c.item() if isinstance(c, np.generic) else c for c in known)
     if len(set(known)) < max(len(known), 2):
@@ -112,7 +114,7 @@ def exponential(times: object, observed: object = None, prior: object = None) ->
     return Fit(EXPONENTIAL, EXPONENTIAL.prior(prior), sample, samples.exponential)
 
 
-def normal(values: object, sd: object = None, prior: object = None) -> Fit:
+def normal(values: object, sd: Any = None, prior: object = None) -> Fit:
     """A mean from measurements, with their variance unless `sd` gives it (for all, or for each).
 
     The default prior is flat on the mean, and 1/σ² on an unknown variance. The conjugate is a

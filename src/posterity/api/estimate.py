@@ -21,7 +21,7 @@ from posterity.families.normal_mean import NormalMeanFamily
 from posterity.families.poisson import POISSON
 from posterity.numerics.arrays import Floats, as_level, as_positive
 from posterity.render.description import Column, Description
-from posterity.statistics import Estimates, Events, Moments, Trials
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 from posterity.statistics.vectors import CategoryCounts, Tallies
 from posterity.statistics.waits import Waits
 from posterity.tables import ReadOptions, Reduced, reduce
@@ -29,6 +29,7 @@ from posterity.tables.groups import rank_labels
 from posterity.tables.request import ONE_GROUP, OUTCOMES
 
 MAX_CELLS = 20_000_000
+_KINDS: tuple[type[Statistic], ...] = (*OUTCOMES, Waits, CategoryCounts)
 
 
 def estimate(
@@ -95,8 +96,9 @@ def estimate(
     }
     are_summaries = any(given is not None for given in (trials, exposure, se, mean))
     keys = {"by": ONE_GROUP if by is None and not are_summaries else by, "category": category}
-    kinds = (*OUTCOMES, Waits, CategoryCounts)
-    return Estimate(reduce(data, outcome, keys, ReadOptions(**read), kinds), prior, known_sd, level)
+    return Estimate(
+        reduce(data, outcome, keys, ReadOptions(**read), _KINDS), prior, known_sd, level
+    )
 
 
 def _known_sd(sd: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ class Posterior(Result):
     """
 
     _record: Record
+    _is_split = False
     categories: tuple[Any, ...] | None = None
 
     def __init__(self, family: Family[Any, Any], prior: Any, statistics: Any) -> None:
@@ -48,7 +50,7 @@ class Posterior(Result):
     @cached_property
     def _log_evidence(self) -> Floats:
         log_evidence = self._family.update(self.prior, self.statistics).log_evidence
-        return np.asarray(log_evidence + self._record.log_split)[()]
+        return np.asarray(log_evidence + (self._record.log_split if self._is_split else 0))[()]
 
     @property
     def _no_evidence(self) -> str:
@@ -114,11 +116,18 @@ class Posterior(Result):
 
     def predictive(self, *design: Any, **named: Any) -> Any:
         """The distribution of new data, given their `trials`, `exposure` or known `sd`."""
-        return self._family.predictive(self.posterior, *self._family.design(*design, **named))
+        return self._family.predictive(self.posterior, *self._design(design, named))
 
     def prior_predictive(self, *design: Any, **named: Any) -> Any:
         """As `predictive`, before any data."""
-        return self._family.predictive(self.prior, *self._family.design(*design, **named))
+        return self._family.predictive(self.prior, *self._design(design, named))
+
+    def _design(self, given: tuple[Any, ...], named: dict[str, Any]) -> tuple[Floats, ...]:
+        try:
+            return self._family.design(*given, **named)
+        except TypeError:
+            taken = ", ".join(f"{name}=" for name in signature(self._family.design).parameters)
+            raise InputError(f"This fit's predictive takes {taken or 'no arguments'}.") from None
 
     def as_model(self) -> model.Model:
         """The fit as a candidate for `select`."""
@@ -158,7 +167,7 @@ class Fit(Posterior):
         self, family: Family[Any, Any], prior: Any, sample: Sample, read: Callable[..., Sample]
     ) -> None:
         super().__init__(family, prior, sample.statistics)
-        self._make_record, self._read = sample.record, read
+        self._make_record, self._is_split, self._read = sample.record, sample.is_split, read
 
     @cached_property
     def _record(self) -> Record:  # type: ignore[override]

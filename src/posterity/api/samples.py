@@ -13,7 +13,7 @@ from posterity.api.model import Data, Kind
 from posterity.distributions.dirichlet import sums_after
 from posterity.errors import InputError
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats, quiet, require
+from posterity.numerics.arrays import Floats, common_shape, quiet, require
 from posterity.numerics.special import log_factorial_remainder
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 from posterity.statistics.arrays import as_array, as_numbers, position_in
@@ -42,10 +42,11 @@ class Record(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A statistic, and a way to get the rest."""
+    """A statistic, and a way to get the rest, which is needed for the evidence if `is_split`."""
 
     statistics: Any
     record: Callable[[Family[Any, Any]], Record]
+    is_split: bool = True
 
 
 @quiet
@@ -75,7 +76,7 @@ def poisson(events: object, exposure: object = 1, *, axis: Axis = None) -> Sampl
 
 def _counted(rows: Trials | Events, axis: Axis) -> Sample:
     total = rows if axis is None else rows.total(axis)
-    return Sample(total, partial(_count_record, rows, total, axis))
+    return Sample(total, partial(_count_record, rows, total, axis), axis is not None)
 
 
 def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) -> Record:
@@ -108,7 +109,7 @@ def multinomial(counts: object, *, axis: Axis = None, size: int | None = None) -
         )
     total = Tallies(rows if axis is None else rows.sum(axis=axis))
     listed = Tallies(rows[..., None, :] if axis is None else np.moveaxis(rows, axis, -2))
-    return Sample(total, partial(_tally_record, listed, total))
+    return Sample(total, partial(_tally_record, listed, total), axis is not None)
 
 
 def _tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
@@ -173,7 +174,7 @@ def exponential(times: object, observed: object = None) -> Sample:
     """A sequence of waiting times."""
     rows = Waits.from_arguments(times=np.atleast_1d(as_numbers(times, "times")), observed=observed)
     total = Events(np.asarray(rows.events.sum(axis=0)), np.asarray(rows.exposure.sum(axis=0)))
-    return Sample(total, partial(_wait_record, rows))
+    return Sample(total, partial(_wait_record, rows), False)
 
 
 def _wait_record(rows: Waits, family: Any) -> Record:
@@ -187,7 +188,7 @@ def normal(values: object) -> Sample:
     rows = _sequence(values, "values", measurement_rule("values"))
     scatter = Scatter.of_rows(np.moveaxis(rows, 0, -1)[..., None])
     total = Moments(scatter.count, scatter.mean[..., 0], scatter.products[..., 0, 0])
-    return Sample(total, partial(_measurement_record, "values", rows))
+    return Sample(total, partial(_measurement_record, "values", rows), False)
 
 
 def normal_mean(values: object, sd: object) -> Sample:
@@ -195,7 +196,8 @@ def normal_mean(values: object, sd: object) -> Sample:
     measured = _sequence(values, "values", measurement_rule("values"))
     spread = as_numbers(_given(sd, "sd"), "sd")
     require((spread > 1e-140) & (spread < 1e140), "sd", spread, "positive and finite")
-    rows = Estimates.checked(measured, spread)
+    common_shape(values=measured.shape, sd=spread.shape)
+    rows = Estimates(*np.broadcast_arrays(measured, spread))
     total = rows.total(0)
     return Sample(total, partial(_estimate_record, rows, total))
 
@@ -216,7 +218,7 @@ def mvnormal(rows: object, size: int | None = None) -> Sample:
     if values.shape[-1] != (size or values.shape[-1]) or not values.shape[-1]:
         raise InputError(f"rows has {values.shape[-1]} columns, but it needs {size or 'some'}.")
     total = Scatter.of_rows(np.moveaxis(values, 0, -2))
-    return Sample(total, partial(_vector_record, values))
+    return Sample(total, partial(_vector_record, values), False)
 
 
 def _vector_record(values: Floats, family: Any) -> Record:
@@ -244,7 +246,7 @@ def _given(value: object, name: str) -> object:
 
 def _rows_last(values: Floats, axis: Axis) -> Floats:
     """The same values with the pooled axes as one, the last."""
-    axes = () if axis is None else (axis,) if np.ndim(axis) == 0 else tuple(np.ravel(axis))
+    axes = [] if axis is None else np.ravel(axis).tolist()
     kept = np.ndim(values) - len(axes)
     moved = np.moveaxis(np.asarray(values), axes, range(kept, np.ndim(values)))
     return moved.reshape(*moved.shape[:kept], int(np.prod(moved.shape[kept:])))

@@ -200,7 +200,7 @@ class Selection(Result):
 
 def _scores(models: Sequence[Model], *, comparable: bool) -> dict[str, Floats]:
     """Each score along a last axis of models, and NaN where a model has none."""
-    rows = []
+    rows: list[Any] = []
     for model in models:
         has_evidence = model.log_evidence is not None and (comparable or not model.improper)
         peak = np.nan if model.log_likelihood is None else model.log_likelihood

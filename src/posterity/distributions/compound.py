@@ -12,8 +12,9 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 
 _NODES, _WEIGHTS = legendre.leggauss(12)
+_GRADING = 8.0 ** -np.arange(1, 10)
 _TOLERANCE = 1e-8
-_BUDGET = 1 << 23
+_BUDGET = 1 << 24
 
 
 def compound(belief: Continuous, given: Callable[[Floats], Distribution]) -> Mixture:
@@ -22,9 +23,13 @@ def compound(belief: Continuous, given: Callable[[Floats], Distribution]) -> Mix
     `given` receives values shaped (*batch, nodes).
     """
     edges = belief._edges()
+    # Near an end of its range, such as a rate of zero, a parameter acts on ever smaller scales.
+    first, last = edges[..., :1], edges[..., -1:]
+    steps = (last - first) * _GRADING
+    edges = np.sort(np.concatenate([edges, first + steps, last - steps], axis=-1))
     coarse = _on_panels(belief, given, edges)
     # The middles of a few components are where too few nodes would show as steps.
-    probes = np.moveaxis(coarse._blocks[0][..., 1::7]._quantiles(np.array([0.4]))[0], -1, 0)
+    probes = np.moveaxis(coarse._blocks[0][..., 1::17]._quantiles(np.array([0.4]))[0], -1, 0)
     tails = coarse._tail(probes, False)
     while coarse.log_weights.size * len(probes) < _BUDGET:
         middles = 0.5 * (edges[..., 1:] + edges[..., :-1])
@@ -35,7 +40,7 @@ def compound(belief: Continuous, given: Callable[[Floats], Distribution]) -> Mix
             return fine
         coarse, tails = fine, finer_tails
     raise AccuracyError(
-        "This predictive needs too many nodes. Predict fewer observations, or use a conjugate prior."
+        "This predictive needs too many nodes. Predict less data, or use a conjugate prior."
     )
 
 

@@ -66,7 +66,7 @@ class Joint(Batch):
             return self._marginal(str(key))
         if self._names:
             choices = " or ".join(map(repr, self._names))
-            raise InputError(f"There is no marginal {key!r}. Choose {choices}.")
+            raise InputError(f"Choose one part of the pair with marginal(...): {choices}.")
         count = self.event_shape[-1]
         if key is None or (isinstance(key, int | np.integer) and -count <= key < count):
             return self._marginal(None) if key is None else self._marginal(None)[..., key]
@@ -128,7 +128,8 @@ class Joint(Batch):
         self._require_proper()
         prior._require_proper()
         common_shape(**{"the distribution": self.batch_shape, "prior": prior.batch_shape})
-        return np.maximum(self._divergence(prior), 0.0)[()]
+        gain: Floats = np.maximum(self._divergence(prior), 0.0)[()]
+        return gain
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one, which holds no batch."""

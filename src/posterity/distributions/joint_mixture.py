@@ -69,6 +69,8 @@ class JointPoint(Joint):
 class JointMixture(Mixed[Joint], Joint):
     """What `Mixture` gives for multivariate components. A `Point` among them is a whole value."""
 
+    logpmf, pmf = Joint.logpdf, Joint.pdf  # for mixtures of counts
+
     def __init__(self, components: Sequence[Any] | Joint, weights: ArrayLike) -> None:
         if not isinstance(components, Joint):
             like = next(part for part in components if isinstance(part, Joint))
@@ -125,7 +127,8 @@ class JointMixture(Mixed[Joint], Joint):
         highest = np.argmax(heights, axis=0).reshape(
             self.batch_shape + (1,) * len(self.event_shape)
         )
-        return np.take_along_axis(np.array(peaks), highest[None], 0)[0]
+        mode: Floats = np.take_along_axis(np.array(peaks), highest[None], 0)[0]
+        return mode
 
     def _climb(self, x: Floats) -> Floats:
         """Modal EM (Li, Ray and Lindsay 2007), each step of which raises the density."""
@@ -151,15 +154,13 @@ def as_joint(given: Any, like: Joint, name: str) -> Any:
         given = JointPoint(given.value, like)
     elif isinstance(given, Mixture) and all(isinstance(b, Point) for b in given._blocks):
         points = [as_joint(point, like, name) for point in given.components]
-        given = JointMixture(
-            points, given.weights[(..., *(0,) * len(like.event_shape), slice(None))]
-        )
+        given = JointMixture(points, given.weights.reshape(-1, len(points))[0])
     if isinstance(given, Joint) and given._names == like._names:
         if given.event_shape == like.event_shape:
             return given
         raise InputError(
             f"{name} is over values of shape {given.event_shape}, but they have shape "
-            f"{like.event_shape}. Give it an entry for each category or column."
+            f"{like.event_shape}. Give it an entry for each category or unknown."
         )
     if isinstance(given, Joint):
         raise InputError(f"{name} must be of the same kind as a {type(like).__name__}.")

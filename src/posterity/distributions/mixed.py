@@ -63,7 +63,8 @@ class Mixed(Batch, Generic[B]):
     @property
     def components(self) -> tuple[B, ...]:
         """The distributions that are mixed, each with the mixture's batch shape."""
-        return tuple(block[..., k] for block in self._blocks for k in range(block.batch_shape[-1]))
+        blocks: tuple[Any, ...] = self._blocks
+        return tuple(block[..., k] for block in blocks for k in range(block.batch_shape[-1]))
 
     def _take(self, positions: Indices) -> Self:
         def spread(count: int) -> Indices:

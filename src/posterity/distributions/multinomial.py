@@ -19,6 +19,8 @@ class _Counts(JointParametric):
 
     trials: Floats
 
+    logpmf, pmf = JointParametric.logpdf, JointParametric.pdf
+
     @abstractmethod
     def _log_probability(self, counts: Floats) -> Floats:
         """For whole counts that sum to `trials`."""

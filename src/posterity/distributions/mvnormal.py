@@ -12,6 +12,7 @@ from posterity.distributions.student_t import StudentT
 from posterity.numerics.arrays import Floats, as_finite, as_positive
 from posterity.numerics.matrices import (
     as_positive_definite,
+    cholesky,
     diagonal,
     log_determinant,
     scaled,
@@ -27,7 +28,7 @@ class _Elliptical(JointParametric):
 
     @cached_property
     def _root(self) -> Floats:
-        return np.linalg.cholesky(self.scale)
+        return cholesky(self.scale)
 
     @property
     def _log_normal_peak(self) -> Floats:

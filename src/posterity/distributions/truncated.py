@@ -8,6 +8,7 @@ from scipy import special
 
 from posterity.distributions.continuous import Continuous
 from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.quadrature import integrate
 from posterity.numerics.special import LOG_HALF, log1m_exp
 
 _LAST_SCORE = 7.5
@@ -101,14 +102,27 @@ class Truncated(Continuous):
         scores = np.linspace(-_LAST_SCORE, _LAST_SCORE, 9).reshape(-1, *(1,) * np.ndim(self.low))
         return np.sort(np.moveaxis(self._link_quantile(special.ndtr(scores), False), 0, -1))
 
+    def _about(self, centre: Floats, power: int) -> Floats:
+        """E[(X - centre)^power], whose error is small beside the spread and not just the size."""
+        flat, centres = self._flat, np.reshape(centre, -1)
+        edges = flat._edges()
+
+        def integrand(rows: Indices, nodes: Floats) -> Floats:
+            gaps = self._link.from_real(nodes.T) - centres[rows]
+            return (np.exp(flat._take(rows)._link_logpdf(nodes.T)) * gaps**power).T
+
+        # Far from zero or far out in a tail, the density is known to fewer digits.
+        spacing = np.spacing(abs(edges[:, 4])) / (edges[:, 5] - edges[:, 3])
+        rounding = np.fmax(spacing, np.spacing(abs(flat._log_mass))).max(initial=0)
+        tolerance = float(np.clip(30 * rounding, 1e-8, 1e-2))
+        return integrate(integrand, edges, tolerance).reshape(self.batch_shape)
+
     def _mean(self) -> Floats:
-        return self._moment(1)
+        median = self._quantile(np.array(0.5), False)
+        return median + self._about(median, 1)
 
     def _var(self) -> Floats:
-        flat = self._take(self._positions.reshape(-1))
-        mean = flat._mean()
-        spread = flat._expect(lambda rows, z, link: (link.from_real(z) - mean[rows]) ** 2)
-        return spread.reshape(self.batch_shape)
+        return self._about(self._mean(), 2)
 
     def _mode(self) -> Floats:
         return np.clip(self.base._mode(), self.low, self.high)

@@ -14,6 +14,7 @@ from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_finite, as_positive, common_shape, require
 from posterity.numerics.matrices import (
     as_positive_definite,
+    cholesky,
     diagonal,
     log_determinant,
     outer,
@@ -62,11 +63,11 @@ class InverseWishart(JointParametric):
         return scaled(1 / (self.df + self.event_shape[0] + 1), self.scatter)
 
     def _divergence(self, prior: Self) -> Floats:
-        size, root = self.event_shape[0], np.linalg.cholesky(self.scatter)
+        size, root = self.event_shape[0], cholesky(self.scatter)
         after, before = (0.5 * (part.df[..., None] - np.arange(size)) for part in (self, prior))
         shapes = (after - before) * special.digamma(after)
         shapes -= log_rising_factorial(before, after - before)
-        growth = log_determinant(root) - log_determinant(np.linalg.cholesky(prior.scatter))
+        growth = log_determinant(root) - log_determinant(cholesky(prior.scatter))
         trace = diagonal(whitened(root, prior.scatter)).sum(axis=-1)
         gain: Floats = shapes.sum(axis=-1) + 0.5 * (prior.df * growth + self.df * (trace - size))
         return gain
@@ -75,7 +76,7 @@ class InverseWishart(JointParametric):
         size = self.event_shape[0]
         valid, root = root_where_valid(x)
         log_density = (
-            0.5 * self.df * (log_determinant(np.linalg.cholesky(self.scatter)) - size * np.log(2))
+            0.5 * self.df * (log_determinant(cholesky(self.scatter)) - size * np.log(2))
             - special.multigammaln(0.5 * self.df, size)
             - 0.5 * (self.df + size + 1) * log_determinant(root)
             - 0.5 * diagonal(whitened(root, self.scatter)).sum(axis=-1)
@@ -92,7 +93,7 @@ class InverseWishart(JointParametric):
         factor = np.tril(rng.standard_normal(shape + self.event_shape), -1)
         chi_squares = rng.chisquare(self.df[..., None] - steps, (*shape, len(steps)))
         factor[..., steps, steps] = np.sqrt(np.maximum(chi_squares, 1e-280))
-        root: Floats = np.linalg.cholesky(self.scatter) @ np.linalg.inv(factor).mT
+        root: Floats = cholesky(self.scatter) @ np.linalg.inv(factor).mT
         return root
 
     def _frozen(self, stats: Any) -> Any:
@@ -159,7 +160,7 @@ class NormalInverseWishart(JointParametric):
 
     def _divergence(self, prior: Self) -> Floats:
         ratio, size = prior.kappa / self.kappa, self.event_shape[1]
-        distance = squared_distance(np.linalg.cholesky(self.scatter), self.loc - prior.loc)
+        distance = squared_distance(cholesky(self.scatter), self.loc - prior.loc)
         of_mean = size * (ratio - 1 - np.log(ratio)) + prior.kappa * self.df * distance
         return self._covariance._divergence(prior._covariance) + 0.5 * of_mean
 

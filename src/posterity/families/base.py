@@ -119,8 +119,7 @@ class Family(ABC, Generic[D, S]):
             given = self.named.get(given.strip().lower()) or parse_distribution(given, self.named)
         if isinstance(default, Joint):
             given = as_joint(given, default, "The prior")
-        for part in given._blocks if isinstance(given, Mixed) else (given,):
-            self._check(part)
+        self._check(given)
         return given
 
     def prior_words(self, prior: Any) -> str:
@@ -129,7 +128,8 @@ class Family(ABC, Generic[D, S]):
         if name is None:
             return f"{prior!r} on the {self.parameter}"
         density = f"{prior!r:.80}" if prior.proper else "improper"
-        return f"the {name.title() if name in _PEOPLE else name} prior ({density}) on the {self.parameter}"
+        name = name.title() if name in _PEOPLE else name
+        return f"the {name} prior ({density}) on the {self.parameter}"
 
     def posterior(self, prior: Any, statistics: S) -> Any:
         """The posterior alone, under any prior that `prior` returns."""
@@ -172,7 +172,7 @@ class Family(ABC, Generic[D, S]):
     def best_fit(self, prior: Any, statistics: S) -> tuple[Floats, int]:
         """The greatest log likelihood where the prior has support, and the parameters it took."""
         if isinstance(prior, Mixed):
-            fits = [self.best_fit(block, statistics[..., None]) for block in prior._blocks]
+            fits = [self.best_fit(block, _beside(statistics)) for block in prior._blocks]
             peaks = np.concatenate([peak for peak, _ in fits], axis=-1)
             peak = np.where(prior.log_weights > -np.inf, peaks, -np.inf).max(axis=-1)
             return peak, max(count for _, count in fits)
@@ -211,10 +211,10 @@ class Family(ABC, Generic[D, S]):
 
     def _update_mixture(self, prior: Mixed[Any], statistics: S) -> Update:
         """Update each component, and weight it by its evidence (Diaconis and Ylvisaker 1985)."""
-        updates = [self._update(block, statistics[..., None]) for block in prior._blocks]
+        updates = [self._update(block, _beside(statistics)) for block in prior._blocks]
         evidence = np.concatenate([update.log_evidence for update in updates], axis=-1)
         log_weights = prior.log_weights + evidence
-        posterior = prior._of([update.posterior for update in updates], log_weights)
+        posterior = mixture_of([update.posterior for update in updates], log_weights)
         return Update(posterior, log_sum_exp(log_weights))
 
     def _update_range(self, prior: Uniform | Truncated, statistics: S) -> Update:
@@ -240,7 +240,9 @@ class Family(ABC, Generic[D, S]):
         return Update(posterior, self.log_likelihood(mean, statistics) - posterior._logpdf(mean))
 
     def _check(self, prior: Any) -> None:
-        if isinstance(prior, self.conjugate):
+        for block in prior._blocks if isinstance(prior, Mixed) else ():
+            self._check(block)
+        if isinstance(prior, self.conjugate | Mixed):
             return
         is_cut = isinstance(prior, Truncated) and isinstance(prior.base, self.conjugate)
         extremes: tuple[Floats, ...]
@@ -252,11 +254,17 @@ class Family(ABC, Generic[D, S]):
             kinds = f"{self.conjugate.__name__}, Point{'' if self.flat is None else ', Uniform'}"
             shown = type(prior).__name__ if isinstance(prior, Batch) else f"{prior!r:.60}"
             raise InputError(
-                f"{shown} is not a conjugate prior for the {self.parameter}. Give {option('prior')} "
-                f"a {kinds} or a mixture of them, or one of the names {', '.join(self.named)}."
+                f"{shown} is not a conjugate prior for the {self.parameter}. Give "
+                f"{option('prior')} a {kinds} or a mixture of them, or one of the names "
+                f"{', '.join(self.named)}."
             )
         if not all(self.is_possible(value).all() for value in extremes):
             raise InputError(
                 f"The prior {prior!r} reaches values that the {self.parameter} cannot have. "
                 f"Correct it, or use a prior such as {option('prior', self.remedy)}."
             )
+
+
+def _beside(statistics: Any) -> Any:
+    """The same statistics for each component of a mixture."""
+    return statistics[..., None]

@@ -13,7 +13,7 @@ from posterity.distributions.binomial import (
     binomial_logpmf,
 )
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, elementwise
 from posterity.statistics import Trials
 
 _ONE_SIDED = "there are zero successes or zero failures"
@@ -50,7 +50,8 @@ class BinomialFamily(Family[Beta, Trials]):
         return Beta._of(a, b)
 
     def conjugate_evidence(self, prior: Beta, statistics: Trials) -> Floats:
-        return beta_binomial_logpmf(statistics.successes, statistics.trials, prior.a, prior.b)
+        counts = statistics.successes, statistics.trials
+        return elementwise(beta_binomial_logpmf, *counts, prior.a, prior.b)
 
     def log_likelihood(self, value: Floats, statistics: Trials) -> Floats:
         return binomial_logpmf(statistics.successes, statistics.trials, value)

@@ -62,7 +62,7 @@ def elicit(
 
 
 def _maker(makers: Mapping[str, Any], name: str | None, kind: object, source: str) -> Any:
-    if name not in makers:
+    if name is None or name not in makers:
         raise InputError(f"Cannot elicit {kind!r} from {source}. Choose from {', '.join(makers)}.")
     return makers[name]
 
@@ -129,7 +129,7 @@ def _gamma_between(p: Floats, x: Floats) -> Gamma:
     require(x > 0, "the quantiles' value", x, "positive")
 
     def rate(shape: Floats) -> Floats:
-        return np.exp(Gamma._of(shape, 1)._link_quantile(p[0], False) - np.log(x[0]))
+        return np.asarray(np.exp(Gamma._of(shape, 1)._link_quantile(p[0], False) - np.log(x[0])))
 
     def excess(shape: Floats) -> Floats:
         low, high = Gamma._of(shape, 1)._link_quantile(p[:, None], False)

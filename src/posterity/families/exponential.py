@@ -1,12 +1,16 @@
 """A hazard rate, from waiting times that may be censored."""
 
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from posterity.distributions.exponential import Exponential, Lomax
 from posterity.distributions.gamma import Gamma
+from posterity.distributions.mixture import Mixture
+from posterity.distributions.truncated import Truncated
+from posterity.distributions.uniform import Uniform
 from posterity.families.poisson import RateFamily
 from posterity.numerics.arrays import Floats
 from posterity.numerics.special import log_rising_factorial
@@ -39,7 +43,21 @@ class ExponentialFamily(RateFamily):
         return log_evidence
 
     def log_likelihood(self, value: Floats, statistics: Events) -> Floats:
-        return special.xlogy(statistics.events, value) - value * statistics.exposure
+        log_density = special.xlogy(statistics.events, value) - value * statistics.exposure
+        return np.where(value == np.inf, np.inf, log_density)  # the MLE when all times are zero
+
+    def predictive(self, belief: Any, *design: Floats) -> Any:
+        predictive = super().predictive(belief, *design)
+        if not isinstance(belief, Uniform | Truncated):
+            return predictive
+        # Rates near zero give a power tail, which can make a moment infinite. No finite set of
+        # nodes has one, so a Lomax of negligible weight carries it.
+        shape = getattr(belief.base, "shape", 1) if isinstance(belief, Truncated) else 1
+        tail = Lomax._of(shape, 1 / belief.high)
+        log_weights = np.stack(
+            np.broadcast_arrays(0.0, np.where(belief.low > 0, -np.inf, -600)), -1
+        )
+        return Mixture._of([predictive[..., None], tail[..., None]], log_weights)
 
     def conjugate_predictive(self, belief: Gamma, *design: Floats) -> Lomax:
         return Lomax._of(belief.shape, belief.rate)

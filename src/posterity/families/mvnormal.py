@@ -7,6 +7,7 @@ from posterity.distributions.wishart import NormalInverseWishart, stacked
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, Mask
 from posterity.numerics.matrices import (
+    cholesky,
     diagonal,
     is_positive_definite,
     log_determinant,
@@ -59,7 +60,7 @@ class MvNormalFamily(Family[NormalInverseWishart, Scatter]):
         return NormalInverseWishart._of(loc, kappa, prior.df + count, scatter)
 
     def conjugate_evidence(self, prior: NormalInverseWishart, statistics: Scatter) -> Floats:
-        count, root = np.asarray(statistics.count), np.linalg.cholesky(prior.scatter)
+        count, root = np.asarray(statistics.count), cholesky(prior.scatter)
         halves = 0.5 * (prior.df[..., None] - np.arange(self.size))
         # log |Ψ + gain| - log |Ψ|, which keeps its digits under a strong prior.
         growth = _log_growth(whitened(root, _gain(prior, statistics)))
@@ -98,7 +99,7 @@ def _gain(prior: NormalInverseWishart, statistics: Scatter) -> Floats:
 
 def _log_growth(gain: Floats) -> Floats:
     """log |I + gain|, from the part of each Cholesky pivot that exceeds one."""
-    root = np.linalg.cholesky(np.eye(gain.shape[-1]) + gain)
+    root = cholesky(np.eye(gain.shape[-1]) + gain)
     excess = diagonal(gain) - (np.tril(root, -1) ** 2).sum(axis=-1)
     growth: Floats = np.log1p(excess).sum(axis=-1)
     return growth

@@ -67,9 +67,10 @@ class NormalMeanFamily(Family[Normal, Estimates]):
         return np.where(statistics.se < np.inf, statistics.estimate, np.nan)
 
     def design(self, sd: Any = None) -> tuple[Floats, ...]:
-        if sd is None and self.sd is None:
+        sd = self.sd if sd is None else sd
+        if sd is None:
             raise InputError("The measurements have different sd. Give the new one's with sd=.")
-        return (as_positive(self.sd if sd is None else sd, "sd"),)
+        return (as_positive(sd, "sd"),)
 
     def conjugate_predictive(self, belief: Normal, *design: Floats) -> Normal:
         return Normal._of(belief.loc, np.hypot(belief.sd, design[0]))

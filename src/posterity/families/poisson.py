@@ -13,7 +13,7 @@ from posterity.distributions.poisson import (
     poisson_logpmf,
 )
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats, as_positive
+from posterity.numerics.arrays import Floats, as_positive, elementwise
 from posterity.statistics import Events
 
 
@@ -62,7 +62,8 @@ class PoissonFamily(RateFamily):
 
     def conjugate_evidence(self, prior: Gamma, statistics: Events) -> Floats:
         exposure = statistics.exposure
-        log_pmf = negative_binomial_logpmf(statistics.events, prior.shape, prior.rate / exposure)
+        rate = prior.rate / exposure
+        log_pmf = elementwise(negative_binomial_logpmf, statistics.events, prior.shape, rate)
         return np.where(exposure > 0, log_pmf, 0.0)
 
     def log_likelihood(self, value: Floats, statistics: Events) -> Floats:

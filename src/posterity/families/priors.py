@@ -80,7 +80,8 @@ class _Parser:
         self.tokens: list[str] = ["", *reversed(_TOKEN.findall(text))]
 
     def mixture(self) -> Any:
-        weights, components = [], []
+        weights: list[float] = []
+        components: list[Any] = []
         while not components or self._accept("+"):
             weights.append(1.0 if self._at_name() else self._weight())
             components.append(self._call())

@@ -28,8 +28,8 @@ def scaled(factors: Floats, matrices: Floats) -> Floats:
 def is_positive_definite(matrices: Floats) -> Mask:
     """Judged on the correlations, so that the coordinates' units do not matter."""
     correlations = matrices / outer(np.sqrt(diagonal(matrices)))
-    finite = np.isfinite(correlations).all(axis=(-2, -1))
-    usable = np.where(finite[..., None, None], correlations, 0.0)
+    finite = np.isfinite(correlations).all(axis=(-2, -1), keepdims=True)
+    usable = np.where(finite, correlations, 0.0)
     symmetric = (abs(usable - usable.mT) < 1e-8).all(axis=(-2, -1))
     return np.asarray(symmetric & (np.linalg.eigvalsh(usable)[..., 0] > _SINGULAR))
 
@@ -44,11 +44,20 @@ def as_positive_definite(values: ArrayLike, name: str) -> Floats:
     return 0.5 * (matrices + matrices.mT)
 
 
+def cholesky(matrices: Floats) -> Floats:
+    """The lower triangular L of each matrix L Lᵀ."""
+    return np.asarray(np.linalg.cholesky(matrices), np.float64)
+
+
+def _inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices), np.float64)
+
+
 def root_where_valid(matrices: Floats) -> tuple[Mask, Floats]:
     """Which matrices are covariances, and their Cholesky factors; the identity for the rest."""
     valid = is_positive_definite(matrices)
     usable = np.where(valid[..., None, None], matrices, np.eye(matrices.shape[-1]))
-    return valid, np.linalg.cholesky(usable)
+    return valid, cholesky(usable)
 
 
 def log_determinant(root: Floats) -> Floats:
@@ -59,14 +68,14 @@ def log_determinant(root: Floats) -> Floats:
 
 def squared_distance(root: Floats, gaps: Floats) -> Floats:
     """xᵀ (L Lᵀ)⁻¹ x for each vector x in `gaps`."""
-    scores = transformed(np.linalg.inv(root), gaps)
+    scores = transformed(_inverse(root), gaps)
     distance: Floats = np.einsum("...i,...i->...", scores, scores)
     return distance
 
 
 def whitened(root: Floats, matrices: Floats) -> Floats:
     """L⁻¹ M L⁻ᵀ, whose trace is that of (L Lᵀ)⁻¹ M."""
-    inverse = np.linalg.inv(root)
+    inverse = _inverse(root)
     return inverse @ matrices @ inverse.mT
 
 

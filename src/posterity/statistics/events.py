@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from posterity.statistics.arrays import FloatArray
 from posterity.statistics.base import Statistic
@@ -30,8 +30,8 @@ class Events(Statistic):
     events: FloatArray
     exposure: FloatArray
 
-    spellings = (("events", "exposure"), ("events",))
-    counts = ("events",)
+    spellings: ClassVar[tuple[tuple[str, ...], ...]] = (("events", "exposure"), ("events",))
+    counts: ClassVar[tuple[str, ...]] = ("events",)
 
     @classmethod
     def checked(cls, events: object, exposure: object = None) -> Self:
