@@ -46,7 +46,7 @@ def binomial(size: int):
     y, n = counts(size)
     prior, theirs = po.Beta(2, 3), distributions.Beta(2, 3)
     return {
-        "interval": lambda: po.binomial(y, n, prior).posterior.interval(),
+        "interval": lambda: po.binomial(y, n, prior).posterior.interval(0.95),
         "evidence": lambda: po.binomial(y, n, prior).log_evidence,
     }, {
         "interval": lambda: models.binomial_beta(n=n, x=y, prior=theirs).dist.interval(0.95),
@@ -69,7 +69,7 @@ def poisson(size: int):
         ).dist.logpmf(y)
 
     return {
-        "interval": lambda: po.poisson(y, t, prior).posterior.interval(),
+        "interval": lambda: po.poisson(y, t, prior).posterior.interval(0.95),
         "evidence": lambda: po.poisson(y, t, prior).log_evidence,
     }, {
         "interval": lambda: models.poisson_gamma(x_total=y, n=t, prior=theirs).dist.interval(0.95),
@@ -89,7 +89,7 @@ def normal(size: int):
         return models.normal(**sums, prior=theirs).inverse_gamma.dist.interval(0.95)
 
     return {
-        "interval": lambda: po.normal(y, prior=prior).posterior.marginal("variance").interval()
+        "interval": lambda: po.normal(y, prior=prior).posterior.marginal("variance").interval(0.95)
     }, {"interval": peer}
 
 

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -81,7 +81,25 @@ class Batch(ABC):
             )
 
 
-class Parametric(Batch):
+class ByValue(Batch):
+    """A batch that equals another of its type when the attributes in `_parameters` do."""
+
+    _parameters: ClassVar[Collection[str]]
+
+    @property
+    def _values(self) -> list[Floats]:
+        return [getattr(self, name) for name in self._parameters]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, type(self)):
+            return NotImplemented
+        return all(map(np.array_equal, self._values, other._values))
+
+    def __hash__(self) -> int:
+        return hash((type(self), self.batch_shape, *(float(v.sum()) for v in self._values)))
+
+
+class Parametric(ByValue):
     """A batch that a few arrays describe, one number each per member.
 
     A subclass lists the attributes in `_parameters`, in the order of its constructor, which
@@ -117,20 +135,8 @@ class Parametric(Batch):
             made._assign(proper=False)
         return made
 
-    @property
-    def _values(self) -> list[Floats]:
-        return [getattr(self, name) for name in self._parameters]
-
     def _take(self, positions: Indices) -> Self:
         return self._of(*(value.take(positions) for value in self._values), proper=self.proper)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, type(self)):
-            return NotImplemented
-        return all(map(np.array_equal, self._values, other._values))
-
-    def __hash__(self) -> int:
-        return hash((type(self), self.batch_shape, *(float(v.sum()) for v in self._values)))
 
     def __repr__(self) -> str:
         shown = (

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from posterity.distributions.base import Seed, Size, draw_shape
-from posterity.distributions.batch import Batch
+from posterity.distributions.batch import Batch, ByValue
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet
 
@@ -112,7 +112,8 @@ class Joint(Batch):
     @quiet
     def pdf(self, x: Any) -> Floats:
         """The density, or the probability of a vector of counts."""
-        return np.exp(self.logpdf(x))
+        density: Floats = np.exp(self.logpdf(x))
+        return density
 
     @quiet
     def sample(self, size: Size = None, rng: Seed = None) -> Any:
@@ -154,7 +155,7 @@ class Joint(Batch):
         return value
 
 
-class JointParametric(Joint):
+class JointParametric(ByValue, Joint):
     """A joint distribution that a few numbers, vectors and matrices describe.
 
     `_parameters` gives each attribute's rank, in the order of the constructor.
@@ -196,21 +197,9 @@ class JointParametric(Joint):
         made._assign(proper=proper)
         return made
 
-    @property
-    def _values(self) -> list[Floats]:
-        return [getattr(self, name) for name in self._parameters]
-
     def _take(self, positions: Indices) -> Self:
         taken = (take_members(value, self.batch_shape, positions) for value in self._values)
         return self._of(*taken, proper=self.proper)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, type(self)):
-            return NotImplemented
-        return all(map(np.array_equal, self._values, other._values))
-
-    def __hash__(self) -> int:
-        return hash((type(self), self.batch_shape, *(float(v.sum()) for v in self._values)))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(map(_show, self._values))})"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -49,7 +49,7 @@ class Statistic(ABC):
     @classmethod
     def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
         """The statistic from the sums of `summands`, and from their "centre" if they have one."""
-        return cls(**{name: sums[name] for name in cls.__match_args__})
+        return cls(**{field.name: sums[field.name] for field in fields(cls)})
 
     def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
         """Whether the centre of these sums was near enough to each group to keep its digits."""

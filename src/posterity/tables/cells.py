@@ -34,10 +34,10 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
         WHEN lower({cell}) IN ('true', 'false') THEN (lower({cell}) = 'true')::DOUBLE
         ELSE 'inf'::DOUBLE END"""
     # A cell without a point means the same under every option, and needs no regular expression.
-    # Nor does "12.0", as pandas writes a count, if the point is the decimal mark.
+    # Nor does "12.0", as pandas writes a count, or any measurement, if points mark decimals.
     simple = f"NOT contains({column}, '.')"
     if options.decimal_mark == ".":
-        simple += f" OR suffix({column}, '.0')"
+        simple += f" OR suffix({column}, '.0')" if count else " OR true"
     simple = f"{column} < 'A' AND ({simple})"  # a cast that fails on a word is slow
     return f"coalesce(CASE WHEN {simple} THEN TRY_CAST({column} AS DOUBLE) END, {careful})"
 
