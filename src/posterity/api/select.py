@@ -76,6 +76,7 @@ def _no_evidence(models: Mapping[Any, Model]) -> str | None:
     for name, model in models.items():
         if model.log_evidence is None:
             return f"Model {name!r} cannot be weighed. {model.no_evidence}"
+    for name, model in models.items():
         if own := model.improper - shared:
             return (
                 f"Model {name!r} has {' and '.join(sorted(own))}, which is improper and which the "
