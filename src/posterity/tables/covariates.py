@@ -163,8 +163,8 @@ def _unnamed_columns(covariates: object) -> list[tuple[Term, object]]:
 def _is_category(given: Any, data: Any) -> bool:
     """Whether it is a pandas category, whose levels may be numbers."""
     if isinstance(given, str):
-        types = getattr(data, "dtypes", None)
-        return hasattr(types, "get") and str(types.get(given)) == "category"  # type: ignore[union-attr]
+        is_pandas = hasattr(type(data), "iloc")
+        return is_pandas and str(data.dtypes.get(given)) == "category"
     return str(getattr(given, "dtype", "")) == "category"
 
 

@@ -37,11 +37,10 @@ def james_stein(statistics: Estimates | Moments) -> Pooling:
     centre = statistics.total()
     gaps = statistics.estimate - centre.estimate
     share = min(1.0, bias * (groups - 3) / (gaps * gaps @ statistics.precision))
-    variance = (
-        (1 - share) * statistics.se**2
-        + share * centre.se**2
-        + 2 * (share * gaps) ** 2 / (groups - 3)
-    )
+    # However alike they look, a few groups cannot show that they are the same.
+    at_most = min(share, (groups - 3) / (groups - 1))
+    variance = (1 - at_most) * statistics.se**2 + at_most * centre.se**2
+    variance += 2 * (at_most * gaps) ** 2 / (groups - 3)
     return Pooling(
         posterior=Normal._of(statistics.estimate - share * gaps, np.sqrt(variance)),
         new_group=None,
@@ -53,5 +52,4 @@ def james_stein(statistics: Estimates | Moments) -> Pooling:
         prior="none, as the share is the James-Stein estimate; intervals are Morris's",
         method="plug-in",
         error=float,
-        on_boundary=share == 1,
     )

@@ -128,8 +128,7 @@ def _doubts(statistics: Statistic) -> tuple[str, ...]:
         return ()
     return (
         f"In {few:,} of the {len(counts):,} groups a count is below {_FEW_EVENTS}, where the "
-        f"transformed value is biased and far from normal. {option('method', 'full')} without "
-        f"{option('transform')} is exact.",
+        "transformed value is biased and far from normal. Full Bayes needs no transform.",
     )
 
 
