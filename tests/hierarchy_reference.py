@@ -60,10 +60,11 @@ class Reference:
     def expect(self, function, step_at=None):
         """E[function(t, s)]. Panels crowd around `step_at`, where a needle's cdf jumps."""
         total = 0.0
-        for s, ds, edges in zip(self.s, self.ds, self.edges, strict=True):
+        for s, ds, even in zip(self.s, self.ds, self.edges, strict=True):
+            edges = even
             if step_at is not None:
                 crowd = step_at + np.outer([-1, 1], 4.0 ** -np.arange(13)).ravel()
-                edges = np.unique([*edges, *np.clip(crowd, edges[0], edges[-1])])
+                edges = np.unique([*even, *np.clip(crowd, even[0], even[-1])])
             t, dt = panels(edges)
             total += ds * np.sum(dt * np.exp(self.log_density(t, s) - self.top) * function(t, s))
         return total / self.total

@@ -131,7 +131,7 @@ def test_hard_inputs(case):
 )
 def test_probabilities_are_within_the_stated_error(counts, sizes, rates):
     names = ("successes", "trials") if rates else ("events", "exposure")
-    r, truth = po.shrink(**dict(zip(names, (counts, sizes)))), Reference(counts, sizes, rates)
+    r, truth = po.shrink(**{names[0]: counts, names[1]: sizes}), Reference(counts, sizes, rates)
     found = [
         truth.cdf(1, r.posterior[1].ppf(0.3)) - 0.3,
         truth.cdf(None, r.new_group.median()) - 0.5,

@@ -64,6 +64,12 @@ def test_groups_are_dependent_as_joint_draws_show(data):
     assert_allclose(np.mean(draws < posterior.ppf(0.3), axis=0), 0.3, atol=0.004)
 
 
+def test_groups_stay_dependent_on_another_scale(shops):
+    logits = shops.posterior.transform("logit")
+    assert po.prob_greater(logits[1], logits[0]) == pytest.approx(shops.prob_greater("b", "a"))
+    assert po.prob_greater(logits[1], logits[1]) == 0
+
+
 def test_posterior_has_every_summary(shops):
     one = shops["b"]
     x = np.linspace(0, 1, 4001)[1:-1]
@@ -136,5 +142,5 @@ def test_bad_input_names_the_cause(arguments, message):
 def test_improper_evidence_and_unknown_labels_are_errors(shops):
     with pytest.raises(po.InputError, match="improper"):
         _ = po.shrink(SHOPS, **COLUMNS, prior="gelman").log_evidence
-    with pytest.raises(po.InputError, match="no group 'B'. Did you mean 'b'"):
+    with pytest.raises(po.InputError, match=r"no group 'B'. Did you mean 'b'"):
         shops.prob_greater("a", "B")

@@ -93,8 +93,13 @@ class Mixed(Batch, Generic[B]):
         return values[0] if len(values) == 1 else np.concatenate(values, axis=-1)
 
     def _average(self, values: Floats) -> Floats:
+        # Weights that members share are raised only once.
+        once = tuple(slice(None if step else 1) for step in self.log_weights.strides[:-1])
+        weighted = values * np.exp(self.log_weights[once])
+        if np.isfinite(plain := weighted.sum(axis=-1)).all():
+            return plain + np.zeros(self.batch_shape)
         # A component without weight counts for nothing, even where its value is infinite.
-        weighted = np.where(np.isfinite(values), values * np.exp(self.log_weights), values)
+        weighted = np.where(np.isfinite(values), weighted, values)
         total: Floats = np.where(self.log_weights > -np.inf, weighted, 0.0).sum(axis=-1)
         return total
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -13,7 +13,11 @@ from posterity.distributions.links import Link
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.mixture_quantiles import normal_quantiles, tabulated_quantiles
 from posterity.distributions.normal import Normal
+from posterity.distributions.point import Point
 from posterity.numerics.arrays import Floats, Indices, in_chunks
+
+if TYPE_CHECKING:
+    from posterity.distributions.maps import Map
 
 _CHUNK_COMPONENTS = 1 << 14
 _CENTRAL = 0.4995
@@ -149,6 +153,18 @@ class SharedMixture(Mixture):
     def _link(self) -> Link:  # type: ignore[override]
         return self._nodes.link
 
+    @property
+    def _discrete(self) -> bool:
+        return False
+
+    @property
+    def _cost(self) -> int:
+        return len(self._nodes.log_weights)
+
+    def _transform(self, function: "Map") -> Distribution:
+        is_known = isinstance(self._nodes.components(np.zeros(1, np.intp)), Point)
+        return (Mixture if is_known else Continuous)._transform(self, function)
+
     def _dense(self, members: Indices) -> Mixture:
         return Mixture._of([self._nodes.components(members)], self._nodes.log_weights)
 
@@ -239,7 +255,12 @@ class SharedMixture(Mixture):
         self, other: Distribution, only_difference: bool = False
     ) -> tuple[Distribution, Distribution, Floats] | None:
         """Both distributions at each shared node, and the nodes' log weights; None if unrelated."""
-        if not isinstance(other, SharedMixture) or other._nodes is not self._nodes:
+        if not isinstance(other, SharedMixture):
+            from posterity.distributions.pairs import SharesNodes
+
+            swapped = other._given_shared(self) if isinstance(other, SharesNodes) else None
+            return swapped and (swapped[1], swapped[0], swapped[2])
+        if other._nodes is not self._nodes:
             return None
         shape = np.broadcast_shapes(self.batch_shape, other.batch_shape)
         first, second, log_weights = self._nodes.pair(

@@ -58,6 +58,23 @@ class Transformed(Continuous):
     def __repr__(self) -> str:
         return f"{self._map.name}({self.source!r})"
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Transformed):
+            return NotImplemented
+        return self._map == other._map and self.source == other.source
+
+    def __hash__(self) -> int:
+        return hash(self.source)
+
+    def _given_shared(
+        self, other: Distribution, only_difference: bool = False
+    ) -> tuple[Distribution, Distribution, Floats] | None:
+        """Groups of one hierarchy stay dependent on any scale."""
+        from posterity.distributions.pairs import SharesNodes
+
+        shared = self.source._given_shared(other) if isinstance(self.source, SharesNodes) else None
+        return shared and (shared[0]._transform(self._map), shared[1], shared[2])
+
     def _source_side(self, upper: bool) -> bool:
         return upper == (self._map.sign > 0)
 

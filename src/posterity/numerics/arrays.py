@@ -102,6 +102,14 @@ def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
         raise InputError(f"{listed}. Give them the same shape, or a single value.") from None
 
 
+def by_rows(operation: np.ufunc, rows: Floats, columns: Floats) -> Floats:
+    """The outer sum or product, stored so that NumPy's inner loop runs over the longer axis."""
+    table: Floats = operation(
+        rows[:, None], columns, order="F" if len(rows) > len(columns) else "C"
+    )
+    return table
+
+
 def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Floats:
     """Join ``function(rows)`` over slices of ``range(size)``, on several cores where there are.
 

@@ -1,5 +1,7 @@
 """Replacing a long weighted sum by a short one that gives the same answer for smooth functions."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,30 +13,31 @@ _ORDER = 27
 _POINTS, _TO_COEFFICIENTS = chebyshev_rule(_ORDER)
 
 
-def condense(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats, Floats]:
     """Fewer positive values (m,) and weights (m, q) with the same Σ weights·f(values).
 
     It is exact to rounding for any f whose singularities all lie on the negative axis, such as
     log Γ(a + v) or 1 / (a + v) for every a > 0 at once: those are analytic in a strip around real
-    log v, where Chebyshev interpolation converges at a known rate.
+    log v, where Chebyshev interpolation converges at a known rate. `weights` gives those of a
+    slice of the values, so that they are never all in memory.
     """
     if len(values) <= 4 * _ORDER:
-        return values, weights
+        return values, weights(slice(None))
     logs = np.log(values)
     low, width = logs.min(), max(np.ptp(logs), 1e-6)
     count = int(width / _PANEL_WIDTH) + 1
     if len(values) <= 2 * _ORDER * count:
-        return values, weights
+        return values, weights(slice(None))
     width = width * (1 + 1e-12) / count
 
     def moments(chunk: slice) -> Floats:
         place = (logs[chunk] - low) / width
         panel = np.floor(place)
         table = chebyshev_table(2 * (place - panel) - 1, _ORDER)
-        own = weights[chunk].T
+        own = weights(chunk).T
         return np.array([[(own * (panel == i)) @ table.T for i in range(count)]])
 
-    summed = in_chunks(moments, len(values), 4096).sum(axis=0)
+    summed = in_chunks(moments, len(values), 8192).sum(axis=0)
     nodes = np.exp(low + width * (np.arange(count)[:, None] + (_POINTS + 1) / 2))
     return nodes.reshape(-1), (summed @ _TO_COEFFICIENTS).swapaxes(1, 2).reshape(nodes.size, -1)
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, by_name
-from posterity.analyses.hierarchy.tallies import MultisetSum, tally
+from posterity.analyses.hierarchy.tallies import MultisetSums, tally
 from posterity.distributions.base import Distribution
 from posterity.distributions.gamma import Gamma
 from posterity.distributions.links import LOG
 from posterity.distributions.point import Point
 from posterity.distributions.poisson import negative_binomial_logpmf
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, by_rows
 from posterity.numerics.special import HALF_LOG_2PI, softplus
 from posterity.statistics import Events
 
@@ -39,7 +39,7 @@ class CountModel(CountedModel):
         if not self.total_size:
             raise InputError("Every exposure is 0, so there is no rate to estimate.")
         events, exposure = self.counts[:-1], self.sizes[:-1]
-        self._events = MultisetSum(events, self.repeats)
+        self._events = MultisetSums(self.repeats, (1.0, events))
         weights = np.stack([self.repeats, self.repeats * events], axis=1)
         exposures, self._weights = tally(exposure, weights)
         self._log_exposures = np.log(exposures)
@@ -90,10 +90,13 @@ class CountModel(CountedModel):
         if s[0] == np.inf:
             return Point._of(np.full((len(members), 1), np.exp(t)))
         shape, rate = self.pseudo_counts(t, s)
-        return Gamma._of(self.counts[members, None] + shape, self.others[members, None] + rate)
+        return Gamma._of(
+            by_rows(np.add, self.counts[members], shape),
+            by_rows(np.add, self.others[members], rate),
+        )
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
-        return 1 / (1 + self.sizes[members, None] * np.exp(np.minimum(t - s, 600)))
+        return 1 / (1 + by_rows(np.multiply, self.sizes[members], np.exp(np.minimum(t - s, 600))))
 
     def width(self, t: Floats, s: Floats) -> Floats:
         return np.exp(-s / 2) + np.zeros_like(t)

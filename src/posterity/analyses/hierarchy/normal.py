@@ -16,7 +16,7 @@ from posterity.distributions.links import IDENTITY, LOG, LOGIT
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, by_rows
 from posterity.numerics.condense import condense
 from posterity.numerics.special import HALF_LOG_2PI, softplus
 from posterity.statistics import Estimates, Moments
@@ -118,7 +118,7 @@ class NormalModel(Model):
         self._offsets = design[:, 0] * (self._known_mu or 0.0)
         self._design = design if self._known_mu is None else design[:, 1:]
         self._precisions = np.concatenate([1 / v, np.zeros(2 + q)])
-        self._own = np.arange(len(design)) <= groups
+        self._own = np.repeat([1.0, 0.0], [groups + 1, 1 + q])
 
         # About a first fit, the cross-products lose no digits to an offset or a steep slope.
         x, precision = self._design[:groups], self._precisions[:groups, None]
@@ -126,9 +126,13 @@ class NormalModel(Model):
         self._first_fit = np.linalg.solve(weighted @ x, weighted @ (y - self._offsets[:groups]))
         self._offsets = self._offsets + self._design @ self._first_fit
         self._residuals = np.concatenate([y - self._offsets[:groups], np.zeros(2 + q)])
-        joint = np.concatenate([x, self._residuals[:groups, None]], axis=1)
-        products = np.ones((groups, joint.shape[1] ** 2 + 1))
-        products[:, 1:] = (joint[:, :, None] * joint[:, None, :]).reshape(groups, -1)
+        joint = np.concatenate([x.T, self._residuals[None, :groups]])
+
+        def products(chunk: slice) -> Floats:
+            some = joint[:, chunk]
+            pairs = (some[:, None] * some).reshape(-1, some.shape[1])
+            return np.concatenate([np.ones_like(pairs[:1]), pairs]).T
+
         self._variances, self._products = condense(v, products)
 
     def _set_tau(self, given: object, v: Floats) -> None:
@@ -192,7 +196,7 @@ class NormalModel(Model):
         return softplus(order * (self._widest_s - s) / 2) if order > 0 else np.zeros_like(s)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
-        return 1 / (1 + self._precisions[members, None] * np.exp(-s - t))
+        return 1 / (1 + by_rows(np.multiply, self._precisions[members], np.exp(-s - t)))
 
     def width(self, t: Floats, s: Floats) -> Floats:
         return np.full(t.shape, np.inf)
@@ -203,15 +207,18 @@ class NormalModel(Model):
         """Mean, variance given the coefficients, shrinkage, and the coefficients' covariance."""
         coefficients = self._coefficients(t, s)
         shrinkage, residuals = self.shrinkage(members, t, s), self._residuals[members, None]
-        pull = self._design[members] @ coefficients.mean.T - residuals
+        pull = np.dot(coefficients.mean, self._design.take(members, axis=0).T).T - residuals
         mean = self._offsets[members, None] + (residuals + shrinkage * pull)
-        own_variance = shrinkage * (self._own[members, None] * np.exp(-s))
+        own_variance = shrinkage * by_rows(np.multiply, self._own[members], np.exp(-s))
         return mean, own_variance, shrinkage, coefficients.covariance
 
     def _between(self, first: Indices, second: Indices, covariance: Floats) -> Floats:
         """The covariance of two lists of members' expectations, shaped (members, nodes)."""
-        products = self._design[first, :, None] * self._design[second, None, :]
-        return products.reshape(len(first), -1) @ covariance.reshape(len(covariance), -1).T
+        products = self._design.take(first, axis=0).T[:, None] * self._design.take(second, axis=0).T
+        between: Floats = np.dot(
+            covariance.reshape(len(covariance), -1), products.reshape(-1, len(first))
+        )
+        return between.T
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         mean, own, shrinkage, covariance = self._parts(members, t, s)

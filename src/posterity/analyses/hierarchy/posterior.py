@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
-from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.model import Model, Plane
 from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters
 from posterity.distributions.base import Distribution
@@ -22,6 +22,7 @@ from posterity.numerics.special import log_sum_exp
 from posterity.numerics.surface import Integral, Surface
 
 _FEW_MEMBERS = 100
+_MIDDLE = np.zeros(1)
 _MANY_MEMBERS = 600
 _INTERPOLATION_ERROR = 2e-7
 _QUANTILE_EDGES = np.array([1e-6, 3e-3, 0.15, 0.5, 0.85, 1 - 3e-3, 1 - 1e-6])
@@ -67,25 +68,23 @@ class HyperPosterior(SharedNodes):
             if (key := levels.tobytes()) not in self._solved:
                 self._solved = {key: normal_quantiles(few, np.exp(self.log_weights), levels).T}
             return self._solved[key][:, members]
-        t, s, log_weights = self.marginal
+        t, s, _ = self.marginal
         many = len(members) > _MANY_MEMBERS and np.isfinite(s[0])
         plane = self.model.plane(t, s) if many else None
         if plane is None:
             return super().quantiles(members, levels)
+        sample = partial(self._quantiles_and_tolerance, plane, levels)
+        return self.link.from_real(interpolate(sample, plane.points(members)))
 
-        def with_tolerance(points: Floats) -> Floats:
-            components_of = partial(plane.model(points).components, t=t, s=s)
-            everyone = np.arange(points.shape[1])
-            # The spread comes from the heaviest node, whatever the levels are.
-            heaviest = plane.model(points).components(
-                everyone, *(x[[log_weights.argmax()]] for x in (t, s))
-            )
-            assert isinstance(heaviest, Continuous)
-            spread = np.diff(heaviest._landmarks(np.array([-0.5, 0.5]))).T
-            quantiles = self.link_quantiles(components_of, everyone, levels)
-            return np.concatenate([quantiles, _INTERPOLATION_ERROR * spread / 0.4])
-
-        return self.link.from_real(interpolate(with_tolerance, plane.points(members)))
+    def _quantiles_and_tolerance(self, plane: Plane, levels: Floats, points: Floats) -> Floats:
+        """On the link's scale: quantiles at points of the plane, then how far they may be off."""
+        (t, s, log_weights), model = self.marginal, plane.model(points)
+        everyone, heaviest = np.arange(points.shape[1]), [log_weights.argmax()]
+        typical = model.components(everyone, t[heaviest], s[heaviest])
+        assert isinstance(typical, Continuous)
+        tolerance = _INTERPOLATION_ERROR / np.exp(typical._link_logpdf(typical._landmarks(_MIDDLE)))
+        quantiles = self.link_quantiles(partial(model.components, t=t, s=s), everyone, levels)
+        return np.concatenate([quantiles, tolerance.T])
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool

@@ -4,14 +4,14 @@ import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, by_name
-from posterity.analyses.hierarchy.tallies import MultisetSum
+from posterity.analyses.hierarchy.tallies import MultisetSums
 from posterity.distributions.base import Distribution
 from posterity.distributions.beta import Beta
 from posterity.distributions.binomial import beta_binomial_logpmf
 from posterity.distributions.links import LOG, LOGIT
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, by_rows
 from posterity.numerics.special import expit
 from posterity.statistics import Trials
 
@@ -36,10 +36,8 @@ class RateModel(CountedModel):
     def __init__(self, statistics: Trials, prior: object = None) -> None:
         super().__init__(statistics.successes, statistics.trials)
         self.others = self.sizes - self.counts
-        self._sums = [
-            MultisetSum(values[:-1], self.repeats)
-            for values in (self.counts, self.others, self.sizes)
-        ]
+        lists = (1.0, self.counts[:-1]), (1.0, self.others[:-1]), (-1.0, self.sizes[:-1])
+        self._sums = MultisetSums(self.repeats, *lists)
         self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
         given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
         self.inner = _MEAN.replaced_by(given.get("mean"))
@@ -51,10 +49,9 @@ class RateModel(CountedModel):
             )
 
     def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
-        successes, failures, trials = self._sums
         total = np.exp(s)
-        values = successes(total * expit(t)) + failures(total * expit(-t)) - trials(total)
-        return values, trials.rounding(total)
+        values = self._sums(*self.pseudo_counts(t, s), total + np.zeros_like(t))
+        return values, self._sums.rounding(total)
 
     def pseudo_counts(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
         return np.exp(s) * expit(t), np.exp(s) * expit(-t)
@@ -81,10 +78,12 @@ class RateModel(CountedModel):
         if s[0] == np.inf:
             return Point._of(np.full((len(members), 1), expit(t)))
         a, b = self.pseudo_counts(t, s)
-        return Beta._of(self.counts[members, None] + a, self.others[members, None] + b)
+        return Beta._of(
+            by_rows(np.add, self.counts[members], a), by_rows(np.add, self.others[members], b)
+        )
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
-        return 1 / (1 + self.sizes[members, None] * np.exp(-s))
+        return 1 / (1 + by_rows(np.multiply, self.sizes[members], np.exp(-s)))
 
     def width(self, t: Floats, s: Floats) -> Floats:
         return 2 * np.cosh(t / 2) * np.exp(-s / 2)

@@ -6,7 +6,7 @@ import numpy as np
 
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.condense import condense
-from posterity.numerics.special import log_multiset
+from posterity.numerics.special import HALF_LOG_2PI, log_beta_joint_part, stirling_remainder
 
 
 class Members(NamedTuple):
@@ -45,26 +45,33 @@ def tally(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
         whole = values.astype(np.intp)
         weights = np.stack([np.bincount(whole, column) for column in weights.T], axis=1)
         values = np.arange(len(weights)) * weights.any(axis=1).astype(np.float64)
-    positive = values > 0
-    return (
-        condense(values, weights)
-        if positive.all()
-        else condense(values[positive], weights[positive])
-    )
+    if not (positive := values > 0).all():
+        values, weights = values[positive], weights[positive]
+    return condense(values, weights.__getitem__)
 
 
-class MultisetSum:
-    """Σ log[Γ(x + c) / (Γ(x) c!)] over counts c, as a function of x."""
+class MultisetSums:
+    """Σ_j sign_j Σ_c log[Γ(x_j + c) / (Γ(x_j) c!)] over several lists of counts c, given each x_j.
 
-    def __init__(self, counts: Floats, repeats: Floats) -> None:
-        self.counts, weights = tally(counts, repeats[:, None])
-        self.weights = weights[:, 0]
+    Each term is -log[B(x_j, c + 1) (x_j + c)], whose size grows with the smaller of x_j and c.
+    """
 
-    def __call__(self, x: Floats) -> Floats:
-        """The sum at each x."""
-        terms = log_multiset(x.reshape(-1, 1), self.counts)
-        return (terms @ self.weights).reshape(x.shape)
+    def __init__(self, repeats: Floats, *lists: tuple[float, Floats]) -> None:
+        tallies = [tally(counts, sign * repeats[:, None]) for sign, counts in lists]
+        self._shifted = np.concatenate([counts for counts, _ in tallies]) + 1
+        self._weights = np.concatenate([weights[:, 0] for _, weights in tallies])
+        self._list = np.repeat(np.arange(len(lists)), [len(counts) for counts, _ in tallies])
+        self._totals = np.bincount(self._list, self._weights, len(lists))
+        self._constant = (stirling_remainder(self._shifted) + HALF_LOG_2PI) @ self._weights
 
-    def rounding(self, x: Floats) -> Floats:
-        """About how much rounding error the sum at each x carries."""
-        return 1e-15 * np.minimum(x[..., None], self.counts) @ abs(self.weights)
+    def __call__(self, *x: Floats) -> Floats:
+        """The sum, for one array of x for each list, all of one shape."""
+        joined = np.array(x).reshape(len(x), -1)
+        own, shifted = joined.take(self._list, axis=0), self._shifted[:, None]
+        terms = log_beta_joint_part(own, shifted) + np.log(own + (shifted - 1))
+        total = self._weights @ terms + self._totals @ stirling_remainder(joined) + self._constant
+        return -total.reshape(x[0].shape)
+
+    def rounding(self, largest: Floats) -> Floats:
+        """About how much rounding error the sum carries, when no x is above `largest`."""
+        return 5e-16 * np.minimum(largest[..., None], self._shifted) @ abs(self._weights)
