@@ -1,0 +1,1 @@
+"""Speed and memory goals, measured side by side with other libraries."""

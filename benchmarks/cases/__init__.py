@@ -1,0 +1,1 @@
+"""One module per verb. Each has `cases()`, and the runner finds it by itself."""

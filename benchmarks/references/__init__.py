@@ -1,0 +1,1 @@
+"""Slow, plain computations of the answers, sharing no code with posterity."""
