@@ -14,9 +14,9 @@ _MOST_SEARCHED = 10_000
 def position_of(label: object, labels: NDArray[Any], noun: str) -> int:
     """Where `label` is. A file's labels are text, so 7 finds "7", and "7" finds 7."""
     text = str(label)
-    for matches in (lambda: labels == np.array(label, object), lambda: labels.astype(str) == text):
-        if np.ndim(label) == 0 and (found := np.flatnonzero(matches())).size:
-            return int(found[0])
+    found = np.flatnonzero(labels == label if np.isscalar(label) else [])
+    if found.size or (found := np.flatnonzero(labels.astype(str) == text)).size:
+        return int(found[0])
     from difflib import get_close_matches
 
     known = [str(known) for known in labels[:_MOST_SEARCHED]]

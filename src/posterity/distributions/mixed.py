@@ -96,12 +96,12 @@ class Mixed(Batch, Generic[B]):
         # Weights that members share are raised only once.
         once = tuple(slice(None if step else 1) for step in self.log_weights.strides[:-1])
         weighted = values * np.exp(self.log_weights[once])
-        if np.isfinite(plain := weighted.sum(axis=-1)).all():
-            return plain + np.zeros(self.batch_shape)
+        total: Floats = weighted.sum(axis=-1) + np.zeros(self.batch_shape)
+        if np.isfinite(total).all():
+            return total
         # A component without weight counts for nothing, even where its value is infinite.
         weighted = np.where(np.isfinite(values), weighted, values)
-        total: Floats = np.where(self.log_weights > -np.inf, weighted, 0.0).sum(axis=-1)
-        return total
+        return np.asarray(np.where(self.log_weights > -np.inf, weighted, 0.0).sum(axis=-1))
 
     def _log_average(self, logs: Floats) -> Floats:
         return log_sum_exp(np.where(self.log_weights > -np.inf, logs + self.log_weights, -np.inf))

@@ -41,7 +41,10 @@ class CountedModel(Model):
         self.members = len(counts)
         self.counts, self.sizes = np.append(counts, 0.0), np.append(sizes, 0.0)
         self.others = self.sizes
-        self.total_count, self.total_size = counts @ self.repeats, sizes @ self.repeats
+        self.total_count, self.total_size = (
+            float(counts @ self.repeats),
+            float(sizes @ self.repeats),
+        )
         self._best = -np.inf
 
     @abstractmethod

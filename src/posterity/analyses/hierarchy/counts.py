@@ -22,7 +22,10 @@ _FLAT = Hyperprior("mean", LOG, "log mean flat", np.zeros_like, proper=False)
 
 
 def _log_mean_density(centre: float, t: Floats) -> Floats:
-    return -0.5 * ((t - centre) / _LOG_MEAN_SD) ** 2 - (np.log(_LOG_MEAN_SD) + HALF_LOG_2PI)
+    log_density: Floats = -0.5 * ((t - centre) / _LOG_MEAN_SD) ** 2 - (
+        np.log(_LOG_MEAN_SD) + HALF_LOG_2PI
+    )
+    return log_density
 
 
 class CountModel(CountedModel):
@@ -73,7 +76,7 @@ class CountModel(CountedModel):
         return np.exp(t), np.ones_like(t)
 
     def second_parameter(self, log_ratio: Floats, sizes: Floats, least: Floats) -> Floats:
-        return sizes + least[1]
+        return sizes + float(least[1])
 
     def log_pmf(self, counts: Floats, sizes: Floats, t: Floats, s: Floats) -> Floats:
         logs = negative_binomial_logpmf(counts, np.exp(s), np.exp(s - t) / sizes)

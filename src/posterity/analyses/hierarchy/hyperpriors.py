@@ -1,5 +1,6 @@
 """Priors on hyperparameters, as densities of the coordinates that quadrature works in."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -114,13 +115,13 @@ class Hyperprior:
 
 
 def _flat_in_value(link: Link, factor: float, coordinate: Floats) -> Floats:
-    return link.log_jacobian(coordinate / factor) - np.log(abs(factor))
+    return link.log_jacobian(coordinate / factor) - math.log(abs(factor))
 
 
 def _density_of_coordinate(prior: Continuous, link: Link, factor: float, at: Floats) -> Floats:
     z = at / factor
     if prior._link == link:
-        return prior._link_logpdf(z) - np.log(abs(factor))
+        return prior._link_logpdf(z) - math.log(abs(factor))
     return prior._logpdf(link.from_real(z)) + _flat_in_value(link, factor, at)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.distributions.base import Distribution
 from posterity.numerics.arrays import Floats, Indices
-from posterity.numerics.special import softplus
+from posterity.numerics.special import LOG_HALF, softplus
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.posterior import HyperPosterior
@@ -123,4 +123,4 @@ class Model(ABC):
 
 def uniform_in_root_correlation(s: Floats) -> Floats:
     """The log density of s when (1 + exp(s))^(-1/2) is uniform on (0, 1)."""
-    return s - 1.5 * softplus(s) + np.log(0.5)
+    return s - 1.5 * softplus(s) + LOG_HALF

@@ -203,6 +203,7 @@ def _probe(model: Model, nodes: Nodes) -> Callable[[Nodes], Floats]:
     def densities(rule: Nodes) -> Floats:
         components = model.components(members[chosen], rule.t, rule.s)
         assert isinstance(components, Continuous)
-        return np.exp(components._link_logpdf(points)) @ np.exp(rule.log_weights) * scale
+        scaled: Floats = np.exp(components._link_logpdf(points)) @ np.exp(rule.log_weights) * scale
+        return scaled
 
     return densities

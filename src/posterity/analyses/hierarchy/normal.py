@@ -18,7 +18,7 @@ from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices, by_rows
 from posterity.numerics.condense import condense
-from posterity.numerics.special import HALF_LOG_2PI, softplus
+from posterity.numerics.special import HALF_LOG_2PI, LOG_HALF, softplus
 from posterity.statistics import Estimates, Moments
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ _PAIR_NODES = 24
 
 
 def _dumouchel_density(centre: float, s: Floats) -> Floats:
-    return LOGIT.log_jacobian((s - centre) / 2) + np.log(0.5)
+    return LOGIT.log_jacobian((s - centre) / 2) + LOG_HALF
 
 
 def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
     """Inverses and log determinants. A lone intercept is not worth a call to LAPACK."""
     if matrices.shape[-1] == 1:
-        return 1 / matrices, np.log(matrices[:, 0, 0])
+        return np.asarray(1 / matrices), np.log(matrices[:, 0, 0])
     return np.linalg.inv(matrices), np.linalg.slogdet(matrices).logabsdet
 
 

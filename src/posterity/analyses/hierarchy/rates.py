@@ -60,7 +60,7 @@ class RateModel(CountedModel):
         return expit(t), expit(-t)
 
     def second_parameter(self, log_ratio: Floats, sizes: Floats, least: Floats) -> Floats:
-        return (sizes + least.sum()) * expit(-log_ratio)
+        return (sizes + float(least.sum())) * expit(-log_ratio)
 
     def rarer_outcome(self, t: float) -> int:
         return int(t > 0)
@@ -86,7 +86,8 @@ class RateModel(CountedModel):
         return 1 / (1 + by_rows(np.multiply, self.sizes[members], np.exp(-s)))
 
     def width(self, t: Floats, s: Floats) -> Floats:
-        return 2 * np.cosh(t / 2) * np.exp(-s / 2)
+        width: Floats = 2 * np.cosh(t / 2) * np.exp(-s / 2)
+        return width
 
     def tail_powers(self) -> dict[str, float]:
         return {"concentration": self.outer.tail_power}

@@ -69,8 +69,8 @@ class MultisetSums:
         joined = np.array(x).reshape(len(x), -1)
         own, shifted = joined.take(self._list, axis=0), self._shifted[:, None]
         terms = log_beta_joint_part(own, shifted) + np.log(own + (shifted - 1))
-        total = self._weights @ terms + self._totals @ stirling_remainder(joined) + self._constant
-        return -total.reshape(x[0].shape)
+        total: Floats = self._weights @ terms + self._totals @ stirling_remainder(joined)
+        return -(total + float(self._constant)).reshape(x[0].shape)
 
     def rounding(self, largest: Floats) -> Floats:
         """About how much rounding error the sum carries, when no x is above `largest`."""
