@@ -1,6 +1,7 @@
 """Separate, pooled and type-II fits, alone and side by side, and as candidates for `select`."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -255,3 +256,9 @@ def test_select_refuses_evidence_that_does_not_compare(other, message):
 def test_bad_input_names_its_cause(keywords, message):
     with pytest.raises(po.InputError, match=message):
         po.shrink(**keywords)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"transform": "arcsine"}, {"covariates": [1, 2, 3, 5]}])
+def test_every_method_survives_pickling(keywords):
+    r = po.shrink(successes=Y, trials=N, method="all", **keywords)
+    assert pickle.loads(pickle.dumps(r)).to_dict() == r.to_dict()

@@ -101,12 +101,10 @@ def with_interval(median: float, low: float, high: float, level: float) -> str:
     return f"{number(median)} ({percent(level)} interval {number(low)} to {number(high)})"
 
 
-def finding(
-    groups: Table, population: Table, noun: str, level: float, headline: str = "mean"
-) -> str:
+def finding(pooling: Pooling, groups: Table, population: Table, noun: str, level: float) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
     group, overall = values_of(groups), values_of(population)
-    estimate = estimates_of(group, headline)
+    estimate = estimates_of(group, pooling.headline)
 
     def of_group(i: np.intp | int) -> str:
         return f"{number(estimate[i])} ({group['group'][i]})"
@@ -114,20 +112,22 @@ def finding(
     if len(estimate) == 1:
         stated = with_interval(estimate[0], group["low"][0], group["high"][0], level)
         return f"The {noun} is {stated}. With one group, there are no others to borrow from."
-    sentences = []
+    sentences: list[str] = []
     for i, name in enumerate(overall["parameter"]):
         if name in ("typical", "mean", "mu") and not sentences:
             stated = with_interval(
                 overall["median"][i], overall["low"][i], overall["high"][i], level
             )
-            sentences.append(
-                f"Across {plural(len(estimate), 'group')}, the average {noun} is {stated}."
+            what = (
+                f"average {noun}" if pooling.regression is None else f"{noun} at average covariates"
             )
+            sentences.append(f"Across {plural(len(estimate), 'group')}, the {what} is {stated}.")
     if estimate.min() == estimate.max():
         sentences.append(f"Every group's estimate is {number(estimate[0])}.")
     else:
         extremes = f"{of_group(estimate.argmin())} to {of_group(estimate.argmax())}"
         sentences.append(f"The groups' estimates run from {extremes}.")
     if 0 < (typical := float(np.median(group["shrinkage"]))) < 1:
-        sentences.append(f"A typical group moved {percent(typical)} of the way to the average.")
+        target = "the average" if pooling.regression is None else "what its covariates predict"
+        sentences.append(f"A typical group moved {percent(typical)} of the way to {target}.")
     return " ".join(sentences)

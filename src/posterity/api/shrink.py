@@ -197,7 +197,7 @@ class Shrinkage(WithCovariates, Result):
         noun, others = self._outcome.noun, analysis.coefficient_tables(pooling, self.level)
         return Description(
             analysis="shrink",
-            finding=analysis.finding(groups, population, noun, self.level, pooling.headline),
+            finding=analysis.finding(pooling, groups, population, noun, self.level),
             tables=(groups, *([population] if population.length else []), *others),
             likelihood=pooling.likelihood,
             prior=pooling.prior,

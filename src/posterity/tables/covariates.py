@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
+from posterity.formulas.terms import FUNCTIONS
 from posterity.statistics.arrays import as_array, as_numbers
 from posterity.statistics.rules import LARGEST_MEASUREMENT
 from posterity.tables.cells import check_cell, read_cells
@@ -22,8 +23,7 @@ from posterity.tables.options import ReadOptions
 Values = dict[str, NDArray[Any]]
 """One array a covariate: floats if it is numeric, and objects if it is categorical."""
 
-_FUNCTIONS = {"log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}
-_CALL = re.compile(rf"({'|'.join(_FUNCTIONS)}|C|factor)\((.+)\)")
+_CALL = re.compile(rf"({'|'.join(FUNCTIONS)}|C|factor)\((.+)\)")
 _DIGITS = re.compile(r"[+-]?\d[\d.,' ]*")
 _ITEM = re.compile(r"(?:`[^`]*`|[^,])+")
 
@@ -41,7 +41,7 @@ class Term(NamedTuple):
         """Read ``x``, ``log(x)`` or ``C(x)``. Backticks quote a name; nothing is evaluated."""
         call = _CALL.fullmatch(text.strip())
         column = (call[2] if call else text).strip().strip("`")
-        if call and call[1] in _FUNCTIONS:
+        if call and call[1] in FUNCTIONS:
             return cls(f"{call[1]}({column})", column, call[1])
         return cls(column, column, categorical=call is not None)
 
@@ -51,7 +51,7 @@ class Term(NamedTuple):
             return values.astype(object)
         numbers = as_numbers(values, f"covariate {self.column!r}", lambda _: "")
         with np.errstate(all="ignore"):
-            result = _FUNCTIONS[self.function](numbers) if self.function else numbers
+            result = FUNCTIONS[self.function](numbers) if self.function else numbers
         if not (usable := abs(result) < LARGEST_MEASUREMENT).all():
             raise InputError(
                 f"The covariate {self.name!r} is not a finite number where {self.column!r} is "

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
+from posterity.formulas.codings import Factor, in_order
 from posterity.numerics.arrays import Floats, Indices
 from posterity.render.words import plural
 
@@ -27,7 +28,7 @@ class _Number:
         self.origin = self.columns(np.zeros(1))[0]
 
     def columns(self, values: Floats) -> Floats:
-        return (values[:, None] - self.centre) / self.scale
+        return np.asarray((values[:, None] - self.centre) / self.scale)
 
 
 class _Factor:
@@ -37,7 +38,7 @@ class _Factor:
     """
 
     def __init__(self, name: str, values: NDArray[Any]) -> None:
-        levels = sorted(set(values.tolist()))
+        levels = in_order({_text(level) for level in set(values.tolist())})
         if len(levels) == 1:
             raise _constant(name, repr(levels[0]))
         if len(levels) > MOST_COLUMNS:
@@ -45,23 +46,20 @@ class _Factor:
                 f"The covariate {name!r} has {len(levels):,} levels, and the most is "
                 f"{MOST_COLUMNS}. Merge its levels, or make them the groups with {option('by')}."
             )
-        self.name, self.terms = name, [f"{name}[{_text(level)}]" for level in levels]
-        self._position = {_text(level): i for i, level in enumerate(levels)}
-        self._position |= {level: i for i, level in enumerate(levels)}
-        level, contrast = np.ogrid[: len(levels), 1 : len(levels)]
-        helmert = (level < contrast) - contrast * (level == contrast)
-        self.to_terms = helmert / np.sqrt(contrast * (contrast + 1))
+        self.name, self.terms = name, [f"{name}[{level}]" for level in levels]
+        self._position = {level: i for i, level in enumerate(levels)}
+        self.to_terms = Factor(name, levels).contrasts
         self.origin = -self.to_terms[self._positions(values)].mean(axis=0)
 
     def _positions(self, values: NDArray[Any]) -> Indices:
-        for value in set(values.tolist()) - self._position.keys():
-            if _text(value) not in self._position:
-                raise InputError(
-                    f"No group has {self.name} = {value!r}, so its effect is unknown. "
-                    f"Choose from {', '.join(self.terms)}."
-                )
-        known = self._position
-        return np.array([known[v] if v in known else known[_text(v)] for v in values.tolist()])
+        cells = values.tolist()
+        positions = {cell: self._position.get(_text(cell), -1) for cell in dict.fromkeys(cells)}
+        if unseen := [cell for cell, position in positions.items() if position < 0]:
+            raise InputError(
+                f"No group has {self.name} = {unseen[0]!r}, so its effect is unknown. "
+                f"Choose from {', '.join(self._position)}."
+            )
+        return np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells))
 
     def columns(self, values: NDArray[Any]) -> Floats:
         columns: Floats = self.to_terms[self._positions(values)] + self.origin
@@ -122,7 +120,8 @@ class Design:
             )
 
     def _check_rank(self) -> None:
-        triangle = np.linalg.qr(self.columns / np.linalg.norm(self.columns, axis=0), mode="r")
+        unit_columns = self.columns / np.linalg.norm(self.columns, axis=0)
+        triangle = np.asarray(np.linalg.qr(unit_columns, mode="r"))
         for i in np.flatnonzero(abs(triangle.diagonal()) < _COLLINEAR)[:1]:
             weights = np.linalg.solve(triangle[:i, :i], triangle[:i, i])
             involved = (self._owners[j] for j in np.flatnonzero(abs(weights) > 100 * _COLLINEAR))

@@ -88,8 +88,9 @@ def _highest_point(model: Model, with_prior: bool) -> tuple[float, float, float]
         t, _, height = replace(surface, fixed_s=min(_least_s(model), surface.low)).maximum()
     if with_prior:
         t = float(model.inner.confine(np.array(t))[0])
-        s = outer.confine(np.array(s))[0] if np.isfinite(s) else np.clip(s, outer.low, outer.high)
-    return t, float(s), height
+        inside = float(outer.confine(np.array(s))[0]) if np.isfinite(s) else s
+        s = min(max(inside, outer.low), outer.high)
+    return t, s, height
 
 
 def _least_s(model: Model) -> float:

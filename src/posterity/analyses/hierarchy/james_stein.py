@@ -1,5 +1,7 @@
 """The James-Stein estimator, which shrinks every group by the same share."""
 
+from functools import partial
+
 import numpy as np
 
 from posterity.analyses.hierarchy.extremes import with_pooled_sd
@@ -36,7 +38,7 @@ def james_stein(statistics: Estimates | Moments) -> Pooling:
         bias = degrees / (degrees + 2)  # the best multiple of an estimated variance
     centre = statistics.total()
     gaps = statistics.estimate - centre.estimate
-    share = min(1.0, bias * (groups - 3) / (gaps * gaps @ statistics.precision))
+    share = min(1.0, float(bias * (groups - 3) / (gaps * gaps @ statistics.precision)))
     # However alike they look, a few groups cannot show that they are the same.
     at_most = min(share, (groups - 3) / (groups - 1))
     variance = (1 - at_most) * statistics.se**2 + at_most * centre.se**2
@@ -45,7 +47,7 @@ def james_stein(statistics: Estimates | Moments) -> Pooling:
         posterior=Normal._of(statistics.estimate - share * gaps, np.sqrt(variance)),
         new_group=None,
         hyper={"mu": Point._of(centre.estimate)},
-        shrinkage=lambda: np.full(groups, share),
+        shrinkage=partial(np.full, groups, share),
         log_evidence=np.nan,
         improper=(),
         likelihood="Normal estimates, each moved toward their weighted mean by one share",

@@ -205,5 +205,5 @@ class LaplaceModel(Model):
 
 def _log_volume(mode: Mode) -> Floats:
     """The integral of a normal bump of unit height."""
-    log_determinant: Floats = np.linalg.slogdet(mode.covariance).logabsdet
-    return 0.5 * log_determinant + mode.peak.shape[1] * HALF_LOG_2PI
+    log_determinant = np.linalg.slogdet(mode.covariance).logabsdet
+    return np.asarray(0.5 * log_determinant + mode.peak.shape[1] * HALF_LOG_2PI)

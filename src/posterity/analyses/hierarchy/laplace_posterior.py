@@ -48,7 +48,7 @@ def finished(pooling: Pooling, model: LaplaceModel) -> Pooling:
     model.modes.focus(whole.joint.s.min() - margin, whole.joint.s.max() + margin)
     sd, skew = model.doubt(whole.joint)
     error = min(0.06 * skew + 0.025 * sd + 0.02 * sd * sd, 0.5)
-    pooling = replace(pooling, method="laplace", error=lambda: error + whole.error())
+    pooling = replace(pooling, method="laplace", error=partial(float, error + whole.error()))
     if error > _WORTH_A_NOTE:
         note = (
             "The data say little about some coefficient, so the Laplace step is rough: a "

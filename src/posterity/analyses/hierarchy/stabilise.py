@@ -6,15 +6,16 @@ near 1 / n whatever θ is (Bartlett 1947).
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.outcomes import outcome_of
-from posterity.distributions.base import Distribution
 from posterity.distributions.maps import Map
-from posterity.distributions.stabilised import derived_map, transformed_back
+from posterity.distributions.stabilised import transformed_back
+from posterity.distributions.variance_maps import derived_map
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
@@ -23,7 +24,7 @@ _FEW_EVENTS = 5
 
 
 def _sine(z: Floats) -> Floats:
-    return np.sin(np.clip(z / 2 + np.pi / 4, 0, np.pi / 2)) ** 2
+    return np.square(np.sin(np.clip(z / 2 + np.pi / 4, 0, np.pi / 2)), dtype=np.float64)
 
 
 def _arcsine(x: Floats) -> Floats:
@@ -133,12 +134,9 @@ def _doubts(statistics: Statistic) -> tuple[str, ...]:
 
 
 def _carried_back(pooling: Pooling, formula: str, back: Map) -> Pooling:
-    def carry(distribution: Distribution) -> Distribution:
-        return transformed_back(distribution, back)
-
-    hyper = pooling.hyper
-    makers: dict[str, Any] = {"typical": lambda: carry(hyper["mu"])} if "mu" in hyper else {}
-    makers |= {name: lambda name=name: hyper[name] for name in hyper}
+    carry, hyper = partial(transformed_back, back=back), pooling.hyper
+    makers = {"typical": partial(carry, hyper["mu"])} if "mu" in hyper else {}
+    makers |= {name: partial(hyper.__getitem__, name) for name in hyper}
     return replace(
         pooling,
         posterior=carry(pooling.posterior),
