@@ -11,7 +11,7 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
 from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
 from posterity.numerics.peaks import RowDensities
-from posterity.numerics.quadrature import _TO_LEGENDRE, ORDER, Panels, refine
+from posterity.numerics.quadrature import ORDER, Panels, refine
 
 _TOLERANCE = 1e-7
 _CHUNK = 2048
@@ -100,17 +100,12 @@ class Tabulated(Continuous):
     def _place(self, rows: Indices, z: Floats) -> tuple[Floats, Indices]:
         """The nearest point within the panels, and its panel."""
         near = np.clip(z, self._panels.edges[rows, 0], self._panels.edges[rows, -1])
-        return near, (self._panels.edges[rows, 1:-1] < near[:, None]).sum(axis=1)
-
-    def _interpolate(self, rows: Indices, panels: Indices, z: Floats) -> Floats:
-        local = (z.T - self._panels.centres[rows, panels]) / self._panels.half_widths[rows, panels]
-        coefficients = _TO_LEGENDRE.T @ self._logs[rows, panels].T
-        return np.asarray(np.polynomial.legendre.legval(local, coefficients, tensor=False)).T
+        return near, self._panels.containing(rows, near)
 
     def _link_logpdf(self, z: Floats) -> Floats:
         def logpdf(rows: Indices, z: Floats) -> Floats:
             near, panel = self._place(rows, z)
-            logs = self._interpolate(rows, panel, near[:, None])[:, 0]
+            logs = self._panels.interpolate(self._logs, rows, panel, near[:, None])[:, 0]
             return np.where(near == z, logs, -np.inf)
 
         return self._each(z, logpdf)
@@ -125,7 +120,7 @@ class Tabulated(Continuous):
             near, panel = self._place(rows, z)
             ends = [near, edges[rows, panel + 1]] if upper else [edges[rows, panel], near]
             part = Panels(np.stack(ends, axis=1))
-            logs = self._interpolate(rows, panel, part.nodes[:, 0])
+            logs = self._panels.interpolate(self._logs, rows, panel, part.nodes[:, 0])
             return np.minimum(beyond[rows, panel] + part.areas(np.exp(logs)[:, None])[:, 0], 1.0)
 
         return self._each(z, tail)

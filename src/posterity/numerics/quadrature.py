@@ -67,16 +67,16 @@ class Panels:
         within: Floats = _times(values, _TO_RUNNING) * self.half_widths[..., None]
         return within + before[..., None]
 
-    def containing(self, z: Floats) -> Indices:
-        """The panel of the first row that holds each z."""
-        return np.searchsorted(self.edges[0, 1:-1], z, side="right")
+    def containing(self, rows: Indices, z: Floats) -> Indices:
+        """The panel of each of `rows` that holds its z."""
+        panels: Indices = (self.edges[rows, 1:-1] < z[:, None]).sum(axis=1)
+        return panels
 
-    def interpolate(self, values: Floats, z: Floats) -> Floats:
-        """The first row's function at any z between its edges."""
-        panel = self.containing(z)
-        local = (z - self.centres[0, panel]) / self.half_widths[0, panel]
-        coefficients = (values[0] @ _TO_LEGENDRE).T[:, panel]
-        return np.asarray(legendre.legval(local, coefficients, tensor=False))
+    def interpolate(self, values: Floats, rows: Indices, panels: Indices, z: Floats) -> Floats:
+        """The function in each of these panels, at points z (panels, n) inside it."""
+        local = (z.T - self.centres[rows, panels]) / self.half_widths[rows, panels]
+        coefficients = _TO_LEGENDRE.T @ values[rows, panels].T
+        return np.asarray(legendre.legval(local, coefficients, tensor=False)).T
 
     def invert(self, values: Floats, shares: Floats) -> Floats:
         """Where the running integral of a density reaches `shares` (rows, m) of its total."""
