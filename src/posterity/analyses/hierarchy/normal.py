@@ -34,6 +34,14 @@ def _dumouchel_density(centre: float, s: Floats) -> Floats:
     return LOGIT.log_jacobian((s - centre) / 2) + LOG_HALF
 
 
+def moment_tilt(tau: Hyperprior, tail_power: float, widest_s: float, free_s: Floats) -> Floats:
+    """The log of 1 + τ² in units of the data's spread, or of a lower power if that diverges."""
+    order = min(np.floor(tail_power - 0.5), 2.0)
+    if order <= 0:
+        return np.zeros_like(free_s)
+    return softplus(order * (widest_s - tau.confine(free_s)[0]) / 2)
+
+
 def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
     """Inverses and log determinants. A lone intercept is not worth a call to LAPACK."""
     if matrices.shape[-1] == 1:
@@ -192,8 +200,7 @@ class NormalModel(Model):
         return np.full(len(s), self._typical_t), np.full(len(s), (1 + self._within[0] / 2) ** -0.5)
 
     def tilt(self, s: Floats) -> Floats:
-        order = min(np.floor(self._tau_power - 0.5), 2.0)
-        return softplus(order * (self._widest_s - s) / 2) if order > 0 else np.zeros_like(s)
+        return moment_tilt(self.outer, self._tau_power, self._widest_s, s)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
         return 1 / (1 + by_rows(np.multiply, self._precisions[members], np.exp(-s - t)))

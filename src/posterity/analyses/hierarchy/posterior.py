@@ -48,7 +48,7 @@ class HyperPosterior(SharedNodes):
     @cached_property
     def _few_normals(self) -> Normal | None:
         """Every member's components, where a call costs more than all its arithmetic."""
-        if self.model.is_conjugate or not 0 < len(self.member_of) <= _FEW_MEMBERS:
+        if self.model.inner.fixed is None or not 0 < len(self.member_of) <= _FEW_MEMBERS:
             return None
         everyone = self.model.components(np.arange(self.member_of.max() + 1), *self.marginal[:2])
         return everyone if isinstance(everyone, Normal) and everyone.sd.all() else None
