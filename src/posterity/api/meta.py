@@ -240,11 +240,6 @@ class MetaAnalysis(Shrinkage):
         if self._method in WITHOUT_POPULATION:
             return replace(super().describe(), analysis="meta")
         pooling, reduced, summary = self._pooling, self._reduced, self._summary
-        merged = ()
-        if reduced.rows_used > len(self.groups):
-            merged = (
-                f"Rows with the same label were merged: {reduced.rows_used:,} rows gave {len(self.groups):,} studies.",
-            )
         return Description(
             analysis="meta",
             finding=report.finding(summary, len(self.groups)),
@@ -260,7 +255,11 @@ class MetaAnalysis(Shrinkage):
             error=self.error,
             rows_read=reduced.rows_read,
             rows_used=reduced.rows_used,
-            notes=(*reduced.notes, *merged, *pooling.notes),
+            notes=(
+                *reduced.notes,
+                *report.merged_rows(reduced.rows_used, len(self.groups)),
+                *pooling.notes,
+            ),
             values={
                 "level": self.level,
                 "measure": self.measure,

@@ -7,19 +7,23 @@ import numpy as np
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.normal import moment_tilt
 from posterity.analyses.meta.likelihoods import BASELINE_SD, logit_curves, odds_ratio_curves
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY, LOG, LOGIT
 from posterity.distributions.tilted import Products, Tilted
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices, Mask
-from posterity.numerics.special import softplus
+from posterity.numerics.interpolation import interpolate
 from posterity.numerics.tilting import tilt
 from posterity.statistics import Trials
 from posterity.statistics.arms import TwoArmTrials
 
 MOST_STUDIES = 10_000
 MOST_TRIALS = 1e9
+_MOST_STEPS_IN_MU = 4000
+_MANY_STUDIES = 30
+_INTERPOLATION_ERROR = 5e-8
 _MU = Hyperprior("mu", IDENTITY, "", np.zeros_like)
 _TAU = Hyperprior("tau", LOG, "", np.zeros_like, -2.0)
 # A tau this far below every standard error changes no probability, and less would be lost in mu.
@@ -81,7 +85,7 @@ class BinomialModel(Model):
         if self._tau_power <= 0:
             raise InputError(
                 f"With {bounded:g} studies that have no zero cell, that prior leaves the posterior "
-                f"of tau improper. Use a lighter one, such as {option('prior', 'tau=half-normal(1)')}."
+                f"of tau improper. Use one like {option('prior', 'tau=half-normal(1)')}."
             )
 
     def require_bounded(self, consequence: str, remedy: str) -> None:
@@ -100,8 +104,22 @@ class BinomialModel(Model):
         return np.asarray(np.clip(np.exp(-s / 2), self._least_tau, 1e30))
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
-        found = tilt(self.curves, np.arange(self.members), t[..., None], self._tau(s)[..., None])
-        return found.log_total @ self._repeats
+        if t.shape[1] > _MOST_STEPS_IN_MU:
+            raise InputError(
+                "With so few studies, these priors let mu range over thousands of logits, which is "
+                f"too far to integrate. Narrow one, as in {option('prior', 'mu=normal(0,10)')}."
+            )
+        nodes = np.stack(np.broadcast_arrays(t, s)).reshape(2, -1)
+        # Many studies confine the nodes to a small box, over which the sum is nearly a polynomial.
+        many = self.members >= _MANY_STUDIES
+        logs = interpolate(self._summed, nodes) if many else self._summed(nodes)
+        return logs[0].reshape(t.shape)
+
+    def _summed(self, nodes: Floats) -> Floats:
+        """The log likelihood at nodes (2, n), and the error that is acceptable in it."""
+        t, s = nodes[..., None]
+        logs = tilt(self.curves, np.arange(self.members), t, self._tau(s)).log_total @ self._repeats
+        return np.stack([logs, np.full(len(logs), _INTERPOLATION_ERROR)])
 
     def guess(self, s: Floats) -> tuple[Floats, Floats]:
         weights = self._repeats / (self._variances + np.exp(-s)[:, None])
@@ -109,8 +127,7 @@ class BinomialModel(Model):
         return weights @ self._estimates / total, np.minimum(total**-0.5, 4.0)
 
     def tilt(self, s: Floats) -> Floats:
-        order = min(np.floor(self._tau_power - 0.5), 2.0)
-        return softplus(order * (self._widest_s - s) / 2) if order > 0 else np.zeros_like(s)
+        return moment_tilt(self.outer, self._tau_power, self._widest_s, s)
 
     def _tilted(self, which: Indices, loc: Floats, sd: Floats) -> Tilted:
         products = Products(self.curves, self.link, which[:, None], loc, sd)

@@ -16,6 +16,7 @@ from posterity.analyses.hierarchy.regression import Regression
 from posterity.analyses.meta.binomial import BinomialModel
 from posterity.analyses.meta.regression import BinomialRegression
 from posterity.distributions.base import Distribution
+from posterity.distributions.links import LOGIT
 from posterity.distributions.shared import SharedMixture
 from posterity.distributions.tilted import TiltedMixture
 from posterity.errors import InputError, option
@@ -50,6 +51,8 @@ def pool_counts(
         model.remove_spread()
     pooling = fit.integrate(model) if method in ("full", "pooled") else fit.maximise(model, method)
 
+    if method == "pooled" and design is None:
+        return _common_effect(pooling, model)
     groups, hyper, error = _tabulated(pooling.posterior), pooling.hyper, pooling.error
     names = ("mu",) if method == "pooled" else model.hyperparameters
     pooling = replace(
@@ -64,6 +67,20 @@ def pool_counts(
     assert isinstance(groups._nodes, HyperPosterior)
     regression = _Regression(design, groups._nodes)
     return replace(pooling, regression=regression, method="laplace", error=regression.error)
+
+
+def _common_effect(pooling: Pooling, model: BinomialModel) -> Pooling:
+    """Every study's effect is mu itself."""
+    mu, shape = pooling.hyper["mu"], model.member_of.shape
+    common = mu.transform("expit") if model.link is LOGIT else mu
+    return replace(
+        pooling,
+        posterior=common._broadcast(shape),
+        new_group=common,
+        hyper={"mu": mu},
+        shrinkage=lambda: np.ones(shape),
+        error=lambda: 2 * _STUDY_ERROR,
+    )
 
 
 def _tabulated(mixture: Distribution | None) -> TiltedMixture:

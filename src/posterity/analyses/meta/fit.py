@@ -18,13 +18,14 @@ from posterity.statistics.arms import TwoArmTrials
 WITHOUT_POPULATION = ("separate", "james-stein")
 """The methods that give no pooled effect."""
 
-# On these scales a prior has no units to get wrong (Röver et al. 2021; Neuenschwander et al. 2010).
+# On these scales a prior has no units to get wrong.
 _DEFAULT_PRIORS = {
     "exp": {"mu": Normal(0, 2.8), "tau": HalfNormal(0.5)},
     "expit": {"mu": Normal(0, 2), "tau": HalfNormal(1)},
 }
 _PRESETS = {"flat": {"mu": "flat", "tau": "flat"}}
 _FEWEST_FOR_NORMAL = 5
+_MOST_PRIOR_SDS = 2.5
 
 
 @quiet
@@ -42,12 +43,26 @@ def pool_studies(
         from posterity.analyses.meta.exact import pool_counts
 
         assert isinstance(studies, Trials | TwoArmTrials)
-        return pool_counts(studies, method, priors, design)
+        pooling = pool_counts(studies, method, priors, design)
+        return pooling if prior is not None else _with_doubt(pooling, studies, measure, method)
     prior = priors.get("mu") if method == "pooled" and design is None else priors or None
     pooling = pool(measure.estimates(studies), method, prior, design)
     if isinstance(studies, TwoArmTrials):
         return replace(pooling, notes=pooling.notes + _small_cells(studies))
     return pooling
+
+
+def _with_doubt(pooling: Pooling, studies: Statistic, measure: Measure, method: str) -> Pooling:
+    """Say so if the data lie where the default prior on mu has next to no mass."""
+    default = _DEFAULT_PRIORS[str(measure.back)]["mu"]
+    overall = float(measure.estimates(studies.total()).estimate)
+    if method == "ml2" or abs(overall) < _MOST_PRIOR_SDS * default.std():
+        return pooling
+    note = (
+        f"The data put mu near {overall:.1f}, far out in its default prior {default!r}, which "
+        f"draws it toward 0 and inflates tau. Consider {option('prior', 'mu=normal(0,10)')}."
+    )
+    return replace(pooling, notes=(*pooling.notes, note))
 
 
 def _small_cells(studies: TwoArmTrials) -> tuple[str, ...]:

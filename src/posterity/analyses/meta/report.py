@@ -163,3 +163,10 @@ def finding(summary: Summary, studies: int) -> str:
         f"(I^2 {i_squared:.0%}). The {percent(summary.level)} prediction interval for a new study "
         f"is {number(low)} to {number(high)}."
     )
+
+
+def merged_rows(rows: int, studies: int) -> tuple[str, ...]:
+    """A note if labels repeat, since two studies by one author are easily merged by mistake."""
+    if rows == studies:
+        return ()
+    return (f"Rows with the same label are one study, so {rows:,} rows became {studies:,}.",)
