@@ -263,3 +263,16 @@ def test_a_new_group_needs_known_covariates(covariates, values, message):
     r = po.shrink(DATA, **OUTCOMES["estimates"], covariates=covariates)
     with pytest.raises(po.InputError, match=message):
         r.new_group_at(**values)
+
+
+@pytest.mark.parametrize("outcome", ["rates", "counts"])
+def test_a_new_group_can_be_far_from_the_data_but_not_absurdly(outcome):
+    r = po.shrink(DATA, **OUTCOMES[outcome], covariates="x")
+    assert np.isfinite(r.new_group_at(x=[-60, -10, 15, 60]).interval()).all()
+    with pytest.raises(po.InputError, match="far outside the data"):
+        r.new_group_at(x=1e6)
+
+
+def test_levels_that_look_alike_are_noted():
+    r = po.shrink(DATA.replace({"kind": {"c": "A."}}), **OUTCOMES["estimates"], covariates="kind")
+    assert "'A.' and 'a'" in r.to_dict()["notes"][0]

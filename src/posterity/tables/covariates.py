@@ -4,6 +4,7 @@ They are read as further keys, which every engine can group by, and then split f
 """
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -67,6 +68,21 @@ class Covariates:
     terms: tuple[Term, ...]
     values: Values
 
+    def doubts(self) -> list[str]:
+        """Notes on levels that may be one level, typed in two ways."""
+        notes = []
+        for name in (term.name for term in self.terms if term.categorical):
+            seen: dict[str, str] = {}
+            for level in sorted(map(str, set(self.values[name].tolist()))):
+                plain = unicodedata.normalize("NFKC", level).casefold().strip(" .,;")
+                if (first := seen.setdefault(plain, level)) != level:
+                    notes.append(
+                        f"The covariate {name!r} has the levels {first!r} and {level!r}, which "
+                        "count as two. If they are one, spell them alike."
+                    )
+                    break
+        return notes
+
     def at(self, given: Mapping[str, object]) -> Values:
         """The same terms at new values of their columns, which broadcast."""
         wanted = list(dict.fromkeys(term.column for term in self.terms))
@@ -92,6 +108,7 @@ class CovariateRequest(NamedTuple):
     @classmethod
     def of(cls, covariates: Any, data: object) -> Self:
         """Understand names of columns, a mapping or frame of values, or a bare array."""
+        named = isinstance(covariates, str) or data is not None
         if isinstance(covariates, str):
             covariates = [item for item in _ITEM.findall(covariates) if item.strip()]
         elif hasattr(covariates, "columns"):
@@ -102,7 +119,7 @@ class CovariateRequest(NamedTuple):
             pairs = []
         elif isinstance(covariates, Mapping):
             pairs = [(Term(str(name), str(name)), given) for name, given in covariates.items()]
-        elif isinstance(covariates, list | tuple) and data is not None and _all_text(covariates):
+        elif isinstance(covariates, list | tuple) and named and _all_text(covariates):
             pairs = [(term, term.column) for term in map(Term.parse, covariates)]
         else:
             pairs = _unnamed_columns(covariates)

@@ -103,6 +103,7 @@ def reduce(
         notes += remarks
     if wanted.terms:
         groups, described = wanted.split(groups)
+        notes += described.doubts()
     statistics, labels, _, _, read, used = groups
     return Reduced(statistics, labels, columns, read, used, tuple(notes), library, described)
 

@@ -21,7 +21,8 @@ class _Number:
 
     def __init__(self, name: str, values: Floats) -> None:
         self.name, self.terms = name, [name]
-        self.centre, self.scale = values.mean(), values.std()
+        self.centre, span = values.mean(), np.ptp(values)
+        self.scale = span and span * ((values - self.centre) / span).std()
         if self.scale <= _ROUNDING * abs(self.centre):
             raise _constant(name, f"{values[0]:g}")
         self.to_terms = np.array([[1 / self.scale]])

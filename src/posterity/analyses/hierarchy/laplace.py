@@ -35,7 +35,8 @@ _SLOPES = Hyperprior(
     np.zeros_like,
 )
 _PAST_THE_DATA = 25.0
-_SHARED_SCORES = np.linspace(-5, 5, 41)
+_SHARED_SCORES = np.linspace(-4.5, 4.5, 21)
+_VAGUEST = 20.0
 
 
 class LaplaceModel(Model):
@@ -105,6 +106,8 @@ class LaplaceModel(Model):
             return Normal._of(eta, np.sqrt(variance)) if variance.any() else Point._of(eta)
         if not variance.any() and (s.min() == np.inf or not self._own[members].any()):
             return Point._of(self._response.link.from_real(eta))
+        # A shape of 1/v gives a log the variance v when v is small, but v² when it is large.
+        variance = variance / np.sqrt(np.hypot(1, variance))
         counts, sizes = self._counts[members, None], self._sizes[members, None]
         return self._response.posterior(
             counts, sizes, eta, variance, self._concentration(members, s)
@@ -171,6 +174,16 @@ class LaplaceModel(Model):
         rows = np.concatenate([self._rows, np.eye(len(covariance))])
         sd = np.sqrt(np.vecdot(rows @ covariance, rows))
         return float(sd.max()), float((abs(rows @ (weights @ mode.shift)) / sd).max())
+
+    def require_near(self, nodes: Nodes) -> None:
+        """Refuse new groups whose rates could be anything that a double can hold, or more."""
+        eta, variance = self._predictors(self.member_of, nodes.s)
+        weights = np.exp(nodes.log_weights)
+        if (np.maximum(np.sqrt(variance), abs(eta) / 10) @ weights > _VAGUEST).any():
+            raise InputError(
+                "Those covariates are so far outside the data that nothing can be said of the "
+                "rate there. Check their units, and give them before any log."
+            )
 
     def scored(self, share: float) -> Self:
         """The model in which t is a normal score that carries this share of η's variance."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.analyses.hierarchy.design import Design
+from posterity.analyses.hierarchy.laplace import LaplaceModel
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
@@ -80,6 +81,8 @@ class Regression:
     def _members(self, rows: Floats, shape: tuple[int, ...], groups: bool) -> Distribution:
         nodes = HyperPosterior(self._model.at(rows, groups=groups), self.posterior.marginal)
         members = np.arange(len(rows))
+        if groups and isinstance(nodes.model, LaplaceModel):
+            nodes.model.require_near(nodes.marginal)
         if len(nodes.log_weights) == 1 and isinstance(known := nodes.components(members), Point):
             return known._take(members.reshape(shape))
         tail_power = np.inf

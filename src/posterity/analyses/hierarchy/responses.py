@@ -92,7 +92,7 @@ class CountResponse(Response):
         doubt = borrowed * borrowed * variance
         # The log mean, whose slope in η is `borrowed`, gains by its bend and by its variance.
         gain = doubt - 0.5 * borrowed * variance
-        mean = (y + c) / (size + c * np.exp(-eta)) * np.exp(gain / np.hypot(1, doubt / 2))
+        mean = (y + c) / (size + c * np.exp(-eta)) * np.exp(gain)
         shape = 1 / (1 / (y + c) + doubt * (1 + 1 / (y + c)))
         return Gamma._of(shape, shape / mean)
 
