@@ -24,7 +24,7 @@ _FEW_EVENTS = 5
 
 
 def _sine(z: Floats) -> Floats:
-    return np.square(np.sin(np.clip(z / 2 + np.pi / 4, 0, np.pi / 2)), dtype=np.float64)
+    return np.asarray(np.sin(np.clip(z / 2 + np.pi / 4, 0, np.pi / 2)) ** 2)
 
 
 def _arcsine(x: Floats) -> Floats:
