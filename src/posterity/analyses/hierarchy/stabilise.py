@@ -28,7 +28,7 @@ def _sine(z: Floats) -> Floats:
 
 
 def _arcsine(x: Floats) -> Floats:
-    return 2 * np.arcsin(np.sqrt(x)) - np.pi / 2
+    return np.asarray(2 * np.arcsin(np.sqrt(x)) - np.pi / 2)
 
 
 def _log_sine_slope(z: Floats) -> Floats:
