@@ -9,6 +9,8 @@ STEP = 0.01
 
 
 class Studies:
+    """Given each tau, the studies, mu and a new study are normal, in that order."""
+
     def __init__(self, y, se):
         self.log_tau = np.arange(-22, 14, STEP) + np.log(np.median(se))
         tau = np.exp(self.log_tau)[:, None]

@@ -70,6 +70,14 @@ def test_every_engine_merges_rows_alike(data, tmp_path):
         assert_allclose(own_estimates(other), own_estimates(first))
 
 
+def test_select_compares_only_fits_to_the_same_data():
+    random, common = po.meta(**COUNTS), po.meta(**COUNTS, method="pooled")
+    chosen = po.select({"random": random, "common": common})
+    assert_allclose(chosen.log_bf("random", "common"), random.log_evidence - common.log_evidence)
+    with pytest.raises(po.InputError, match="data"):
+        po.select({"odds": random, "risk": po.meta(**COUNTS, measure="rr")})
+
+
 def test_command_gives_the_same_answer(tmp_path):
     pd.DataFrame(COUNTS).to_csv(path := tmp_path / "studies.csv", index=False)
     flags = [f"--{keyword.replace('_', '-')}={keyword}" for keyword in COUNTS]

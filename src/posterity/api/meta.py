@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from posterity.analyses.meta.effects import (
     measure_of,
     typical_variance,
 )
-from posterity.analyses.meta.fit import WITHOUT_POPULATION, pool_studies
+from posterity.analyses.meta.fit import WITHOUT_POPULATION, observed, pool_studies
 from posterity.analyses.outcomes import Outcome
 from posterity.analyses.shrink import coefficient_tables
 from posterity.api.covariates import design_of
@@ -27,6 +27,9 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level, quiet
 from posterity.render.description import Description, Table
 from posterity.tables import ReadOptions, Reduced, reduce
+
+if TYPE_CHECKING:
+    from posterity.api.model import Model
 
 _MOST_LEFT_OUT = 2000
 _MOST_LEFT_OUT_EXACTLY = 100
@@ -184,6 +187,14 @@ class MetaAnalysis(Shrinkage):
     def leave_one_out(self) -> Any:
         """A frame of the pooled effect, tau and I² from a new fit without each study."""
         return self._reduced.frame(self._leave_one_out)
+
+    def as_model(self) -> "Model":
+        """The fit as one candidate for `select`, among those with the same likelihood's data."""
+        from posterity.api.pooled_model import model_of
+
+        return model_of(
+            observed(self._reduced.statistics, self._measure, self._method), self._pooling
+        )
 
     def _require_population(self) -> None:
         if self._method in WITHOUT_POPULATION:

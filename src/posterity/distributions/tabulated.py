@@ -33,6 +33,7 @@ class Tabulated(Continuous):
     """
 
     log_total: float
+    log_totals: Floats
     error: float
     _panels: Panels
     _logs: Floats
@@ -51,10 +52,12 @@ class Tabulated(Continuous):
         self._assign(batch_shape=(), _rows=np.array(0), _link=link, _tail_power=tail_power)
 
     @classmethod
-    def batch(cls, log_densities: RowDensities, edges: Floats, link: Link) -> Self:
-        """One distribution for each row of `edges`."""
+    def batch(
+        cls, log_densities: RowDensities, edges: Floats, link: Link, tolerance: float = _TOLERANCE
+    ) -> Self:
+        """One distribution for each row of `edges`. `log_totals` holds each row's `log_total`."""
         made, rows = cls.__new__(cls), np.arange(len(edges))
-        made._tabulate(log_densities, edges, _TOLERANCE)
+        made._tabulate(log_densities, edges, tolerance)
         made._assign(batch_shape=rows.shape, _rows=rows, _link=link, _tail_power=np.inf)
         return made
 
@@ -76,6 +79,7 @@ class Tabulated(Continuous):
             return top[:, 0] + np.log(total), errors / total
 
         log_totals, errors = refine(attempt, edges, tolerance).T
+        self._assign(log_totals=log_totals)
         panels, logs = _latest(attempts, len(edges))
         self._assign(_panels=panels, _logs=logs, log_total=log_totals[0], error=float(errors.max()))
 

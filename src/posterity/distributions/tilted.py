@@ -36,7 +36,7 @@ class Products:
         sd = self.sd[rows, None]
         score = (z - self.loc[rows, None]) / sd
         constant = self.tilt.log_total[rows, None] + np.log(sd) + HALF_LOG_2PI
-        return self.curves.logs(self.which[rows], z) - 0.5 * score * score - constant
+        return np.asarray(self.curves.logs(self.which[rows], z) - 0.5 * score * score - constant)
 
     @cached_property
     def table(self) -> Tabulated:
@@ -74,7 +74,8 @@ class Tilted(Continuous):
     @property
     def variance_ratio(self) -> Floats:
         """The variance over the normal's. It is how far the mean follows the normal's mean."""
-        return np.minimum(self.tilt.variance / self.products.sd[self.rows] ** 2, 1.0)
+        ratio: Floats = self.tilt.variance / self.products.sd[self.rows] ** 2
+        return np.minimum(ratio, 1.0)
 
     @cached_property
     def _table(self) -> Tabulated:

@@ -53,8 +53,8 @@ class Tilt(NamedTuple):
 
 def tilt(curves: Curves, which: Indices, mean: Floats, sd: Floats) -> Tilt:
     """Integrate curve `which` times N(mean, sd²). The three arrays broadcast."""
-    shape = np.broadcast(which, mean, sd).shape
-    which, mean, sd = (np.broadcast_to(a, shape).reshape(-1) for a in (which, mean, sd))
+    joint = np.broadcast_arrays(which, mean, sd)
+    shape, (which, mean, sd) = joint[0].shape, (array.reshape(-1) for array in joint)
     found = in_chunks(lambda c: _tilt(curves, which[c], mean[c], sd[c]), len(which), 8 * _CHUNK)
     return Tilt(*found.T.reshape(-1, *shape))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +46,9 @@ class TwoArms(Statistic, Generic[_Arm]):
         return self._arm_of(_of_control(self.fields))
 
     def _arm_of(self, fields: Mapping[str, FloatArray]) -> _Arm:
-        return self.arm(**{k: fields[k] for k in self.arm.__match_args__})  # type: ignore[return-value]
+        return cast(
+            "_Arm", self.arm(**{k: fields[k] for k in self.arm.__dataclass_fields__ if k in fields})
+        )
 
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:

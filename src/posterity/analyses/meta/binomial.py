@@ -64,10 +64,10 @@ class BinomialModel(Model):
         self._check_proper(above, below)
 
         self._estimates, self._variances = self.curves.centre[:-1], self.curves.scale[:-1] ** 2
-        precision = self._repeats @ (1 / self._variances)
-        self._least_tau = _LEAST_TAU / np.sqrt(max(precision, 1.0))
-        self._widest_s = -np.log(max(np.ptp(self._estimates) ** 2, self._variances.max()))
-        self.s_range = (self._widest_s - 2, np.log(max(precision, 1.0)) + 2)
+        precision = max(float(self._repeats @ (1 / self._variances)), 1.0)
+        self._least_tau = _LEAST_TAU / np.sqrt(precision)
+        self._widest_s = -float(np.log(np.max([np.ptp(self._estimates) ** 2, *self._variances])))
+        self.s_range = (self._widest_s - 2, np.log(precision) + 2)
 
     def _distinct(self, studies: Trials | TwoArmTrials) -> Trials | TwoArmTrials:
         rows = np.stack(list(studies.fields.values()), axis=1)
@@ -80,7 +80,7 @@ class BinomialModel(Model):
         if not self.inner.proper:
             remedy = f"Leave out {option('prior')} to use the default."
             self.require_bounded("a flat prior leaves the posterior of mu improper", remedy)
-        bounded = self._repeats @ (above & below)
+        bounded = float(self._repeats @ (above & below))
         self._tau_power = self.outer.tail_power + bounded - (not self.inner.proper)
         if self._tau_power <= 0:
             raise InputError(
@@ -113,7 +113,7 @@ class BinomialModel(Model):
         # Many studies confine the nodes to a small box, over which the sum is nearly a polynomial.
         many = self.members >= _MANY_STUDIES
         logs = interpolate(self._summed, nodes) if many else self._summed(nodes)
-        return logs[0].reshape(t.shape)
+        return logs[:1].reshape(t.shape)
 
     def _summed(self, nodes: Floats) -> Floats:
         """The log likelihood at nodes (2, n), and the error that is acceptable in it."""

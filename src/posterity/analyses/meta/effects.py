@@ -164,4 +164,4 @@ def typical_variance(estimates: Estimates, columns: Floats | None = None) -> flo
         return (len(weights) - 1) / (2 * float(shares[1:] @ weights.cumsum()[:-1]))
     design = np.sqrt(weights)[:, None] * np.column_stack([np.ones(len(weights)), columns])
     leverages = (np.linalg.qr(design).Q ** 2).sum(axis=1)
-    return (len(weights) - design.shape[1]) / float(weights @ np.maximum(1 - leverages, 1e-16))
+    return float((len(weights) - design.shape[1]) / (weights @ np.maximum(1 - leverages, 1e-16)))

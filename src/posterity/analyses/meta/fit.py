@@ -2,11 +2,14 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.hyperpriors import by_name
 from posterity.analyses.hierarchy.methods import pool
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.meta.effects import Measure, smallest_cell
+from posterity.distributions.base import Distribution
 from posterity.distributions.half import HalfNormal
 from posterity.distributions.normal import Normal
 from posterity.errors import option
@@ -19,7 +22,7 @@ WITHOUT_POPULATION = ("separate", "james-stein")
 """The methods that give no pooled effect."""
 
 # On these scales a prior has no units to get wrong.
-_DEFAULT_PRIORS = {
+_DEFAULT_PRIORS: dict[str, dict[str, Distribution]] = {
     "exp": {"mu": Normal(0, 2.8), "tau": HalfNormal(0.5)},
     "expit": {"mu": Normal(0, 2), "tau": HalfNormal(1)},
 }
@@ -34,8 +37,7 @@ def pool_studies(
 ) -> Pooling:
     """Fit the hierarchy. Ratios are on the log scale, and proportions on their own."""
     if method in WITHOUT_POPULATION:
-        own = studies if isinstance(studies, Trials) else measure.estimates(studies)
-        return pool(own, method, prior, design)
+        return pool(observed(studies, measure, method), method, prior, design)
     priors = by_name(prior, ("mu", "tau"), _PRESETS)
     if measure.back is not None and (measure.exact or method not in ("ml2", "reml")):
         priors = {**_DEFAULT_PRIORS[measure.back], **priors}
@@ -50,6 +52,14 @@ def pool_studies(
     if isinstance(studies, TwoArmTrials):
         return replace(pooling, notes=pooling.notes + _small_cells(studies))
     return pooling
+
+
+def observed(studies: Statistic, measure: Measure, method: str) -> Statistic:
+    """What the likelihood is the probability of: every arm's counts, or else the estimates."""
+    if isinstance(studies, TwoArmTrials) and measure.exact and method not in WITHOUT_POPULATION:
+        arms = studies.treated, studies.control
+        return Trials(*np.concatenate([[arm.successes, arm.trials] for arm in arms], axis=1))
+    return studies if isinstance(studies, Trials) else measure.estimates(studies)
 
 
 def _with_doubt(pooling: Pooling, studies: Statistic, measure: Measure, method: str) -> Pooling:

@@ -15,7 +15,7 @@ from posterity.statistics.arms import TwoArmTrials
 BASELINE_SD = 10.0
 # The baseline's prior leaves nothing of a likelihood this far from its centre.
 _REACH = 160.0
-_KNOT_STEP = 1 / 16
+_KNOT_STEP = 1 / 32
 _KNOTS_TO_POWERS = np.linalg.inv(np.vander(np.arange(-2.0, 4.0), increasing=True))
 
 

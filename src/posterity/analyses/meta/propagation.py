@@ -50,7 +50,8 @@ def propagate(
     shifts = precisions * curves.centre[studies]
     for round_ in range(_MAX_ROUNDS):
         precision = (design.T * precisions[:, None]) @ design + np.diag(prior_sd**-2)
-        covariance, moment = np.linalg.inv(precision), shifts @ design + prior_mean / prior_sd**2
+        covariance: Floats = np.linalg.inv(precision).astype(np.float64)
+        moment = shifts @ design + prior_mean / prior_sd**2
         mean = np.vecdot(covariance, moment[:, None])
         loadings = design @ covariance
         fitted, variance = mean @ design.T, np.vecdot(loadings, design)
