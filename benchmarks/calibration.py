@@ -31,6 +31,13 @@ def revenue(rng, shape):
     return {"value": np.stack(orders, axis=1) * (rng.random(shape) < 0.1)}
 
 
+def uneven_revenue(rng, shape):
+    """B gets one user for every ten of A's; the rest of its rows are empty."""
+    values = revenue(rng, shape)["value"]
+    values[:, 1, shape[2] // 10 :] = np.nan
+    return {"value": values}
+
+
 def clicks_per_view(rng, shape):
     views = rng.geometric(0.1, shape)
     return {"value": rng.binomial(views, rng.beta(1, 4, shape)), "per": views}
@@ -50,8 +57,10 @@ METRICS = {
     "Conversions, 5%": (conversions, USERS),
     "Events over 1 to 7 days": (counts, USERS),
     "Means, sd 1 against 5, 20 users": (unequal_variances, 20),
-    "Revenue, 90% zeros, lognormal against gamma": (revenue, 5 * USERS),
-    "The same, 300 users": (revenue, 300),
+    "Revenue, 90% zeros, lognormal against gamma, 10,000 users": (revenue, 5 * USERS),
+    "The same, 1,000 users": (revenue, 1_000),
+    "The same, 200 users": (revenue, 200),
+    "The same, 10,000 users against 1,000": (uneven_revenue, 5 * USERS),
     "Clicks per view, as `value=` and `per=`": (clicks_per_view, USERS),
     "The same, as `successes=` and `trials=`": (clicks_as_trials, USERS),
     "Means with a covariate": (with_covariate, USERS),

@@ -194,6 +194,7 @@ def test_text_never_claims_certainty():
         ({"prior": "0.5*point(0.5)+0.5*beta(1,1)"}, "point mass"),
         ({"successes": [0, 2], "prior": "haldane"}, "improper"),
         ({"experiment": [1, 2]}, "by="),
+        ({"experiment": [1, 2], "by": ["A", "B"], "control": "A"}, "both the control"),
     ],
 )
 def test_bad_input(keywords, message):

@@ -40,6 +40,14 @@ def test_a_lucky_segment_wins_alone_but_not_pooled():
     assert_allclose(flipped.prob_best, pooled.prob_best, atol=1e-7)
 
 
+def test_many_small_segments_do_not_favour_the_smaller_arm():
+    trials = np.tile([4000, 600], (40, 1))
+    samples = np.random.default_rng(5).binomial(trials, 0.025, (16, 40, 2))
+    results = (po.compare(successes=y, trials=trials, within=np.arange(40)) for y in samples)
+    worse = [result.difference(1).cdf(0).mean() for result in results]
+    assert np.mean(worse) == pytest.approx(0.5, abs=0.13)
+
+
 def test_segments_may_lack_arms():
     result = po.compare(
         within=[1, 1, 2, 2, 2, 3, 3, 4], by=list("ABABCBCA"), events=[30, 45, 50, 61, 70, 20, 9, 8]

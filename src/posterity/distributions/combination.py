@@ -11,6 +11,7 @@ from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import EDGE_SCORES, Continuous, rows_of
 from posterity.distributions.expectation import log_expect, log_tail_at, marks_on
 from posterity.distributions.links import LOGIT, Link
+from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.numerics.roots import solve_increasing
@@ -19,7 +20,36 @@ from posterity.numerics.special import log1m_exp
 _CENTRAL = 0.499
 
 
-class Combination(Continuous):
+class _CostlyDensity(Continuous):
+    """A distribution whose density costs more than its tail, so that quantiles do without it."""
+
+    @abstractmethod
+    def _log_side(self, z: Floats, upper: bool) -> Floats:
+        """`_link_log_tail`, without its care for probabilities near one."""
+
+    def _link_quantile(self, p: Floats, upper: bool) -> Floats:
+        # One tail serves all central levels, so that both ends of an interval share each pass.
+        if np.all(abs(p - 0.5) < _CENTRAL):
+            positions, p, shape = self._align(p)
+            return self._solve_tail(positions, p, upper).reshape(shape)
+        return super()._link_quantile(p, upper)
+
+    def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
+        """The secant method on the tail's normal score, which is nearly linear in z."""
+        sign, members = -1.0 if upper else 1.0, self._take(positions)
+        scores = sign * special.ndtri(mass)
+        start, beside = members._landmarks(np.stack([scores, scores + 0.1]))
+        step = np.maximum(10 * abs(beside - start), 1e-15 * abs(start) + 1e-300)
+        first_slope = [1 / step]
+
+        def equation(rows: Indices, z: Floats) -> tuple[Floats, Floats | None]:
+            reached = sign * special.ndtri_exp(rows_of(members, rows)._log_side(z, upper))
+            return reached - scores[rows], first_slope.pop() if first_slope else None
+
+        return solve_increasing(equation, start, step=step, tolerance=1e-7)
+
+
+class Combination(_CostlyDensity):
     """X = h(A, B), where any two of X, A and B fix the third.
 
     Its tails are E[P(A is beyond the value that X and B fix)]. Its density can be an expectation
@@ -100,27 +130,6 @@ class Combination(Continuous):
             return logs
         return np.where(near_one, log1m_exp(self._log_side(z, not upper)), logs)
 
-    def _link_quantile(self, p: Floats, upper: bool) -> Floats:
-        # One tail serves all central levels, so that both ends of an interval share each pass.
-        if np.all(abs(p - 0.5) < _CENTRAL):
-            positions, p, shape = self._align(p)
-            return self._solve_tail(positions, p, upper).reshape(shape)
-        return super()._link_quantile(p, upper)
-
-    def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
-        """The secant method on the tail's normal score, which is nearly linear in z."""
-        sign, members = -1.0 if upper else 1.0, self._take(positions)
-        scores = sign * special.ndtri(mass)
-        start, beside = members._landmarks(np.stack([scores, scores + 0.1]))
-        step = np.maximum(10 * abs(beside - start), 1e-15 * abs(start) + 1e-300)
-        first_slope = [1 / step]
-
-        def equation(rows: Indices, z: Floats) -> tuple[Floats, Floats | None]:
-            reached = sign * special.ndtri_exp(rows_of(members, rows)._log_side(z, upper))
-            return reached - scores[rows], first_slope.pop() if first_slope else None
-
-        return solve_increasing(equation, start, step=step, tolerance=1e-7)
-
     def _logpdf(self, x: Floats) -> Floats:
         if not isinstance(self.a, Continuous) and not isinstance(self.b, Continuous):
             raise InputError("Two discrete quantities combine to no density. Use cdf() instead.")
@@ -152,6 +161,13 @@ class Combination(Continuous):
     def _range(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:
         """The supports of A and of B."""
         return self.a.support(), self.b.support()
+
+
+class MixedCombination(_CostlyDensity, Mixture):
+    """Combinations at each of the nodes that two dependent quantities share, mixed."""
+
+    def _log_side(self, z: Floats, upper: bool) -> Floats:
+        return np.log(self._link_tail(z, upper))
 
 
 def _log_density(distribution: Distribution, z: Floats, link: Link) -> Floats:

@@ -22,6 +22,7 @@ Marks = Callable[[Link], Floats]
 
 # The estimate bounds a panel's interpolation error; its integral is far more accurate than that.
 _TOLERANCE = 1e-7
+_LOG_UNDERFLOW = -640.0
 _ROUNDING = 2e-15
 _JUST_INSIDE = np.array([-1 + 1e-9, 1 - 1e-9])
 
@@ -42,9 +43,14 @@ def marks_on(distribution: Distribution, link: Link) -> Floats:
 
 def log_tail_at(distribution: Distribution, z: Floats, link: Link, upper: bool) -> Floats:
     """The log of `Distribution._tail_at`, also where that underflows."""
-    if isinstance(distribution, Continuous) and distribution._link == link:
-        return distribution._link_log_tail(z, upper)
-    return distribution._log_tail(link.from_real(z), upper)
+    if not isinstance(distribution, Continuous) or distribution._link != link:
+        return distribution._log_tail(link.from_real(z), upper)
+    logs = np.log(distribution._link_tail(z, upper))
+    far = (logs < _LOG_UNDERFLOW) & np.isfinite(z)
+    if far.any():
+        members = distribution._take(np.broadcast_to(distribution._positions, far.shape)[far])
+        logs[far] = members._link_log_tail(z[far], upper)
+    return logs
 
 
 def log_expect(flat: Distribution, log_function: Function, marks: Marks) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from posterity.distributions.base import Distribution
+from posterity.distributions.combination import MixedCombination
 from posterity.distributions.continuous import rows_of
 from posterity.distributions.difference import Difference
 from posterity.distributions.expectation import (
@@ -114,7 +115,7 @@ def _mixed(combined: Distribution, pair: _Pair, itself: float) -> Distribution:
     if pair.log_weights is None or pair.identical is None:
         return combined
     if not pair.identical.any():
-        return Mixture._of([combined], pair.log_weights)
+        return MixedCombination._of([combined], pair.log_weights)
     same = pair.identical[..., None]
     log_weights = [np.where(same, -np.inf, pair.log_weights), np.where(same, 0.0, -np.inf)]
     return Mixture._of([combined, Point([itself])], np.concatenate(log_weights, axis=-1))

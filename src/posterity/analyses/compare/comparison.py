@@ -26,6 +26,7 @@ class Shrunk(NamedTuple):
     centred: Continuous
     prior: str
     doubts: list[Doubt]
+    error: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,6 +84,14 @@ class SuccessRate(_Counted[Trials]):
             *self._too_few(self.statistics.failures, "failures", leading & lower_is_better),
         ]
 
+    def levels(self) -> tuple[Floats, Floats]:
+        if self.prior is not None:
+            return super().levels()
+        counts = self.statistics.successes, self.statistics.failures
+        centre = np.log((counts[0] + 0.5) / (counts[1] + 0.5))
+        first, second = (_log_variance(count, self.statistics.trials) for count in counts)
+        return centre, first + second
+
     def rough(self) -> Mask:
         return np.minimum(self.statistics.successes, self.statistics.failures) < _FEWEST
 
@@ -112,5 +120,25 @@ class EventRate(_Counted[Events]):
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
         return self._too_few(self.statistics.events, "events", leading & (not lower_is_better))
 
+    def levels(self) -> tuple[Floats, Floats]:
+        if self.prior is not None:
+            return super().levels()
+        events, exposure = self.statistics.events, self.statistics.exposure
+        return np.log((events + 0.5) / exposure), _log_variance(events, exposure)
+
     def rough(self) -> Mask:
         return self.statistics.events < _FEWEST
+
+
+def _log_variance(counts: Floats, sizes: Floats) -> Floats:
+    """The variance of log(count + ½), from the count expected of the cell's row and arm.
+
+    A cell's own count would give lucky cells more weight, and so favour the smaller arm. It is
+    used only to keep the expectation within three standard errors.
+    """
+    expected = sizes
+    for axis in (1, 0, 1, 0):
+        totals = (values.sum(axis=axis, keepdims=True) for values in (counts, expected))
+        expected = expected * np.nan_to_num(np.divide(*totals))
+    reach = 3 * np.sqrt(counts + 1)
+    return 1 / (np.clip(expected, counts - reach, counts + reach) + 0.5)

@@ -10,10 +10,11 @@ from posterity.analyses.compare.tables import Tables
 from posterity.analyses.decision import DECISION_WORDS
 from posterity.render.description import Column, Description, Table, plain_value
 
-# Bounds that simulation and exact comparison have shown; docs/experiments.md has the figures.
-_NORMAL_EFFECTS_ERROR = 0.02
-_SEVERAL_CHALLENGERS_ERROR = 0.1
-
+_SHRUNK = "Each arm's mean and interval use its own data alone; all comparisons are shrunk."
+_SEVERAL_SHRUNK = (
+    "Each challenger is shrunk on its own against the control, so P(best) and the expected loss "
+    "are rough. Decisions rest on the comparisons with the control."
+)
 _LOOKS = (
     "Each date's decision is as if it were the only look. Stopping at the first that says ship "
     "crowns more false winners than the threshold suggests; plan finds one that allows for it."
@@ -40,6 +41,9 @@ def describe(
         values |= {"control": plain_value(control), **vars(comparison.rule)}
         if comparison.layout.rows is None:
             values["decision"] = str(DECISION_WORDS[comparison.verdict[0][0]])
+    if comparison.shrunk is not None:
+        prior += f"; {comparison.shrunk.prior}"
+        notes += (_SHRUNK, _SEVERAL_SHRUNK) if len(comparison.layout.arms) > 2 else (_SHRUNK,)
     if metrics:
         tables.append(_further(main, metrics))
         words = {name: other.comparison.metric.words() for name, other in metrics.items()}
@@ -48,9 +52,6 @@ def describe(
     if course is not None:
         tables.append(course.challengers("course", "As it stood at the end of each date"))
         notes += (_LOOKS,)
-    if comparison.shrunk is not None:
-        prior += f"; {comparison.shrunk.prior}"
-        notes += ("Means and their intervals use each arm's own data; all comparisons are shrunk.",)
     return Description(
         analysis="compare",
         finding=finding(main),
@@ -69,8 +70,7 @@ def describe(
 def _error(main: Tables) -> float:
     comparison = main.comparison
     if comparison.shrunk is not None:
-        several = len(comparison.layout.arms) > 2
-        return _SEVERAL_CHALLENGERS_ERROR if several else _NORMAL_EFFECTS_ERROR
+        return comparison.shrunk.error
     against = 0.0 if comparison.control is None else comparison.contrasts.error
     return max(comparison.ranking.error, against)
 

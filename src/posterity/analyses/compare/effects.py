@@ -2,19 +2,18 @@
 
 An effect is a difference from the control on a link scale, estimated with a normal error. Its
 posterior is a mixture of normals, which is then shared out between the challenger and the control,
-so that the arms are independent again and are compared like any others. Each effect keeps its exact
-posterior. Only the dependence between several challengers is approximate.
+so that the arms are independent again and are compared like any others. That keeps each effect's
+posterior, but only part of the dependence between several challengers.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from posterity.analyses.compare.comparison import Shrunk
 from posterity.analyses.compare.contrasts import is_positive
 from posterity.analyses.compare.layout import Layout
-from posterity.analyses.compare.metric import Doubt, Metric
+from posterity.analyses.compare.metric import Doubt, Metric, normal_levels
 from posterity.analyses.hierarchy import fit
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
@@ -32,11 +31,10 @@ MOST_SEGMENTS = 300
 FEWEST_PAST = 3
 
 _SCALES = {IDENTITY: "differences", LOG: "log ratios", LOGIT: "log odds ratios"}
-_SCORES = np.array([0.0, -2.0, 2.0])
 
 
 class _Levels(NamedTuple):
-    """Each arm's median on a link scale, and the variance of a normal as wide as it."""
+    """Each arm's estimate on a link scale, and its variance."""
 
     centre: Floats
     variance: Floats
@@ -44,9 +42,7 @@ class _Levels(NamedTuple):
     control: int
 
     @classmethod
-    def of(cls, arms: Continuous, link: Link, usable: Mask, control: int) -> "_Levels":
-        centre, low, high = link.to_real(arms._quantiles(special.ndtr(_SCORES)))
-        variance = ((high - low) / 4) ** 2
+    def of(cls, centre: Floats, variance: Floats, usable: Mask, control: int) -> "_Levels":
         return cls(np.where(usable, centre, 0.0), np.where(usable, variance, 1.0), usable, control)
 
     def effects(self, arm: int) -> tuple[Mask, Estimates]:
@@ -55,6 +51,11 @@ class _Levels(NamedTuple):
         centre, variance = self.centre[rows], self.variance[rows]
         se = np.sqrt(variance[:, arm] + variance[:, self.control])
         return rows, Estimates(centre[:, arm] - centre[:, self.control], se)
+
+    def error(self, link: Link) -> float:
+        """A bound on the error in a probability, fitted to comparisons with exact joint models."""
+        skewed = 0.0 if link == IDENTITY else 0.25 * np.sqrt(self.variance[self.usable].max())
+        return max(float(skewed), 0.2 if len(self.challengers) > 1 else 0.02)
 
     @property
     def challengers(self) -> list[int]:
@@ -71,7 +72,7 @@ def pool_segments(metric: Metric[Any], control: int) -> Shrunk:
             f"{len(metric.usable):,}. Use {option('experiment')} for separate comparisons."
         )
     link = metric.posterior._link
-    levels = _Levels.of(metric.centred, link, metric.usable, control)
+    levels = _Levels.of(*metric.levels(), metric.usable, control)
     posteriors, words = {}, ""
     for arm in levels.challengers:
         estimates = levels.effects(arm)[1]
@@ -85,7 +86,7 @@ def pool_segments(metric: Metric[Any], control: int) -> Shrunk:
     prior = f"the segments' {_SCALES[link]} normal around mu with sd tau; {words}"
     centred = _arms(levels, posteriors, link)
     arms = _arms(levels, posteriors, link, origin) if link == IDENTITY else centred
-    return Shrunk(arms, centred, prior, [_too_rough(metric)])
+    return Shrunk(arms, centred, prior, [_too_rough(metric)], levels.error(link))
 
 
 @quiet
@@ -122,12 +123,12 @@ def apply_past(
         )
     if isinstance(prior, Mixture):
         prior = Mixture._of(blocks, prior.log_weights)
-    levels = _Levels.of(metric.posterior, LOG, metric.usable, control)
+    levels = _Levels.of(*normal_levels(metric.posterior, LOG), metric.usable, control)
     posteriors = {
         arm: NORMAL_MEAN.posterior(prior, levels.effects(arm)[1]) for arm in levels.challengers
     }
     arms = _arms(levels, posteriors, LOG)
-    return Shrunk(arms, arms, words, [_too_rough(metric)])
+    return Shrunk(arms, arms, words, [_too_rough(metric)], levels.error(LOG))
 
 
 def _too_rough(metric: Metric[Any]) -> Doubt:

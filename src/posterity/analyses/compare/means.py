@@ -22,7 +22,8 @@ from posterity.statistics.shapes import Pairs, Shape
 
 _REFERENCE = "the reference prior on each arm's {}: flat, and flat on the log of its variance"
 _FEWEST = 10
-_ROWS_PER_SQUARED_SKEW = 25  # Cochran (1977), Sampling Techniques, section 2.15
+_MOST_SKEW_BETWEEN = 0.2  # Cochran's rule, n > 25 skewness², for the difference
+_MOST_SKEW_ALONE = 0.5
 
 
 class Fit(NamedTuple):
@@ -76,12 +77,7 @@ class _Measured(Metric[S]):
         ]
 
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
-        shape = self._fit.residuals
-        count = shape.count
-        squared_skew = (shape.yyy / shape.yy) ** 2 * count / shape.yy
-        # Normal values have a squared skewness of about 6 / n by chance alone.
-        skewed = (count < _ROWS_PER_SQUARED_SKEW * squared_skew) & (squared_skew > 24 / count)
-        few = count < _FEWEST
+        few, skewed = self._fit.residuals.count < _FEWEST, self._too_skewed(leading)
         return [
             Doubt(few, f"There are fewer than {_FEWEST} observations in {{}}. Collect more data."),
             Doubt(
@@ -90,6 +86,29 @@ class _Measured(Metric[S]):
                 "Collect more data, or cap the largest values.",
             ),
         ]
+
+    def _too_skewed(self, leading: Mask) -> Mask:
+        """Arms whose mean, or whose difference from the leader's, is too skewed to be normal.
+
+        Skewness cancels between arms of like size and shape. A skewness of s moves a one-sided
+        5% tail by about s / 9.
+        """
+        shape, se = self._fit.residuals, self._fit.se
+        skew = shape.yyy / shape.yy / np.sqrt(shape.yy)
+        # Normal values give their mean a squared skewness of about 6 / n² by chance alone.
+        skew = np.where((skew * shape.count) ** 2 > 40, skew, 0.0)
+        # A small arm usually lacks the rare values that show its skewness. The largest has them.
+        largest = np.arange(len(se)), shape.count.argmax(axis=1)
+        times = shape.count[largest][:, None] / shape.count
+        borrowed = skew[largest][:, None] * np.sqrt(times)
+        skew = np.where((times > 2) & (abs(borrowed) > abs(skew)), borrowed, skew)
+        width = se / se[leading][:, None]
+        own, leaders = skew * width**3, skew[leading][:, None]
+        lopsided = self.usable & (abs(own - leaders) > _MOST_SKEW_BETWEEN * (1 + width**2) ** 1.5)
+        by_leader = lopsided & (abs(own) < abs(leaders))
+        blamed = (lopsided & ~by_leader) | (leading & by_leader.any(axis=1, keepdims=True))
+        too_skewed: Mask = blamed | (abs(skew) > _MOST_SKEW_ALONE)
+        return too_skewed
 
 
 class Mean(_Measured[Shape | Moments]):
@@ -123,7 +142,8 @@ class AdjustedMean(_Measured[Pairs]):
         """How far each arm's covariate lies above the mean of all."""
         x, count = self.statistics.x, self.statistics.count
         gaps = x - x[np.arange(len(x)), count.argmax(axis=1), None]
-        return gaps - (count * gaps).sum(axis=1, keepdims=True) / count.sum(axis=1, keepdims=True)
+        overall: Floats = (count * gaps).sum(axis=1) / count.sum(axis=1)
+        return np.subtract(gaps, overall[:, None])
 
     @cached_property
     def _fit(self) -> Fit:

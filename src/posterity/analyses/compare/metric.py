@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from scipy import special
 
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.links import Link
 from posterity.numerics.arrays import Floats, Mask
 from posterity.render.description import Kind
 from posterity.statistics import Statistic
@@ -76,6 +78,10 @@ class Metric(ABC, Generic[S]):
         """Cells whose posterior should not name a winner. `leading` marks each row's best."""
         return []
 
+    def levels(self) -> tuple[Floats, Floats]:
+        """Each `centred` arm as an estimate on its link scale, and that estimate's variance."""
+        return normal_levels(self.centred, self.centred._link)
+
     def rough(self) -> Mask:
         """Cells with too little data for a normal approximation on the link scale."""
         return np.zeros_like(self.observed)
@@ -87,3 +93,9 @@ class Metric(ABC, Generic[S]):
         for fault in self.faults():
             usable = usable & ~fault.cells
         return usable
+
+
+def normal_levels(arms: Continuous, link: Link) -> tuple[Floats, Floats]:
+    """Each arm's median on a link scale, and the variance of a normal that is as wide as it."""
+    centre, low, high = link.to_real(arms._quantiles(special.ndtr(np.array([0.0, -2.0, 2.0]))))
+    return centre, ((high - low) / 4) ** 2

@@ -7,6 +7,7 @@ from typing import Any
 from posterity.analyses.compare import checks
 from posterity.analyses.compare.comparison import Comparison, require_usable
 from posterity.analyses.compare.counts import EventRate, SuccessRate
+from posterity.analyses.compare.layout import Layout
 from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, RatioOfSums
 from posterity.analyses.compare.metric import Doubt, Metric
 from posterity.analyses.decision import Rule
@@ -15,7 +16,7 @@ from posterity.api.compare.settings import shares
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import quiet
+from posterity.numerics.arrays import Mask, quiet
 from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.shapes import Pairs, Shape
 
@@ -52,19 +53,14 @@ class Question:
 def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     """The comparison, and notes on what was assumed or left out."""
     layout = grid.layout
-    kind = AdjustedMean if "covariate" in grid.reduced.columns else _METRICS[type(grid.statistics)]
+    kind = _METRICS[type(grid.statistics)]
+    if "covariate" in grid.reduced.columns:
+        kind = AdjustedMean
     metric = kind(grid.statistics, layout.observed, question.prior)
     notes = require_usable(metric, layout)
     metric.posterior  # noqa: B018  (so that a bad prior fails here)
-    control = None
-    if question.control is not None:
-        control = position_of(question.control, layout.arms, "arm")
-    elif question.decides:
-        control = 0
-        notes.append(
-            f"The first arm, {layout.arms[0]}, is the control. {option('control')} sets it."
-        )
-    doubts = _checks(grid, metric, question, notes, control is not None)
+    control = _control(layout, metric.usable, question, notes)
+    doubts = _checks(grid, metric, question, notes)
     comparison = Comparison(
         metric, layout, control, question.rule, question.lower_is_better, checks=doubts
     )
@@ -79,13 +75,31 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     return replace(comparison, shrunk=shrunk), notes
 
 
+def _control(layout: Layout, usable: Mask, question: Question, notes: list[str]) -> int | None:
+    if not question.decides:
+        return None
+    if question.control is None:
+        control = 0
+        notes.append(
+            f"The first arm, {layout.arms[0]}, is the control; {option('control')} sets it."
+        )
+    else:
+        control = position_of(question.control, layout.arms, "arm")
+    if not (usable[:, control] & (usable.sum(axis=1) > 1)).any():
+        raise InputError(
+            f"No {layout.kind} has both the control, {layout.arms[control]}, and another arm. "
+            f"Choose another with {option('control')}, or check the labels."
+        )
+    return control
+
+
 def _checks(
-    grid: Grid, metric: Metric[Any], question: Question, notes: list[str], decides: bool
+    grid: Grid, metric: Metric[Any], question: Question, notes: list[str]
 ) -> tuple[Doubt, ...]:
     layout, doubts = grid.layout, []
     if isinstance(grid.spread, Pairs):
         doubts.append(checks.spread_doubt(grid.spread, bounded=isinstance(metric, SuccessRate)))
-    if question.split is None and not decides:
+    if question.split is None and not question.decides:
         return tuple(doubts)
     units = grid.spread.count if isinstance(grid.spread, Pairs) else metric.units
     if question.split is not None:

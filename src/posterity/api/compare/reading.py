@@ -20,7 +20,7 @@ from posterity.tables import ReadOptions, Reduced, reduce
 from posterity.tables.groups import rank_labels
 from posterity.tables.request import OUTCOMES, Request
 
-_KINDS = (*OUTCOMES, Shape, Pairs)
+_KINDS: tuple[type[Statistic], ...] = (*OUTCOMES, Shape, Pairs)
 _ROW_KINDS: dict[str, RowKind] = {"experiment": "experiment", "within": "segment", "date": "date"}
 _MOST_DATES = 1_000
 _ORDERED = re.compile(r"\d{4}-\d\d(-\d\d.*)?|\d{4}-W\d\d|-?[\d.]+")
@@ -48,7 +48,7 @@ class Grid:
 
     def whole(self) -> "Grid":
         """The totals over all dates, as a single experiment."""
-        layout = Layout(self.layout.arms, self.layout.observed.any(axis=0, keepdims=True))
+        layout = Layout(self.layout.arms, np.atleast_2d(self.layout.observed.any(axis=0)))
         spread = self.spread and self.spread.total(axis=0)[None]
         return Grid(self.statistics.total(axis=0)[None], layout, self.reduced, spread)
 

@@ -108,6 +108,11 @@ class Experiment(Result):
         return self._shaped(labels[np.where(decision == Decision.SHIP, arm, kept)])
 
     @property
+    def doubted(self) -> Any:
+        """Whether the data failed a check, so that no winner is named; for many rows, an array."""
+        return self._shaped(self._comparison.doubted)
+
+    @property
     def _with_control(self) -> Comparison:
         if self._comparison.control is None:
             raise InputError(f"That needs a control. Name one with {option('control')}.")
@@ -132,6 +137,7 @@ class Experiment(Result):
         second = (
             self._with_control.control if base is None else position_of(base, self.groups, "arm")
         )
+        assert second is not None
         if first == second:
             raise InputError(f"Both arms are {arm!r}. Name two different ones.")
         rows = 0 if self.rows is None else self.present[:, [first, second]].all(axis=1)
@@ -148,7 +154,7 @@ class Experiment(Result):
         return describe(
             self._tables,
             metrics={name: result._tables for name, result in self.metrics.items()},
-            course=self.course and self.course._tables,
+            course=None if self.course is None else self.course._tables,
             rows=(self._reduced.rows_read, self._reduced.rows_used),
             notes=(
                 *self._reduced.notes,

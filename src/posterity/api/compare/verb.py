@@ -1,6 +1,6 @@
 """The `compare` function."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -130,7 +130,7 @@ def compare(
         for name, keywords in (reported | guarding).items()
     }
 
-    def experiment_of(view: Any) -> Experiment:
+    def experiment_of(view: Callable[[Grid], Grid]) -> Experiment:
         others = {
             name: Experiment(*assemble(view(grid), asked), grid.reduced, level)
             for name, (grid, asked) in further.items()
@@ -152,7 +152,7 @@ def _given(keywords: Mapping[str, object]) -> dict[str, object]:
     return {keyword: value for keyword, value in keywords.items() if value is not None}
 
 
-def _require_at_most_one(keywords: Any) -> None:
+def _require_at_most_one(keywords: Collection[str]) -> None:
     if len(keywords) > 1:
         listed = " and ".join(map(option, sorted(keywords)))
         raise InputError(f"{listed} cannot be used together. Give one of them.")
