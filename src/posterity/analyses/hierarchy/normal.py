@@ -46,7 +46,7 @@ def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
     """Inverses and log determinants. A lone intercept is not worth a call to LAPACK."""
     if matrices.shape[-1] == 1:
         return np.asarray(1 / matrices), np.log(matrices[:, 0, 0])
-    return np.linalg.inv(matrices), np.linalg.slogdet(matrices).logabsdet
+    return np.asarray(np.linalg.inv(matrices)), np.linalg.slogdet(matrices).logabsdet
 
 
 class _Coefficients(NamedTuple):
