@@ -33,7 +33,9 @@ _HOMES = {
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
     "bernoulli": "api.conjugate",
+    "bf": "api.bf",
     "binomial": "api.conjugate",
+    "borrow": "api.borrow",
     "categorical": "api.conjugate",
     "compare": "api.compare",
     "custom": "api.custom",
@@ -47,6 +49,7 @@ _HOMES = {
     "poisson": "api.conjugate",
     "meta": "api.meta",
     "prob_greater": "distributions.pairs",
+    "rank": "api.rank",
     "ratio": "distributions.pairs",
     "select": "api.select",
     "shrink": "api.shrink",
@@ -55,6 +58,8 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api import bf as bf
+    from posterity.api.borrow import borrow as borrow
     from posterity.api.compare import compare as compare
     from posterity.api.conjugate import bernoulli as bernoulli
     from posterity.api.conjugate import binomial as binomial
@@ -66,6 +71,7 @@ if TYPE_CHECKING:
     from posterity.api.conjugate import poisson as poisson
     from posterity.api.custom import custom as custom
     from posterity.api.estimate import estimate as estimate
+    from posterity.api.rank import rank as rank
     from posterity.api.sampling_model import SamplingModel as SamplingModel
     from posterity.api.meta import meta as meta
     from posterity.api.select import select as select
@@ -105,7 +111,8 @@ if TYPE_CHECKING:
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'posterity' has no attribute {name!r}")
-    value = getattr(import_module(f"posterity.{_HOMES[name]}"), name)
+    home = import_module(f"posterity.{_HOMES[name]}")
+    value = home if name == "bf" else getattr(home, name)
     globals()[name] = value
     return value
 

@@ -42,6 +42,8 @@ def shrink(
     method: str = "full",
     prior: object = None,
     transform: object = None,
+    shape: str | None = None,
+    null: float | None = None,
     level: float = 0.95,
     **read: Any,
 ) -> "Shrinkage":
@@ -71,6 +73,9 @@ def shrink(
             it is the prior of the rate or mean itself.
         transform: Shrink on a scale with a constant variance: "arcsine" for rates, "sqrt" for
             counts, "sqrt" or "log" for measurements, or the variance as a function of the mean.
+        shape: Learn the population as a mixture: "peak" around one centre, or "free".
+        null: A value that some groups have exactly, such as 0. It adds a point mass to the
+            `shape`, which is then "peak" by default.
         level: The probability in each reported interval.
         **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
 
@@ -97,6 +102,12 @@ def shrink(
         "n": n,
     }
     reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read), covariates=covariates)
+    if shape is not None or null is not None:
+        from posterity.api.shape import LearnedShape
+
+        unused = {"covariates": covariates, "prior": prior, "transform": transform}
+        unused["method"] = None if method in ("full", "ml2") else method
+        return LearnedShape(reduced, shape, null, level, **unused)
     if method == "all":
         from posterity.api.ladder import Ladder
 

@@ -6,16 +6,19 @@ Nothing here imports NumPy until a verb runs, so `--help` and `--version` answer
 import click
 
 from posterity import __version__
+from posterity.cli.bf import bf
+from posterity.cli.borrow import borrow
 from posterity.cli.compare import compare
 from posterity.cli.estimate import estimate
 from posterity.cli.failures import ReportingGroup
 from posterity.cli.meta import meta
+from posterity.cli.rank import rank
 from posterity.cli.shrink import shrink
 
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, shrink, meta],
+    commands=[estimate, compare, shrink, rank, borrow, meta, bf],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")

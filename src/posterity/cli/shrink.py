@@ -32,6 +32,17 @@ from posterity.cli.running import run
     help="Hyperpriors, such as 'mu=normal(0,10); tau=half-normal(5)' or "
     "'concentration=gamma(2,0.1)'; or 'gelman' for rates, 'flat' for counts and means.",
 )
+@click.option(
+    "--shape",
+    metavar="NAME",
+    help="Learn the population as a mixture: 'peak' around one centre, or 'free'.",
+)
+@click.option(
+    "--null",
+    type=float,
+    metavar="X",
+    help="A value that some groups have exactly; it adds a point mass to the --shape.",
+)
 @options.level
 @options.reading
 @options.writing

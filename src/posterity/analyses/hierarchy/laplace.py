@@ -157,6 +157,16 @@ class LaplaceModel(Model):
         b = given_z(second, eta_b, var_b, np.sign(between))
         return a, b, -0.5 * z * z - np.log(np.exp(-0.5 * z * z).sum())
 
+    @property
+    def shared_scores(self) -> int:
+        return self._rows.shape[1] if self._integrated else 0
+
+    def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
+        mean, covariance = self._coefficients(s)
+        if self._integrated:
+            mean = mean + np.matvec(np.linalg.cholesky(covariance), scores)
+        return self._given(members, self._rows[members] @ mean.T, np.zeros(1), s)
+
     def draw(
         self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
     ) -> Floats:

@@ -40,6 +40,7 @@ class Model(ABC):
         members: How many members have data.
         extras: How many members come after those.
         is_conjugate: Whether each component is the new group's, times a fixed likelihood.
+        rounding: The noise in the log likelihood near its top, as far as it has been evaluated.
         s_range: From little pooling, to where the data can no longer tell it from complete.
         likelihood: The model in words.
     """
@@ -49,6 +50,7 @@ class Model(ABC):
     member_of: Indices
     members: int
     extras: int = 1
+    rounding: float = 0.0
     is_conjugate: ClassVar[bool] = False
     s_range: tuple[float, float]
     likelihood: str
@@ -112,6 +114,15 @@ class Model(ABC):
     ) -> tuple[Distribution, Distribution, Floats]:
         """Members at nodes that make them independent, and the log weights that split each node."""
         return self.components(first, t, s), self.components(second, t, s), np.zeros(1)
+
+    @property
+    def shared_scores(self) -> int:
+        """How many integrated coefficients still tie the members together at a node."""
+        return 0
+
+    def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
+        """Independent members, given also those coefficients' normal scores (nodes, scores)."""
+        return self.components(members, t, s)
 
     def draw(
         self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator

@@ -259,6 +259,17 @@ class NormalModel(Model):
 
         return given_z(a, 1.0), given_z(b, np.sign(correlation)), np.log(weights / weights.sum())
 
+    @property
+    def shared_scores(self) -> int:
+        return self._design.shape[1] if self._integrated else 0
+
+    def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
+        mean, own, shrinkage, covariance = self._parts(members, t, s)
+        if self.shared_scores:
+            shifts = np.matvec(np.linalg.cholesky(covariance), scores)
+            mean = mean + shrinkage * (self._design[members] @ shifts.T)
+        return Normal._of(mean, np.sqrt(own))
+
     def draw(
         self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
     ) -> Floats:

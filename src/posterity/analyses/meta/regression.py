@@ -102,6 +102,15 @@ class BinomialRegression(BinomialModel):
         loc[new], sd[new] = mean, np.sqrt(variance + self._tau(s) ** 2)
         return self._tilted(np.where(new, len(self._design), members), loc, sd)
 
+    @property
+    def shared_scores(self) -> int:
+        return self._design.shape[1]
+
+    def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
+        found = self.propagated(s)
+        coefficients = found.mean + np.matvec(np.linalg.cholesky(found.covariance), scores)
+        return self._tilted(members, self._design[members] @ coefficients.T, self._tau(s))
+
     def at(self, rows: Floats, *, groups: bool) -> Self:
         """The same fit, whose members are new studies, or else expectations, at these rows."""
         new = copy.copy(self)

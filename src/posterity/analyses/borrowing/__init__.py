@@ -1,0 +1,1 @@
+"""Turning what past groups say of a new one into a prior."""

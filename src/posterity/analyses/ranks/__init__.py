@@ -1,0 +1,1 @@
+"""Where each group stands among the others, and which pass a threshold."""

@@ -1,0 +1,124 @@
+"""Ranks among many groups, in time proportional to their number.
+
+Given a group's true value, the number of others above it is a sum of independent Bernoulli
+variables. Intervals take that sum as normal; the chance of a top place inverts it exactly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from posterity.analyses.ranks.cells import Census, Line
+from posterity.analyses.ranks.scenarios import Scenarios
+from posterity.distributions.mixture_quantiles import normal_quantiles
+from posterity.distributions.normal import Normal
+from posterity.numerics.arrays import Floats, in_chunks
+
+_LEVELS = special.ndtr(np.linspace(3.9, -3.9, 27))
+_SLICE_WEIGHTS = np.diff(_LEVELS) / (_LEVELS[-1] - _LEVELS[0])
+_HALF_STEPS = np.arange(12) + 0.5
+_TOP_CELLS = 48
+_REACH = 6.0
+_CHUNK_NUMBERS = 1 << 16
+
+
+class Standing(NamedTuple):
+    """For each member, the number of groups above it: its mean, and quantiles (members, levels)."""
+
+    mean: Floats
+    quantiles: Floats
+
+
+def standing(scenarios: Scenarios, repeats: Floats, cells: int, levels: Floats) -> Standing:
+    """Mix each member's number over slices of its own distribution, and over the scenarios."""
+    lines = [(line, line.cut(cells)) for line in _lines(scenarios, repeats)]
+    weights = np.outer(scenarios.weights, _SLICE_WEIGHTS).reshape(-1)
+
+    def of_chunk(rows: slice) -> Floats:
+        parts = [_slices(line.above(rows, census.edges), census) for line, census in lines]
+        means, centres, variances = zip(*parts, strict=True)
+        mixed = Normal._of(np.hstack(centres), np.sqrt(np.hstack(variances)))
+        quantiles = normal_quantiles(mixed, weights, levels)
+        return np.column_stack([scenarios.weights @ np.array(means), quantiles])
+
+    found = in_chunks(of_chunk, len(repeats), _CHUNK_NUMBERS // max(cells, len(weights)))
+    return Standing(found[:, 0], np.clip(np.rint(found[:, 1:]), 0, repeats.sum() - 1))
+
+
+def _lines(scenarios: Scenarios, repeats: Floats) -> list[Line]:
+    members = np.arange(len(repeats))
+    chosen = np.arange(len(scenarios.weights))[:, None]
+    return [Line(scenarios.given(members, one), repeats) for one in chosen]
+
+
+def _middles(values: Floats) -> Floats:
+    return 0.5 * (values[..., 1:] + values[..., :-1])
+
+
+def _slices(above: Floats, census: Census) -> tuple[Floats, Floats, Floats]:
+    """The mean number of others above each member; and its mean and variance in each slice."""
+    others = census.count - above
+    mean = np.vecdot(-np.diff(above), _middles(others))
+    mean += (1 - above[:, 0]) * others[:, 0] + above[:, -1] * others[:, -1]
+    # Offsetting the rows makes one rising list, in which all their quantiles are found at once.
+    offsets = 2.0 * np.arange(len(above))[:, None]
+    rising = np.maximum.accumulate(offsets - above, axis=1)
+    wanted = np.clip(offsets - _LEVELS, rising[:, :1], rising[:, -1:])
+    count, variance = (
+        np.interp(wanted, rising.reshape(-1), np.tile(values, len(above)))
+        for values in (census.count, census.variance)
+    )
+    count, variance = count - _LEVELS, variance - _LEVELS * (1 - _LEVELS)
+    # Rounding to a whole rank adds a variance of 1/12, so that much is held back.
+    spread = _middles(variance) + (np.diff(count) ** 2 - 1) / 12
+    return mean, _middles(count), np.maximum(spread, 0.01)
+
+
+def prob_fewer_above(scenarios: Scenarios, repeats: Floats, limit: int) -> Floats:
+    """Each member's probability that fewer than `limit` groups exceed it."""
+    each = [_fewer_above(line, limit - 0.5) for line in _lines(scenarios, repeats)]
+    return np.clip(scenarios.weights @ np.array(each), 0.0, 1.0)
+
+
+def _fewer_above(line: Line, bar: float) -> Floats:
+    """Integrate P(others above x < bar) over the few x at which it is neither 0 nor 1.
+
+    For a whole number N within L of the bar, with ω = 2π(m + ½)/L and m from 0 to L/2 - 1::
+
+        P(N < bar) = ½ - Σ Im E[exp(iω(N - bar))] / (L sin(ω/2))
+
+    L is a dozen sds, so however many groups there are, all but a dozen terms are negligible.
+    """
+    census = line.cut(_TOP_CELLS)
+    for _ in range(2):
+        sd = np.sqrt(np.interp(-bar, -census.count, census.variance)) + 0.5
+
+        def nearness(count: Floats, sd: float = sd) -> Floats:
+            inside = np.clip(count, 1e-4, line.groups - 1e-4)
+            ends = 0.1 * np.log(inside / (line.groups - inside))
+            near = np.clip((count - bar) / sd, -_REACH - 2, _REACH + 2)
+            return np.arcsinh(near / 2) + ends * (min(bar, line.groups - bar) < _REACH * sd)
+
+        census = line.recut(census, _TOP_CELLS, nearness)
+    gap, reach = _middles(census.count) - bar, _REACH * np.sqrt(_middles(census.variance)) + 3
+    period = 2 * np.maximum(np.ceil(reach), len(_HALF_STEPS))[:, None]
+    angles = 2 * np.pi * _HALF_STEPS / period
+    turns = np.expm1(1j * angles)
+
+    def factors(above: Floats) -> np.ndarray:
+        return np.asarray(1 + _middles(above)[..., None] * turns)
+
+    def product(above: Floats, repeats: Floats) -> Floats:
+        own, shared = factors(above), repeats > 1
+        own[shared] **= repeats[shared, None, None]
+        return np.asarray(own.prod(axis=0, keepdims=True))
+
+    whole = line.each(census.edges, product).prod(axis=0)
+    terms = whole * np.exp(-1j * angles * bar) / (period * np.sin(angles / 2))
+
+    def probability(above: Floats, _: Floats) -> Floats:
+        fewer = np.where(abs(gap) < reach, 0.5 - (terms / factors(above)).imag.sum(axis=2), gap < 0)
+        return np.asarray(above[:, -1] + np.vecdot(-np.diff(above), fewer))
+
+    return line.each(census.edges, probability)

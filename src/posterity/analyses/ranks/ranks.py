@@ -1,0 +1,83 @@
+"""Each group's rank: exactly among few groups, and by a labelled approximation among many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.ranks import many
+from posterity.analyses.ranks.exact import rank_probabilities
+from posterity.analyses.ranks.scenarios import Contest, Scenarios
+from posterity.distributions.expectation import is_smooth
+from posterity.numerics.arrays import Floats, quiet
+
+MOST_EXACT_GROUPS = 100
+_MOST_EXACT_WORK = 2e6
+# These cover the errors measured against joint draws, without and with covariates.
+_APPROXIMATE_ERROR = 0.01
+_ERROR_WITH_COVARIATES = 0.03
+_MEMBER_SCENARIOS = 4000
+_MEMBER_CELLS = 4e6
+
+
+class Ranks(NamedTuple):
+    """Each group's rank, where 1 is the best.
+
+    Attributes:
+        prob_top: The probability of a place among the best `top`.
+        probabilities: Of every rank, shaped (groups, ranks), if they were found exactly.
+    """
+
+    expected: Floats
+    low: Floats
+    high: Floats
+    prob_top: Floats
+    probabilities: Floats | None
+    error: float
+
+
+@quiet
+def rank_groups(pooling: Pooling, top: int, level: float, lower_is_better: bool) -> Ranks:
+    """Rank the groups within each scenario of what they share, and mix over the scenarios."""
+    contest = Contest(pooling)
+    tails = np.array([1 - level, 1 + level]) / 2
+    if (scenarios := _affordable_rule(contest)) is None:
+        return _approximate(contest, top, tails, lower_is_better)
+    table, error = rank_probabilities(scenarios, contest.repeats)
+    table = (table[:, ::-1] if lower_is_better else table)[contest.member_of]
+    cumulative = np.minimum(table.cumsum(axis=1), 1.0)
+    low, high = 1.0 + (cumulative[:, :-1, None] < tails - 1e-9).sum(axis=1).T
+    expected = table @ np.arange(1, len(table) + 1)
+    return Ranks(expected, low, high, cumulative[:, top - 1], table, error)
+
+
+def _affordable_rule(contest: Contest) -> Scenarios | None:
+    groups = len(contest.member_of)
+    if groups > MOST_EXACT_GROUPS or (scenarios := contest.every_scenario()) is None:
+        return None
+    work = len(scenarios.weights) * len(contest.repeats) * groups
+    first = np.zeros(1, np.intp)
+    return (
+        scenarios if work <= _MOST_EXACT_WORK and is_smooth(scenarios.given(first, first)) else None
+    )
+
+
+def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: bool) -> Ranks:
+    repeats, groups, has_slopes = contest.repeats, len(contest.member_of), contest.dimensions > 1
+    # The more groups there are, the less doubt is left about what they share.
+    pairs = np.clip(
+        _MEMBER_SCENARIOS * (4 if has_slopes else 1) // groups, 1, 128 if has_slopes else 32
+    )
+    scenarios = contest.some_scenarios(2 * max(int(pairs), 2 * contest.dimensions * has_slopes))
+    affordable = _MEMBER_CELLS / (len(repeats) * len(scenarios.weights))
+    cells = int(np.clip(affordable, 128, max(8 * groups, 128)).clip(max=4096))
+    mean, quantiles = many.standing(scenarios, repeats, cells, tails)
+    limit = groups - top if lower_is_better else top
+    fewer = many.prob_fewer_above(scenarios, repeats, limit)
+    if lower_is_better:
+        mean, quantiles, fewer = groups - 1 - mean, groups - 1 - quantiles[:, ::-1], 1 - fewer
+    expected, low, high, prob_top = np.stack([mean + 1, *(quantiles.T + 1), fewer])[
+        :, contest.member_of
+    ]
+    error = _ERROR_WITH_COVARIATES if has_slopes else _APPROXIMATE_ERROR
+    return Ranks(expected, low, high, prob_top, None, error)

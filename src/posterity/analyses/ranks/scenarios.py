@@ -1,0 +1,108 @@
+"""Values of all that groups share, given which they are independent and can be ranked."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import hermite_e
+from scipy import special
+
+from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.hierarchy.posterior import HyperPosterior
+from posterity.distributions.base import Distribution
+from posterity.distributions.shared import SharedMixture
+from posterity.distributions.transformed import Transformed
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, Indices
+
+# A shared mean moves all groups nearly alike, so ranks are very smooth in its normal score.
+_SCORES, _SCORE_WEIGHTS = hermite_e.hermegauss(9)
+_NEGLIGIBLE_WEIGHT = 2e-10
+
+
+class Scenarios(NamedTuple):
+    """Weighted scenarios. `given` takes members and scenarios, and gives a batch of that shape."""
+
+    weights: Floats
+    given: Callable[[Indices, Indices], Distribution]
+
+
+class Contest:
+    """The groups of a pooling, on any scale that keeps their order.
+
+    Attributes:
+        member_of: Each group's member, which stands for all the groups with the same data.
+        repeats: How many groups each member stands for.
+        dimensions: How many coefficients the groups share, beyond the nodes of a hierarchy.
+    """
+
+    def __init__(self, pooling: Pooling) -> None:
+        groups = pooling.posterior
+        self._groups = groups = groups.source if isinstance(groups, Transformed) else groups
+        nodes = groups._nodes if isinstance(groups, SharedMixture) else None
+        self._hyper = nodes if isinstance(nodes, HyperPosterior) else None
+        has_spread = bool({"tau", "concentration"} & set(pooling.hyper))
+        if pooling.one_value or pooling.on_boundary or (self._hyper and not has_spread):
+            raise InputError(
+                "This fit leaves no doubt about how the groups differ, so it cannot rank them. "
+                f"Use {option('method', 'full')}."
+            )
+        self.member_of = self._hyper.model.member_of if self._hyper else np.arange(groups.size)
+        self.repeats = np.bincount(self.member_of).astype(np.float64)
+        self.dimensions = self._hyper.model.shared_scores if self._hyper else 0
+
+    def every_scenario(self) -> Scenarios | None:
+        """A full quadrature rule, unless several coefficients put one out of reach."""
+        if self._hyper is None:
+            return Scenarios(np.ones(1), self._independent)
+        if self.dimensions > 1:
+            return None
+        t, s, log_weights = self._hyper.joint
+        shares = _SCORE_WEIGHTS / _SCORE_WEIGHTS.sum() if self.dimensions else np.ones(1)
+        weights = np.outer(np.exp(log_weights), shares)
+        node, score = np.nonzero(weights > _NEGLIGIBLE_WEIGHT)
+        given = partial(self._given, t[node], s[node], _SCORES[score, None][:, : self.dimensions])
+        return Scenarios(weights[node, score] / weights[node, score].sum(), given)
+
+    def some_scenarios(self, count: int) -> Scenarios:
+        """An even number of equally likely scenarios, spread evenly over the posterior."""
+        if self._hyper is None or (len(self._hyper.joint.s) == 1 and not self.dimensions):
+            every = self.every_scenario()
+            assert every is not None
+            return every
+        t, s, log_weights = self._hyper.joint
+        order = np.lexsort([t, s])
+        t, s, ends = t[order], s[order], np.append(0.0, np.exp(log_weights[order]).cumsum())
+        points = _lattice(count, 1 + self.dimensions)
+        # One coordinate picks a row of nodes with the same s, and the next a place along it.
+        row = s[ends.searchsorted((np.arange(count) + 0.5) / count) - 1]
+        first, last = ends[s.searchsorted(row)], ends[s.searchsorted(row, "right")]
+        node = ends.searchsorted(first + (last - first) * points[:, 0]) - 1
+        scores = special.ndtri(points[:, 1:])
+        if 0 < 2 * self.dimensions <= count:  # give them exactly the covariance that they stand for
+            scores = scores @ np.linalg.inv(np.linalg.cholesky(scores.T @ scores / count)).T
+        return Scenarios(np.full(count, 1 / count), partial(self._given, t[node], s[node], scores))
+
+    def _independent(self, members: Indices, _: Indices) -> Distribution:
+        return self._groups._take(members[:, None])
+
+    def _given(
+        self, t: Floats, s: Floats, scores: Floats, members: Indices, chosen: Indices
+    ) -> Distribution:
+        assert self._hyper is not None
+        return self._hyper.model.given_scores(members, t[chosen], s[chosen], scores[chosen])
+
+
+def _lattice(count: int, dimensions: int) -> Floats:
+    """Evenly spread points in the unit cube, each followed by its mirror image.
+
+    They step by the powers of a generalised golden ratio, the root of x^(d + 1) = x + 1.
+    """
+    ratio = 2.0
+    for _ in range(60):
+        ratio = (1 + ratio) ** (1 / (dimensions + 1))
+    points = (
+        0.5 + np.outer(np.arange(count // 2) + 0.5, ratio ** -np.arange(1, dimensions + 1))
+    ) % 1
+    return np.stack([points, 1 - points], axis=1).reshape(count, dimensions)

@@ -1,0 +1,1 @@
+"""Learning the shape of a population as a mixture of conjugate priors."""
