@@ -16,6 +16,7 @@ from posterity.numerics.roots import solve_increasing
 
 QUANTILE_ERROR = 3e-7
 _LOG_TAIL = np.log(1e-10)
+_LOG_FLOOR = -300.0
 _SIDES = np.array([-1.0, 1.0])[:, None, None]
 _BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
 
@@ -55,41 +56,36 @@ def tabulated_quantiles(
     count, nodes = components.batch_shape
     widest, central, narrow = _telling_nodes(components._take(np.arange(nodes)), weights)
     marks = components._take(np.arange(count)[:, None] * nodes + central)._landmarks(_BULK_SCORES)
-    buckets = _buckets(marks, 0 if priors is None else nodes)
-    anchors = components._take(buckets[..., None] * nodes + widest)
-    # Each row's density is its widest component times Σ factor_k · prior_k / prior_widest.
-    logs = np.tile(np.log(weights), (count, 1))
+    # Each row's density is its widest component times Σ exp(logs_k) · prior_k / prior_widest.
+    logs = np.zeros((count, nodes))
     if priors is not None:
-        likelihoods = components._link_logpdf(marks[:, 2:3]) - priors._link_logpdf(marks[:, 2:3])
-        logs += likelihoods - likelihoods[:, widest, None]
+        logs = components._link_logpdf(marks[:, 2:3]) - priors._link_logpdf(marks[:, 2:3])
+        logs -= logs[:, widest, None]
+        if (outlying := np.ptp(logs, axis=1) > -0.8 * _LOG_FLOOR).any():
+            quantiles = np.empty((count, len(levels)))
+            for rows, shared in ((outlying, None), (~outlying, priors)):
+                if rows.any():
+                    quantiles[rows] = tabulated_quantiles(components[rows], weights, levels, shared)
+            return quantiles
+    logs += np.log(weights)
     log_scales = logs.max(axis=1, keepdims=True)
     factors = _exp(logs - log_scales)
+    buckets = _buckets(marks, 0 if priors is None else nodes)
+    anchors = components._take(buckets[..., None] * nodes + widest)
     each_node = np.arange(nodes)[:, None]
     priors = priors and priors._take(each_node)
 
     def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
         z = panels.nodes.reshape(len(rows), 1, -1)
-        shared = priors or components._take(buckets[rows, None] * nodes + each_node)
-        logs = shared._link_logpdf(z)
+        logs = (priors or components._take(buckets[rows, None] * nodes + each_node))._link_logpdf(z)
         top = logs.max(axis=1, keepdims=True)
-        envelope = anchors[rows]._link_logpdf(z) + (top - logs[:, widest, None])
-        envelope += log_scales[buckets[rows]]
-        density = _exp(envelope) * (factors[buckets[rows]] @ _exp(logs - top))
-        density = density.reshape(len(rows), -1, *panels.nodes.shape[1:]).swapaxes(0, 1)
-        # The total is known to be one, which exposes any mass that the panels cannot see.
-        missing = abs(panels.areas(density).sum(axis=2, keepdims=True) - 1)
-        errors = panels.errors(density) + missing / density.shape[2]
-        worst = errors.max(axis=0)
-        errors = worst * (errors.sum(axis=2).max(axis=0) / worst.sum(axis=1))[:, None]
-        settled = errors.sum(axis=1) <= QUANTILE_ERROR
-        quantiles = np.empty((len(rows), buckets.shape[1], len(levels)))
-        if settled.any():
-            each = Panels(panels.edges[settled].repeat(buckets.shape[1], axis=0))
-            density = density.swapaxes(0, 1)[settled].reshape(each.nodes.shape)
-            quantiles[settled] = each.invert(density, levels[None]).reshape(
-                -1, *quantiles.shape[1:]
-            )
-        return quantiles.reshape(len(rows), -1), errors
+        envelope = (
+            top if priors is None else anchors[rows]._link_logpdf(z) + (top - logs[:, widest, None])
+        )
+        envelope = _exp(envelope + log_scales[buckets[rows]])
+        logs -= top
+        density = envelope * (factors[buckets[rows]] @ _exp(logs))
+        return _inverted(panels, density.reshape(len(rows), -1, *panels.nodes.shape[1:]), levels)
 
     bulk = marks[buckets]
     if narrow != central:
@@ -102,21 +98,34 @@ def tabulated_quantiles(
     return quantiles
 
 
+def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, Floats]:
+    """Quantiles of densities (buckets, size, panels, n), and errors that sum to a bucket's worst."""
+    buckets, size, count, _ = density.shape
+    each = Panels(panels.edges.repeat(size, axis=0))
+    density = density.reshape(buckets * size, count, -1)
+    # The total is known to be one, which exposes any mass that the panels cannot see.
+    missing = abs(each.areas(density).sum(axis=1, keepdims=True) - 1)
+    errors = (each.errors(density) + missing / count).reshape(buckets, size, count)
+    worst, shares = errors.sum(axis=2).max(axis=1), errors.max(axis=1)
+    quantiles = np.empty((buckets, size * len(levels)))
+    if (worst <= QUANTILE_ERROR).any():
+        quantiles = each.invert(density, levels[None]).reshape(buckets, -1)
+    return quantiles, shares * (worst / shares.sum(axis=1))[:, None]
+
+
 def _exp(logs: Floats) -> Floats:
-    """Stops short of underflow, which is many times slower."""
-    return np.exp(np.maximum(logs, -300.0, out=logs), out=logs)
+    """In place, and stopping short of underflow, which is many times slower."""
+    return np.exp(np.maximum(logs, _LOG_FLOOR, out=logs), out=logs)
 
 
 def _telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, int]:
-    """From one row's components, a wide node, one of middle width and a narrow one."""
-    low, high = components._landmarks(_SIDES[:, 0])
-    order = np.argsort(low - high)
-    widest, central, narrow = order[np.searchsorted(weights[order].cumsum(), [1e-5, 0.5, 0.95])]
-    return (
-        int(widest),
-        int(central),
-        int(narrow if (high - low)[narrow] < 0.6 * (high - low)[central] else central),
-    )
+    """From one row's components: the widest, a typical one, and a far narrower one if any."""
+    low, middle, high = components._landmarks(np.array([[-1.0], [0.0], [1.0]]))
+    widths = high - low
+    order = np.argsort(widths)
+    narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
+    widest = int(((middle - low) * (high - middle)).argmax())
+    return widest, central, narrow if widths[narrow] < 0.6 * widths[central] else central
 
 
 def _buckets(marks: Floats, nodes: int) -> Indices:

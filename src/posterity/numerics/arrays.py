@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterity.errors import InputError
+from posterity.errors import InputError, option
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -86,7 +86,7 @@ def as_level(level: Any, name: str = "level") -> float:
     except (TypeError, ValueError):
         value = np.nan
     if not 0 < value < 1:
-        raise InputError(f"{name} is {level!r}, but it must lie between 0 and 1, such as 0.95.")
+        raise InputError(f"{option(name, level)} must lie between 0 and 1, such as 0.95.")
     return value
 
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from posterity.numerics.arrays import Floats, in_chunks
 from posterity.numerics.interpolation import chebyshev_rule, chebyshev_table
 
-_PANEL_WIDTH = 4.0
-_ORDER = 27
-_POINTS, _TO_COEFFICIENTS = chebyshev_rule(_ORDER)
+_FEW = 48
+_PANEL_WIDTH = 5.0
+_LOG_PRECISION = 32.0
 
 
 def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats, Floats]:
@@ -21,25 +21,28 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
     log v, where Chebyshev interpolation converges at a known rate. `weights` gives those of a
     slice of the values, so that they are never all in memory.
     """
-    if len(values) <= 4 * _ORDER:
+    if len(values) <= _FEW:
         return values, weights(slice(None))
     logs = np.log(values)
-    low, width = logs.min(), max(np.ptp(logs), 1e-6)
-    count = int(width / _PANEL_WIDTH) + 1
-    if len(values) <= 2 * _ORDER * count:
+    low = logs.min()
+    span = max(logs.max() - low, 1e-6) * (1 + 1e-12)
+    count = int(span / _PANEL_WIDTH) + 1
+    width = span / count
+    order = int(_LOG_PRECISION / np.arcsinh(2 * np.pi / width)) + 2
+    if len(values) <= 1.5 * order * count:
         return values, weights(slice(None))
-    width = width * (1 + 1e-12) / count
+    points, to_coefficients = chebyshev_rule(order)
 
     def moments(chunk: slice) -> Floats:
         place = (logs[chunk] - low) / width
         panel = np.floor(place)
-        table = chebyshev_table(2 * (place - panel) - 1, _ORDER)
+        table = chebyshev_table(2 * (place - panel) - 1, order)
         own = weights(chunk).T
         return np.array([[(own * (panel == i)) @ table.T for i in range(count)]])
 
     summed = in_chunks(moments, len(values), 8192).sum(axis=0)
-    nodes = np.exp(low + width * (np.arange(count)[:, None] + (_POINTS + 1) / 2))
-    return nodes.reshape(-1), (summed @ _TO_COEFFICIENTS).swapaxes(1, 2).reshape(nodes.size, -1)
+    nodes = np.exp(low + width * (np.arange(count)[:, None] + (points + 1) / 2))
+    return nodes.reshape(-1), (summed @ to_coefficients).swapaxes(1, 2).reshape(nodes.size, -1)
 
 
 def gauss_rule(points: Floats, weights: Floats, orders: NDArray[np.intp]) -> tuple[Floats, Floats]:

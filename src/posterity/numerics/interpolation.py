@@ -1,6 +1,7 @@
 """A smooth, costly function of two variables at very many points, from few evaluations."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -10,6 +11,7 @@ _ORDER = 18
 _WORTHWHILE = 2 * _ORDER**2
 
 
+@cache
 def chebyshev_rule(order: int) -> tuple[Floats, Floats]:
     """Chebyshev points on (-1, 1), and the matrix from values there to coefficients."""
     angles = np.pi * (np.arange(order) + 0.5) / order

@@ -32,7 +32,7 @@ def locate(log_density: LogDensity, ladder: Floats) -> Span:
     x, values = ladder, log_density(ladder)
     for _ in range(_MAX_STEPS):
         peaks = [_parabola(x, values, i) for i in _peak_positions(values, NEGLIGIBLE_DROP)]
-        coarse = [peak for peak in peaks if peak.spacing > 4 * peak.scale]
+        coarse = [peak for peak in peaks if peak.spacing > 7 * peak.scale]
         if not coarse:
             return _span(x, values, peaks)
         new = np.concatenate(
@@ -127,13 +127,11 @@ def climb(densities: RowDensities, centre: Floats, scale: Floats, *, probe: floa
         slope, bend = (right - left) / (2 * spacing), (2 * here - left - right) / spacing**2
         new_scale = np.fmin(np.fmax(bend, _MAX_SCALE**-2) ** -0.5, 4 * scale[rows])
         reach = np.maximum(2.0, 0.5 * abs(centre[rows]))
-        step = np.nan_to_num(np.clip(slope * new_scale**2, -reach, reach))
-        gain = np.nan_to_num(0.5 * slope * step)
-        height[rows] = here + np.minimum(gain, 1.0)
-        settled = (abs(step) < 0.5 * probe * new_scale) & (
-            abs(np.log(new_scale / scale[rows])) < 0.4
-        )
-        hopeless = ~(here + 8 * gain > height.max() - 10 * NEGLIGIBLE_DROP)
+        step = np.fmin(np.fmax(slope * new_scale**2, -reach), reach)
+        gain = np.fmax(0.5 * slope * step, 0.0)
+        height[rows] = here + np.minimum(gain, 2.0)
+        settled = (abs(step) < 2 * probe * new_scale) & (abs(np.log(new_scale / scale[rows])) < 0.5)
+        hopeless = ~(here + 2 * gain > height.max() - NEGLIGIBLE_DROP)
         centre[rows] += step
         scale[rows] = np.maximum(new_scale, np.where(abs(step) < new_scale, 0, scale[rows] / 4))
         rows = rows[~(settled | hopeless)]

@@ -6,6 +6,7 @@ Arrays are shaped (..., rows, panels, nodes), where each row has its own edges.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -49,7 +50,11 @@ class Panels:
         self.edges = edges
         self.half_widths = 0.5 * (edges[:, 1:] - edges[:, :-1])
         self.centres = edges[:, :-1] + self.half_widths
-        self.nodes: Floats = self.centres[..., None] + self.half_widths[..., None] * _NODES
+
+    @cached_property
+    def nodes(self) -> Floats:
+        """Where functions are evaluated, shaped (rows, panels, nodes)."""
+        return self.centres[..., None] + self.half_widths[..., None] * _NODES
 
     def areas(self, values: Floats) -> Floats:
         """The integral over each panel."""

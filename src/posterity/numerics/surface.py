@@ -18,8 +18,8 @@ from posterity.numerics.trapezoid import Grid, trapezoid
 
 # In logs and logits, a conjugate posterior is analytic within π/2 of the real line.
 MAX_STEP = 0.5
-_STEPS_PER_SD = 1 / 0.6
-_SDS_COVERED = 6.6
+_INNER_STEP, _OUTER_STEP = 0.64, 0.6  # in sds; the outer variable is the more skewed
+_SDS_COVERED = 7.0
 _LADDER_STEP = 1.5
 
 
@@ -85,15 +85,17 @@ class Surface:
         Each row is accurate in itself or, given a `log_scale` to add to it, as part of the whole.
         """
         offsets = np.zeros((len(s), 1)) if log_scale is None else log_scale[:, None]
-        centre, scale, height = self.ridge(s)
         if self.fixed_t is not None:
+            centre, _, height = self.ridge(s)
             return Grid(centre[:, None], height[:, None] + offsets, 0.0)
+        # Peaks between known ones need no search: a grid that is off centre widens itself.
+        centre, scale = self._start(s) if self._climbed else self.ridge(s)[:2]
         reach = _SDS_COVERED * scale
         return trapezoid(
             lambda rows, t: self.log_density(t, s[rows, None]) + offsets[rows],
             centre - reach,
             centre + reach,
-            np.minimum(scale / _STEPS_PER_SD, MAX_STEP),
+            np.minimum(_INNER_STEP * scale, MAX_STEP),
             separately=log_scale is None,
         )
 
@@ -134,7 +136,7 @@ class Surface:
             return log_sum_exp(grids[-1].log_weights)[None]
 
         low, high, scale = locate(laplace, self._ladder(_LADDER_STEP))
-        step = min(scale / _STEPS_PER_SD, MAX_STEP)
+        step = min(_OUTER_STEP * scale, 0.8 * MAX_STEP)
         outer = trapezoid(exact, np.array([low]), np.array([high]), np.array([step]))
         x, inner = outer.points[0], grids[-1]
         s = self._stretch(x)[0]

@@ -112,6 +112,10 @@ class CountedModel(Model):
         values, rounding = self.tallied_log_likelihood(t, s)
         self._best = max(self._best, (values - 10 * rounding).max())
         doubtful = (rounding > _MOST_ROUNDING) & (values + 10 * rounding > self._best - _NEGLIGIBLE)
+        near_top = values.max(axis=1, keepdims=True) > self._best - 3
+        self.rounding = float(
+            np.minimum(rounding, _MOST_ROUNDING).max(initial=self.rounding, where=near_top)
+        )
         if doubtful.any():
             t, s = t[doubtful][:, None], np.broadcast_to(s, t.shape)[doubtful][:, None]
 

@@ -173,7 +173,7 @@ def _thinner_rules(model: Model, surface: Surface, parts: list[Rows]) -> Iterato
         order = _gauss_orders(sd, np.array([np.inf]), 10 * caution * _ROW_ERROR)
         if len(parts) == 1 and 0 < order[0] < len(s) // 2:
             nodes, shares = gauss_rule(s[None], mass[None], order)
-            rows = _with_mass(nodes[0], *surface.grid(nodes[0])[:2], shares[0])
+            rows = _with_mass(nodes[0], *surface.grid(nodes[0], np.zeros(order[0]))[:2], shares[0])
             yield flatten(model, *_thin_rows(model, rows, caution))
     if surface.fixed_t is None:
         for caution in (1.0, 1e-3):

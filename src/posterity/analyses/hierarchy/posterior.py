@@ -23,6 +23,7 @@ from posterity.numerics.surface import Integral, Surface
 
 _FEW_MEMBERS = 100
 _MIDDLE = np.zeros(1)
+_TABLE_ERROR = 1e-7
 _MANY_MEMBERS = 600
 _INTERPOLATION_ERROR = 2e-7
 _QUANTILE_EDGES = np.array([1e-6, 3e-3, 0.15, 0.5, 0.85, 1 - 3e-3, 1 - 1e-6])
@@ -160,7 +161,8 @@ class IntegratedHyperPosterior(HyperPosterior):
         return SharedMixture(self, groups, self._tail_powers.get(name, np.inf))
 
     def error(self) -> float:
-        return self.integral.error + self._thinned[1] + QUANTILE_ERROR
+        # Rounding is independent from node to node, so most of it averages out.
+        return self.integral.error + self._thinned[1] + QUANTILE_ERROR + 0.1 * self.model.rounding
 
     @quiet
     def _coordinate(self, outer: bool) -> Distribution:
@@ -177,6 +179,7 @@ class IntegratedHyperPosterior(HyperPosterior):
             edges / prior.factor,
             prior.link,
             self._tail_powers.get(prior.name, np.inf),
+            _TABLE_ERROR + 2 * self.model.rounding,
         )
 
     def _outer_density(self, s: Floats) -> Floats:

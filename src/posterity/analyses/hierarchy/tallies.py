@@ -74,4 +74,4 @@ class MultisetSums:
 
     def rounding(self, largest: Floats) -> Floats:
         """About how much rounding error the sum carries, when no x is above `largest`."""
-        return 5e-16 * np.minimum(largest[..., None], self._shifted) @ abs(self._weights)
+        return 1.2e-15 * np.minimum(largest[..., None], self._shifted) @ abs(self._weights)
