@@ -52,6 +52,9 @@ _HOMES = {
     "rank": "api.rank",
     "ratio": "distributions.pairs",
     "select": "api.select",
+    "evidence_by_degree": "api.regress.occam",
+    "evidence_by_strength": "api.regress.occam",
+    "regress": "api.regress.verb",
     "shrink": "api.shrink",
 }
 
@@ -71,9 +74,12 @@ if TYPE_CHECKING:
     from posterity.api.conjugate import poisson as poisson
     from posterity.api.custom import custom as custom
     from posterity.api.estimate import estimate as estimate
-    from posterity.api.rank import rank as rank
-    from posterity.api.sampling_model import SamplingModel as SamplingModel
     from posterity.api.meta import meta as meta
+    from posterity.api.rank import rank as rank
+    from posterity.api.regress.occam import evidence_by_degree as evidence_by_degree
+    from posterity.api.regress.occam import evidence_by_strength as evidence_by_strength
+    from posterity.api.regress.verb import regress as regress
+    from posterity.api.sampling_model import SamplingModel as SamplingModel
     from posterity.api.select import select as select
     from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta

@@ -13,12 +13,13 @@ from posterity.cli.estimate import estimate
 from posterity.cli.failures import ReportingGroup
 from posterity.cli.meta import meta
 from posterity.cli.rank import rank
+from posterity.cli.regress import regress
 from posterity.cli.shrink import shrink
 
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, shrink, rank, borrow, meta, bf],
+    commands=[estimate, compare, shrink, rank, borrow, meta, regress, bf],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")

@@ -4,6 +4,7 @@ import glob
 import io
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,13 +17,20 @@ if TYPE_CHECKING:
 _WIDEST = 120
 
 
-def run(verb: str, file: str | None, as_json: bool, output: Path | None, **flags: Any) -> None:
+def run(
+    verb: str | Callable[..., Any],
+    file: str | None,
+    as_json: bool,
+    output: Path | None,
+    **flags: Any,
+) -> None:
     """Call the public function `verb` on `file` with the flags that were given."""
     if output is not None:
         output = output.expanduser()
         _check_output(output, file or "")
     keywords = {name: value for name, value in flags.items() if value is not None}
-    description = getattr(posterity, verb)(file, **keywords).describe()
+    function = getattr(posterity, verb) if isinstance(verb, str) else verb
+    description = function(file, **keywords).describe()
     if output is not None:
         from posterity.tables import write
 

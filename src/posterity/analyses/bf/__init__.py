@@ -1,0 +1,1 @@
+"""Bayes-factor tests. Each builds a `Test` for a flat batch of statistics."""

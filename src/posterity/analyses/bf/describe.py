@@ -1,0 +1,67 @@
+"""The words and tables of a Bayes factor."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from posterity.analyses.select import strength
+from posterity.numerics.arrays import Floats
+from posterity.render.description import Column
+from posterity.render.words import number, percent, plural
+
+_LARGEST_PLAIN_LOG = 13.0
+
+
+def factor_words(log_bf: float) -> str:
+    """A Bayes factor of any size.
+
+    >>> factor_words(1.0), factor_words(3078.79), factor_words(np.inf)
+    ('2.72', '1.26e+1337', 'infinity')
+    """
+    if abs(log_bf) < _LARGEST_PLAIN_LOG or log_bf == -np.inf:
+        return number(np.exp(log_bf))
+    if log_bf == np.inf:
+        return "infinity"
+    exponent, rest = divmod(log_bf / np.log(10), 1)
+    mantissa, carry = f"{10**rest:.2e}".split("e")
+    return f"{mantissa}e{int(exponent) + int(carry):+d}"
+
+
+def verdict(log_bf: float, null: str, alternative: str) -> str:
+    """The factor, stated for the hypothesis that it favours, with Jeffreys' word for it."""
+    order, sides = ("10", f"{alternative} against {null}")
+    if log_bf < 0:
+        order, sides = "01", f"{null} against {alternative}"
+    return f"BF{order} = {factor_words(abs(log_bf))}, {strength(np.array(log_bf))} evidence for {sides}"
+
+
+def tally(log_bf: Floats, title: str, null: str, alternative: str) -> str:
+    """How many tests of a batch point each way."""
+    clear = strength(log_bf) != "weak"
+    found, absent = int((clear & (log_bf > 0)).sum()), int((clear & (log_bf < 0)).sum())
+    return (
+        f"Of {plural(log_bf.size, 'Bayesian ' + title)}, {found:,} gave at least moderate evidence "
+        f"for {alternative}, and {absent:,} for {null}."
+    )
+
+
+def estimate_words(name: str, summary: Mapping[str, Floats], level: float) -> str:
+    """A sentence on the posterior of one effect."""
+    median, low, high = (number(summary[key][0]) for key in ("median", "low", "high"))
+    return (
+        f"The posterior median of {name} is {median} ({percent(level)} interval {low} to {high})."
+    )
+
+
+def factor_columns(log_bf: Floats, probability: Floats | None = None) -> list[Column]:
+    """The factor, its log, Jeffreys' word with its direction, and the alternative's probability."""
+    words = np.strings.add(strength(log_bf), np.where(log_bf < 0, " for H0", " for H1"))
+    factor = np.exp(log_bf)
+    columns = [
+        Column("bf", factor, heading="BF10", brief=bool(np.isfinite(factor).all())),
+        Column("log_bf", log_bf, heading="log BF10"),
+        Column("strength", words, "label", "evidence"),
+    ]
+    if probability is not None:
+        columns.append(Column("probability", probability, "probability", "P(H1)"))
+    return columns

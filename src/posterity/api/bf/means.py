@@ -1,0 +1,175 @@
+"""`bf.ttest`."""
+
+from functools import partial
+from typing import Any, Unpack
+
+import numpy as np
+
+from posterity.analyses.bf.hypotheses import Test
+from posterity.analyses.bf.student import T
+from posterity.analyses.bf.ttest import EffectPrior
+from posterity.analyses.bf.ttest import ttest as t_test
+from posterity.analyses.bf.variances import TwoSamples
+from posterity.api.bf import measurements
+from posterity.api.bf.cells import Cells, given
+from posterity.api.bf.priors import effect_prior, flat_arguments, whole_number
+from posterity.api.bf.settings import Options, Settings
+from posterity.api.bf.tested import Tested
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, Mask, as_finite, quiet, require
+from posterity.statistics import Moments
+
+_LARGEST_T = 1e30
+
+
+@quiet
+def ttest(
+    x: Any = None,
+    y: Any = None,
+    paired: bool = False,
+    equal_var: bool | None = None,
+    alternative: str = "two-sided",
+    *,
+    by: Any = None,
+    subject: Any = None,
+    t: Any = None,
+    n: Any = None,
+    n2: Any = None,
+    mean: Any = None,
+    sd: Any = None,
+    mean2: Any = None,
+    sd2: Any = None,
+    mu: float = 0.0,
+    scale: float | None = None,
+    prior: Any = None,
+    **options: Unpack[Options],
+) -> Tested:
+    """Test whether a mean, or a difference of means, is `mu`. The effect δ is in sds.
+
+    Args:
+        x: Observations along the first axis; any other axes are a batch of tests.
+        y: A second sample. The effect is x minus y.
+        paired: Whether x and y are measured on the same subjects.
+        equal_var: Whether two samples share a variance. By default both models are averaged.
+        alternative: "two-sided", "greater" or "less".
+        by: Two labels that split x into the samples, in sorted order.
+        subject: Labels that pair the rows of the two groups in `by`.
+        t: A reported t statistic, with `n`, and with `n2` if it pooled two samples.
+        n: The size of the first sample, or the number of pairs.
+        n2: The size of the second.
+        mean: A reported mean, with `sd` and `n`.
+        sd: Its sample standard deviation.
+        mean2: The second sample's mean, with `sd2` and `n2`.
+        sd2: Its sample standard deviation.
+        mu: The mean, or the difference, under the null.
+        scale: Of the Cauchy prior on δ; √2/2 by default.
+        prior: An informed prior instead: a `StudentT` (with df=1 for a Cauchy) or a `Normal`.
+        options: The keywords that all tests share.
+
+    Example:
+        >>> print(f"{ttest(t=2.5, n=30).bf:.2f}")
+        2.70
+    """
+    settings, belief = Settings.of(alternative, options), effect_prior(prior, scale)
+    if equal_var not in (None, True, False):
+        raise InputError(f"{option('equal_var')} must be True, False or None.")
+    ways = [t is not None, mean is not None, x is not None]
+    if sum(ways) != 1 or (x is not None and n is not None):
+        raise InputError(
+            f"Give one of: {option('x')}; {option('t')} with {option('n')}; or {option('mean')} "
+            f"with {option('sd')} and {option('n')}."
+        )
+    if paired and (n2 is not None or (x is not None and y is None and by is None)):
+        raise InputError("A paired test needs both measurements, or the statistics of their gaps.")
+    if t is not None:
+        if mu or equal_var is False:
+            raise InputError(f"{option('t')} already fixes the null value and pools the variances.")
+        cells = _reported_t(t, n, n2)
+        return Tested(partial(_of_t, _title(n2 is not None, paired), belief), cells, settings)
+    if mean is not None:
+        cells = _reported_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
+    elif settings.data is not None or settings.within is not None or by is not None:
+        cells = measurements.from_table(settings, x, y, by, subject, paired)
+    elif paired:
+        cells = measurements.differences(x, y)
+    else:
+        named = {"x": x} if y is None else {"x": x, "y": y}
+        cells = measurements.samples(
+            list(map(measurements.as_rows, named.values(), named)), [*named]
+        )
+    usable = partial(_usable, equal_var)
+    if not usable(cells.statistics).all():
+        raise _refusal(cells, equal_var, paired)
+    title = _title(cells.statistics.count.shape[1] == 2, paired)
+    null = float(as_finite(mu, "mu")) if mu else 0.0
+    return Tested(partial(_of_moments, title, belief, null, equal_var), cells, settings, usable)
+
+
+def _title(two_samples: bool, paired: bool) -> str:
+    return f"{'two-sample' if two_samples else 'paired' if paired else 'one-sample'} t-test"
+
+
+def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
+    values = as_finite(t, "t")
+    require(abs(values) < _LARGEST_T, "t", values, "below 1e30 in size")
+    sizes = {"n": whole_number(n, "n", 2 if n2 is None else 1)}
+    if n2 is not None:
+        sizes["n2"] = whole_number(n2, "n2", 1)
+    shape, flat = flat_arguments(t=values, **sizes)
+    require(sum(flat[1:]) > len(sizes), "n + n2", np.sum(flat[1:], axis=0), "at least 3")
+    return given(flat, shape)
+
+
+def _of_t(title: str, prior: EffectPrior, reported: list[Floats]) -> Test:
+    t, *sizes = reported
+    count, effective = sum(sizes[1:], sizes[0]), 1 / sum(1 / size for size in sizes)
+    return t_test(title, T(t, np.asarray(effective), count - len(sizes)), count, prior)
+
+
+def _reported_moments(**arguments: Any) -> Cells:
+    second = any(arguments[name] is not None for name in ("mean2", "sd2", "n2"))
+    fields = {}
+    for suffix in ("", "2")[: 1 + second]:
+        named = {name: arguments[name + suffix] for name in ("mean", "sd", "n")}
+        if any(value is None for value in named.values()):
+            raise InputError(f"Give all of {', '.join(option(name + suffix) for name in named)}.")
+        fields |= {k + suffix: v for k, v in Moments.from_arguments(**named).fields.items()}
+    shape, flat = flat_arguments(**fields)
+    return given(Moments(*np.reshape(flat, (-1, 3, len(flat[0]))).transpose(1, 2, 0)), shape)
+
+
+def _usable(equal_var: bool | None, moments: Moments) -> Mask:
+    if equal_var:
+        return np.asarray(moments.squares.any(axis=1) & moments.count.all(axis=1))
+    return np.asarray(moments.squares.all(axis=1))
+
+
+def _refusal(cells: Cells, equal_var: bool | None, paired: bool) -> InputError:
+    bad = ~_usable(equal_var, cells.statistics)
+    moments, place = cells.statistics[int(bad.argmax())], cells.place(bad)
+    if not moments.count.all():
+        return InputError(f"A sample has no observations{place}. At least 2 are needed.")
+    count = moments.count[moments.squares.argmin()]
+    problem = f"all {'differences' if paired else 'values'} are equal (zero variance)"
+    problem = "there is only one observation, and at least 2 are needed" if count == 1 else problem
+    if moments.squares.any():
+        return InputError(
+            f"In one sample{place}, {problem}. Give {option('equal_var', True)} to use the other "
+            "sample's variance for both."
+        )
+    return InputError(f"There is no t-test{place}, as {problem}. Give data that vary.")
+
+
+def _of_moments(
+    title: str, prior: EffectPrior, mu: float, equal_var: bool | None, moments: Moments
+) -> Test:
+    (count, mean, squares), samples = (values.T for values in moments.fields.values()), None
+    if len(count) == 1:
+        df = count[0] - 1
+        tests = T((mean[0] - mu) * np.sqrt(count[0] * df / squares[0]), count[0], df)
+    else:
+        samples = TwoSamples(count, squares, mean[0] - mean[1] - mu, equal_var is None)
+        tests = samples.pooled()
+    if not abs(tests.t).max() < _LARGEST_T:
+        raise InputError("The values vary by almost nothing beside their mean: t exceeds 1e30.")
+    return t_test(title, tests, tests.df + len(count), prior, None if equal_var else samples)

@@ -1,0 +1,172 @@
+"""Raw measurements for a test, from arrays or from a table's columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from posterity.api.bf.cells import Cells, History, read, require_two, running
+from posterity.api.bf.settings import Settings
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats, common_shape, require
+from posterity.statistics import Moments
+from posterity.statistics.arrays import as_numbers
+from posterity.statistics.shapes import Pairs
+from posterity.tables.reduction import count_left_out
+
+_LARGEST = 1e140
+_ROUNDING = 1e-15
+
+
+def as_rows(values: Any, name: str) -> Floats:
+    """An array with observations along its first axis. NaN marks one that is missing."""
+    if isinstance(values, str):
+        raise InputError(
+            f"{option(name, values)} names a column, but there is no table. Pass a path or a data "
+            "frame as data=, or give the values."
+        )
+    rows = np.atleast_1d(as_numbers(values, name))
+    if not rows.size:
+        raise InputError(f"{name} is empty. Give at least two observations.")
+    if not abs(rows).max() < _LARGEST:
+        require(~(abs(rows) >= _LARGEST), name, rows, "finite, and below 1e140 in size")
+    return rows
+
+
+def paired_rows(x: Any, y: Any) -> tuple[Floats, Floats]:
+    """Two arrays with an entry each for every observation. Their other axes broadcast."""
+    first, second = as_rows(x, "x"), as_rows(y, "y")
+    if len(first) != len(second):
+        raise InputError(
+            f"x has {len(first):,} observations and y has {len(second):,}, but they must be pairs."
+        )
+    if first.shape == second.shape:
+        return first, second
+    shape = (len(first), *common_shape(x=first.shape[1:], y=second.shape[1:]))
+    return _spread(first, shape), _spread(second, shape)
+
+
+def _spread(rows: Floats, shape: tuple[int, ...]) -> Floats:
+    return np.broadcast_to(np.expand_dims(rows, tuple(range(1, 1 + len(shape) - rows.ndim))), shape)
+
+
+def centred(rows: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each column's count and mean, and the gaps from it: exactly zero if constant, or missing."""
+    gaps = rows - rows[0]
+    shift = gaps.sum(axis=0)
+    if not np.isnan(shift).any():
+        shift /= len(rows)
+        gaps -= shift
+        return np.full(shift.shape, float(len(rows))), rows[0] + shift, gaps
+    present, anchor = ~np.isnan(rows), np.nan_to_num(np.fmax.reduce(rows))
+    count, gaps = present.sum(axis=0, dtype=float), np.where(present, rows - anchor, 0.0)
+    shift = gaps.sum(axis=0) / np.maximum(count, 1)
+    return count, anchor + shift, gaps - shift * present
+
+
+def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0.0) -> Cells:
+    """Moments shaped (tests, samples). Variation below rounding, at a size of `blur`, is none."""
+    shape = common_shape(**{name: a.shape[1:] for name, a in zip(names, arrays, strict=False)})
+    fields = np.empty((3, *shape, len(arrays)))
+    for k, rows in enumerate(arrays):
+        fields[0, ..., k], fields[1, ..., k], gaps = centred(rows)
+        fields[2, ..., k] = np.vecdot(gaps, gaps, axis=0)
+    count, mean, squares = fields.reshape(3, -1, len(arrays))
+    squares[squares < count * (_ROUNDING * (abs(mean) + blur)) ** 2] = 0
+    rows_read, rows_used = len(count) * sum(map(len, arrays)), int(count.sum())
+    notes = tuple(count_left_out(rows_read, rows_used, names))
+    history = _history(arrays)
+    return Cells(
+        Moments(count, mean, squares), shape, rows_read, rows_used, notes=notes, history=history
+    )
+
+
+def _history(arrays: Sequence[Floats]) -> History:
+    def history() -> tuple[Floats, Any]:
+        """Two samples are taken to grow together, in proportion to their sizes."""
+        when = np.concatenate([(np.arange(len(a)) + 0.5) / len(a) for a in arrays])
+        values, groups = (
+            np.concatenate(arrays),
+            np.repeat(range(len(arrays)), list(map(len, arrays))),
+        )
+        order = when.argsort(kind="stable")
+        order = order[~np.isnan(values[order])]
+        return running(Moments.checked(values[order]), groups[order], (len(arrays),))
+
+    return history
+
+
+def differences(x: Any, y: Any) -> Cells:
+    """The moments of x - y."""
+    first, second = paired_rows(x, y)
+    size = np.fmax.reduce(abs(first)).reshape(-1, 1)
+    return samples([first - second], ["x", "y"], size)
+
+
+def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired: bool) -> Cells:
+    """Moments shaped (tests, samples), from one or two columns of values."""
+    if by is not None and y is not None:
+        raise InputError(f"Give a second sample by {option('y')} or by {option('by')}, not both.")
+    if paired and by is not None:
+        return _matched(settings, x, by, subject)
+    if by is not None:
+        cells = read(settings, Moments, {"value": x}, by=by)
+        return _with_order(cells, *require_two(cells))
+    if paired:
+        return _mapped(read(settings, Pairs, {"value": x, "covariate": y}), _gaps_of_pairs)
+    first = _mapped(read(settings, Moments, {"value": x}), lambda moments: moments[:, None])
+    if y is None:
+        return first
+    second = read(settings, Moments, {"value": y})
+    if first.labels and not np.array_equal(first.labels["within"], second.labels["within"]):
+        raise InputError(f"Each label in {option('within')} needs values in both columns.")
+    both = zip(first.statistics.fields.values(), second.statistics.fields.values(), strict=True)
+    return replace(
+        first,
+        statistics=Moments(*map(np.column_stack, both)),
+        rows_read=first.rows_read + second.rows_read,
+        rows_used=first.rows_used + second.rows_used,
+        notes=first.notes + second.notes,
+        history=None,
+    )
+
+
+def _gaps_of_pairs(pairs: Pairs) -> Moments:
+    gaps = pairs.residual(np.array(1.0))
+    return Moments(gaps.count, gaps.y, gaps.yy)[:, None]
+
+
+def _mapped(cells: Cells, convert: Any) -> Cells:
+    def history() -> tuple[Floats, Any]:
+        assert cells.history is not None
+        rows, statistics = cells.history()
+        return rows, convert(statistics)
+
+    return replace(cells, statistics=convert(cells.statistics), history=history)
+
+
+def _with_order(cells: Cells, first: str, second: str) -> Cells:
+    return replace(cells, notes=(*cells.notes, f"The effect is {first!r} minus {second!r}."))
+
+
+def _matched(settings: Settings, x: Any, by: Any, subject: Any) -> Cells:
+    """Differences within subjects, from a table with a row for each subject and condition."""
+    if subject is None:
+        raise InputError(
+            f"A paired test with {option('by')} needs {option('subject')} to pair rows."
+        )
+    cells = read(settings, Moments, {"value": x}, by=by, subject=subject)
+    order, count = require_two(cells), cells.statistics.count
+    if (count > 1).any():
+        repeated = str(cells.levels[1][np.nonzero(count > 1)[2][0]])
+        raise InputError(f"Subject {repeated!r} has several rows in one condition. Average them.")
+    first, second = np.where(count > 0, cells.statistics.mean, np.nan).transpose(1, 2, 0)
+    gaps = differences(*(side if cells.shape else side[:, 0] for side in (first, second)))
+    used, notes = 2 * gaps.rows_used, cells.notes
+    if used < cells.rows_used:
+        notes += (f"Rows without a partner were left out: {cells.rows_used - used:,}.",)
+    matched = replace(
+        cells, statistics=gaps.statistics, rows_used=used, notes=notes, history=gaps.history
+    )
+    return _with_order(matched, *order)

@@ -1,0 +1,88 @@
+"""The keywords that all tests share."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+from posterity.analyses.bf.hypotheses import Hypotheses
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import as_level, as_positive
+from posterity.tables.options import ReadOptions
+
+
+class Options(TypedDict, total=False):
+    """Keywords of every test.
+
+    Attributes:
+        data: A path or a data frame. The other arguments then name its columns.
+        within: Labels; each gets a test of its own.
+        null_interval: The (low, high) values of the effect that count as no effect.
+        prior_odds: Of the alternative against the null.
+        level: The probability in the effect's interval.
+        sequential: Whether the description lists the Bayes factor as the rows accumulate.
+    """
+
+    data: Any
+    within: Any
+    null_interval: tuple[float, float] | None
+    prior_odds: float
+    level: float
+    sequential: bool
+    skip: int
+    decimal: str | None
+    thousands: str | None
+    encoding: str | None
+    totals: Literal["keep", "drop"] | None
+
+
+_READING = ReadOptions.__match_args__
+_PLAIN_READING = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Options`, checked."""
+
+    hypotheses: Hypotheses
+    data: Any
+    within: Any
+    prior_odds: float
+    level: float
+    sequential: bool
+    reading: ReadOptions
+
+    @classmethod
+    def of(cls, alternative: str, options: Options) -> "Settings":
+        """From a test's keywords."""
+        given: dict[str, Any] = dict(options)
+        for name in given.keys() - Options.__optional_keys__:
+            raise InputError(
+                f"This test has no keyword {name!r}. To use a table, pass it as data= and name "
+                "its columns in the other arguments."
+            )
+        reading = {name: given[name] for name in _READING if name in given}
+        return cls(
+            Hypotheses.checked(alternative, given.get("null_interval")),
+            given.get("data"),
+            given.get("within"),
+            one_positive(given["prior_odds"], "prior_odds") if "prior_odds" in given else 1.0,
+            as_level(given.get("level", 0.95)),
+            bool(given.get("sequential")),
+            ReadOptions(**reading) if reading else _PLAIN_READING,
+        )
+
+
+def one_positive(value: Any, name: str) -> float:
+    """A prior's setting, which must be one ordinary positive number."""
+    if np.ndim(value):
+        raise InputError(f"{option(name)} must be one number. For several widths, use by_width().")
+    if name != "prior_odds" and value in (0, np.inf):
+        raise InputError(
+            f"{option(name, value)} makes the prior on the tested effect improper or a single "
+            "point, so the Bayes factor is undefined. Give a proper prior."
+        )
+    number = float(as_positive(value, name))
+    if name != "prior_odds" and not 1e-8 <= number <= 1e12:
+        raise InputError(f"{option(name, value)} is too extreme. Give a value from 1e-8 to 1e12.")
+    return number

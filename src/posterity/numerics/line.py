@@ -1,0 +1,75 @@
+"""Integrals of many smooth functions along a line, when only the totals are wanted.
+
+This is `trapezoid`'s rule and error estimate without its grids, for callers who already know about
+where each function lives and who make so many calls that every array operation counts.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.errors import AccuracyError
+from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.peaks import RowDensities
+
+_CYCLES_PER_STEP = 0.4
+_ROUGHNESS = 3e-7
+_END_WEIGHT = 1e-8
+_MAX_NODES = 1 << 18
+_CHUNK_ROWS = 384
+
+
+class Estimate(NamedTuple):
+    """Logs of integrals, and the largest estimated error in any of them."""
+
+    log: Floats
+    error: float = 0.0
+
+
+@cache
+def _functionals(size: int) -> tuple[Floats, Floats]:
+    """Node places in (0, 1), and columns that take the sum, a short wave and the two ends."""
+    k = np.arange(size)
+    angle = 2 * np.pi * _CYCLES_PER_STEP * k
+    columns = [np.ones(size), np.cos(angle), np.sin(angle), k == 0, k == size - 1]
+    return k / (size - 1), np.stack(columns, axis=1)
+
+
+def log_integrals(logs: RowDensities, low: Floats, high: Floats, step: Floats | float) -> Estimate:
+    """Integrate exp(logs(rows, x)) over the real line, widening and refining where needed.
+
+    Args:
+        logs: The log integrands. The array it returns is overwritten.
+        low: For each row, a point below nearly all of the mass.
+        high: Likewise above.
+        step: A first spacing of the nodes.
+    """
+
+    def settle(rows: Indices, low: Floats, span: Floats, cells: Floats) -> Floats:
+        size = int(min(cells.max(), _MAX_NODES)) + 2
+        if size > _MAX_NODES:
+            raise AccuracyError("An integrand is too spread out or too rough to integrate.")
+        places, functionals = (_functionals if size < 512 else _functionals.__wrapped__)(size)
+        values = logs(rows, low[:, None] + span[:, None] * places)
+        top = values.max(axis=1)
+        values -= top[:, None]
+        sums = (np.exp(values, out=values) @ functionals).T
+        _, real, imaginary, first, last = sums / sums[0]
+        roughness = (real * real + imaginary * imaginary) ** (0.5 / _CYCLES_PER_STEP)
+        found = np.array(
+            [top + np.log(sums[0] * span / (size - 1)), roughness + 4 * (first + last)]
+        )
+        if not found[1].max() < _END_WEIGHT * 4:
+            before, after = first > _END_WEIGHT, last > _END_WEIGHT
+            rough = ~(roughness < _ROUGHNESS) & ~(first + last > 1e-4)
+            if (again := before | after | rough).any():
+                growth = 1 + 0.5 * before + 0.5 * after
+                wider = low - 0.5 * span * before, span * growth, size * growth * (1 + 0.5 * rough)
+                found[:, again] = settle(rows[again], *(array[again] for array in wider))
+        return found
+
+    span = high - low
+    rows, cells = np.arange(len(low)), span / step
+    found = in_chunks(lambda c: settle(rows[c], low[c], span[c], cells[c]).T, len(low), _CHUNK_ROWS)
+    return Estimate(found[:, 0], float(found[:, 1].max()))
