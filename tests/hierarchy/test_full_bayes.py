@@ -251,6 +251,24 @@ def test_unknown_variance_against_a_plain_grid():
     assert r.hyper["mu"].mean() == pytest.approx((weights * mu).sum(), rel=1e-6)
 
 
+def test_billions_of_values_make_sigma_known():
+    mean, n = [0.1, 0.5, 0.3, 0.9], np.array([3e9, 2e9, 5e9, 1e9])
+    r, known = po.shrink(mean=mean, sd=0.3, n=n), po.shrink(estimate=mean, se=0.3 / np.sqrt(n))
+    assert r.hyper["sigma"].std() == pytest.approx(0.3 / np.sqrt(2 * n.sum()), rel=1e-4)
+    assert_allclose(r.hyper["tau"].interval(), known.hyper["tau"].interval(), rtol=1e-5)
+
+
+@pytest.mark.parametrize("concentration", [0.02, 400.0])
+def test_one_wild_group_among_many(concentration):
+    rng = np.random.default_rng(4)
+    trials = rng.integers(2000, 9000, 700)
+    successes = rng.binomial(trials, rng.beta(0.02 * concentration, 0.98 * concentration, 700))
+    successes[0] = trials[0] - 5
+    r = po.shrink(successes=successes, trials=trials)
+    some = np.flatnonzero((successes > 0) & (successes < trials))[:9]
+    assert_allclose(r.posterior[some].cdf(r.posterior.median()[some]), 0.5, atol=r.error, rtol=0)
+
+
 def test_heavy_tails_are_not_hidden_by_the_grid():
     assert po.shrink(**RATS).hyper["concentration"].mean() == np.inf
     two = po.shrink(estimate=[0.4, -0.1], se=[0.1, 0.2])

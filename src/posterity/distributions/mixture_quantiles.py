@@ -17,6 +17,7 @@ from posterity.numerics.roots import solve_increasing
 QUANTILE_ERROR = 3e-7
 _LOG_TAIL = np.log(1e-10)
 _LOG_FLOOR = -300.0
+_SHOULDER = 12.0
 _SIDES = np.array([-1.0, 1.0])[:, None, None]
 _BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
 
@@ -154,9 +155,12 @@ def _first_edges(
         _SIDES * scores
     )
     bulk = merge_edges(marks)
-    inner, width = bulk[:, [0, -1]].T[..., None], (bulk[:, -1:] - bulk[:, :1]) / 2
-    step = np.minimum(width, 3.0)
+    # A tiny shape parameter makes the bulk itself one long tail, with its shoulder at the mode.
+    modes = marks[..., 2]
+    first = np.maximum(bulk[:, 0], modes.min(axis=1) - _SHOULDER)
+    last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
+    inner, step = np.stack([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
     length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
-    count = int(np.log1p(length.max()) / np.log(3)) + 1
+    count = int(np.log1p(length.max()) / np.log(3.5)) + 1
     low, high = inner + _SIDES * step * ((1 + length) ** (np.arange(1, count + 1) / count) - 1)
-    return np.concatenate([low[:, ::-1], bulk, high], axis=1)
+    return np.sort(np.concatenate([low, bulk, high], axis=1))

@@ -140,7 +140,7 @@ def _pooling(
         new_group=posterior.member(posterior.model.members, "new"),
         hyper=posterior.hyperparameters(),
         shrinkage=posterior.shrinkage,
-        log_evidence=log_evidence,
+        log_evidence=log_evidence + posterior.model.log_constant,
         improper=improper,
         likelihood=posterior.model.likelihood,
         prior=prior,

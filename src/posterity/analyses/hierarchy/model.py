@@ -41,6 +41,7 @@ class Model(ABC):
         extras: How many members come after those.
         is_conjugate: Whether each component is the new group's, times a fixed likelihood.
         rounding: The noise in the log likelihood near its top, as far as it has been evaluated.
+        log_constant: A term left out of `log_likelihood`, whose size would cost it digits.
         s_range: From little pooling, to where the data can no longer tell it from complete.
         likelihood: The model in words.
     """
@@ -50,6 +51,7 @@ class Model(ABC):
     member_of: Indices
     members: int
     extras: int = 1
+    log_constant: float = 0.0
     rounding: float = 0.0
     is_conjugate: ClassVar[bool] = False
     s_range: tuple[float, float]

@@ -144,10 +144,12 @@ class NormalModel(Model):
         self._variances, self._products = condense(v, products)
 
     def _set_tau(self, given: object, v: Floats) -> None:
-        degrees, squares, _ = self._within
+        degrees, squares, constant = self._within
         self._typical_t = np.log(squares / degrees) if squares else 0.0
         if self.inner.fixed is not None or not squares:
             self._typical_t = self.inner.typical or self.inner.fixed or 0.0
+        at_typical = degrees * self._typical_t + squares * np.exp(-self._typical_t)
+        self.log_constant = constant - 0.5 * at_typical
         total_precision = float(self._precisions.sum())
         self._typical_s = np.log(total_precision / self.members)
         scale = "the groups' typical standard error"
@@ -189,8 +191,10 @@ class NormalModel(Model):
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
         between = self._coefficients(t.reshape(-1), s.repeat(t.shape[1])).log_likelihood
-        degrees, squares, constant = self._within
-        return between.reshape(t.shape) + (constant - 0.5 * (degrees * t + squares * np.exp(-t)))
+        degrees, squares, _ = self._within
+        gap = t - self._typical_t
+        within: Floats = degrees * gap + squares * np.exp(-self._typical_t) * np.expm1(-gap)
+        return between.reshape(t.shape) - 0.5 * within
 
     def log_prior(self, t: Floats, s: Floats) -> Floats:
         # The default for tau scales with the standard errors, and so with sigma.

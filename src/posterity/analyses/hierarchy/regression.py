@@ -15,12 +15,10 @@ from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.distributions.base import Distribution
 from posterity.distributions.maps import Map
-from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture
 from posterity.distributions.stabilised import transformed_back
-from posterity.errors import AccuracyError
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, quiet
 
 
 @runtime_checkable
@@ -34,16 +32,6 @@ class Linear(Protocol):
 
         Without `groups` they are the rows' products with the coefficients.
         """
-
-
-class WideNodes(HyperPosterior):
-    """Nodes whose components may lie many orders of magnitude apart, as a vague predictor's do."""
-
-    def quantiles(self, members: Indices, levels: Floats) -> Floats:
-        try:
-            return super().quantiles(members, levels)
-        except AccuracyError:  # no one set of panels covers them, so solve for each level
-            return Mixture._of([self.components(members)], self.log_weights)._quantiles(levels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +79,7 @@ class Regression:
 
     @quiet
     def _members(self, rows: Floats, shape: tuple[int, ...], groups: bool) -> Distribution:
-        nodes = WideNodes(self._model.at(rows, groups=groups), self.posterior.marginal)
+        nodes = HyperPosterior(self._model.at(rows, groups=groups), self.posterior.marginal)
         members = np.arange(len(rows))
         if groups and isinstance(nodes.model, LaplaceModel):
             nodes.model.require_near(nodes.marginal)
