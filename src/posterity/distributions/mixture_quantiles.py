@@ -100,7 +100,7 @@ def tabulated_quantiles(
 
 
 def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    """Quantiles of densities (buckets, size, panels, n), and errors that sum to a bucket's worst."""
+    """Quantiles of densities (buckets, size, panels, n), with errors summing to the worst's."""
     buckets, size, count, _ = density.shape
     each = Panels(panels.edges.repeat(size, axis=0))
     density = density.reshape(buckets * size, count, -1)

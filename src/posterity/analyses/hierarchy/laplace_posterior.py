@@ -10,7 +10,7 @@ from posterity.analyses.hierarchy.laplace import LaplaceModel
 from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.regression import WideNodes, nodes_of
+from posterity.analyses.hierarchy.regression import nodes_of
 from posterity.render.words import percent
 
 _SCORES, _WEIGHTS = hermite_e.hermegauss(5)
@@ -20,7 +20,7 @@ _SMALL_SD = 0.15
 _WORTH_A_NOTE = 0.05
 
 
-class _Scored(WideNodes):
+class _Scored(HyperPosterior):
     """Each node split over the normal score of a group's own predictor.
 
     Where that is vague, no single Beta or Gamma has the tails of the true mixture. The scores
