@@ -32,6 +32,7 @@ _HOMES = {
     "SamplingModel": "api.sampling_model",
     "StudentT": "distributions.student_t",
     "Uniform": "distributions.uniform",
+    "average": "api.average",
     "bernoulli": "api.conjugate",
     "bf": "api.bf",
     "binomial": "api.conjugate",
@@ -61,6 +62,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api.average import average as average
     from posterity.api import bf as bf
     from posterity.api.borrow import borrow as borrow
     from posterity.api.compare import compare as compare

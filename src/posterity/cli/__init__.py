@@ -6,6 +6,7 @@ Nothing here imports NumPy until a verb runs, so `--help` and `--version` answer
 import click
 
 from posterity import __version__
+from posterity.cli.average import average
 from posterity.cli.bf import bf
 from posterity.cli.borrow import borrow
 from posterity.cli.compare import compare
@@ -19,7 +20,7 @@ from posterity.cli.shrink import shrink
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, shrink, rank, borrow, meta, regress, bf],
+    commands=[estimate, compare, shrink, rank, borrow, meta, regress, average, bf],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")

@@ -1,0 +1,243 @@
+"""Coefficients and predictions as mixtures, over models and g, of Student's t distributions.
+
+Given a model with least-squares weights b and s = g/(1+g), the weights are multivariate t with
+n − 1 degrees of freedom, centre s·b and scale matrix s·(XᵀX)⁻¹·SST·(1 − s·R²)/(n − 1). Under BIC
+they have their flat-prior posterior: s = 1, and n − 1 − k degrees of freedom.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posterity.analyses.average.evidence import hyperprior_of
+from posterity.analyses.average.fit import Averaging
+from posterity.analyses.average.space import EXACT_FIT
+from posterity.distributions.base import Distribution
+from posterity.distributions.links import IDENTITY
+from posterity.distributions.mixture import Mixture
+from posterity.distributions.point import Point
+from posterity.distributions.shared import SharedMixture, SharedNodes
+from posterity.distributions.student_t import StudentT
+from posterity.errors import InputError
+from posterity.families.zellner import log_g_grid
+from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.condense import gauss_rule
+from posterity.numerics.special import log_sum_exp
+
+_MOST_NODES = 24
+
+
+class _Fits(NamedTuple):
+    """Least squares for models with the same number of columns."""
+
+    models: Indices
+    columns: Indices
+    inverse_root: Floats
+    weights: Floats
+    unexplained: Floats
+
+
+class Nodes:
+    """The models that stand for all, each at a few values of g. Every array lists the nodes."""
+
+    @quiet
+    def __init__(self, averaging: Averaging) -> None:
+        self._averaging, space = averaging, averaging.space
+        self._shares = averaging.findings.shares[: averaging.mixed]
+        self._fits = list(self._least_squares())
+        unexplained, columns = np.empty((2, len(self._shares)))
+        for fits in self._fits:
+            unexplained[fits.models], columns[fits.models] = fits.unexplained, fits.columns.shape[1]
+        self.model, g, shares = self._values_of_g(unexplained, columns)
+        self.log_weights: Floats = np.log(shares / shares.sum())
+        self.shrinkage = 1 / (1 + 1 / g)
+        self.df = space.dof - np.where(g == np.inf, columns[self.model], 0)
+        left = unexplained[self.model]
+        self.sd = space.norms[-1] * np.sqrt((left + (1 - left) / (1 + g)) / self.df)
+
+    def _least_squares(self) -> Iterator[_Fits]:
+        space = self._averaging.space
+        taken = space.columns_of(self._averaging.findings.sample[: len(self._shares)])
+        counts = taken.sum(axis=1)
+        for count in np.unique(counts):
+            models = np.flatnonzero(counts == count)
+            columns = np.nonzero(taken[models])[1].reshape(len(models), count)
+            with_response = np.column_stack([columns, np.full(len(models), -1)])
+            root = np.linalg.qr(space.root.T[with_response].mT, mode="r")
+            inverse = np.linalg.inv(root[:, :-1, :-1])
+            unexplained = np.clip(root[:, -1, -1] ** 2, EXACT_FIT, 1.0)
+            weights = space.norms[-1] * np.matvec(inverse, root[:, :-1, -1])
+            yield _Fits(models, columns, inverse, weights, unexplained)
+
+    def _values_of_g(self, unexplained: Floats, columns: Floats) -> tuple[Indices, Floats, Floats]:
+        """A Gauss rule for each model's posterior of g, with more nodes for likelier models."""
+        space, prior = self._averaging.space, self._averaging.settings.prior
+        if not (hyperprior := hyperprior_of(prior, space.count)):
+            g = np.full(len(columns), np.inf if prior == "bic" else space.count)
+            return np.arange(len(columns)), g, self._shares
+        orders = np.minimum(2 + 80 * np.sqrt(self._shares), _MOST_NODES).astype(np.intp)
+        parts = []
+        for order in np.unique(orders):
+            models = np.flatnonzero(orders == order)
+            left, dof = unexplained[models], np.full(len(models), space.dof)
+            grid = log_g_grid(left, columns[models], dof, hyperprior)
+            weights = np.exp(grid.log_weights - log_sum_exp(grid.log_weights)[:, None])
+            # The t's centre and scale are smooth in this angle, out to both ends of g's range.
+            angles = np.arctan(np.exp(-grid.points / 2) / np.sqrt(left[:, None]))
+            angles, weights = gauss_rule(angles, weights, orders[models])
+            g = 1 / (np.tan(angles) ** 2 * left[:, None])
+            parts.append((models.repeat(order), g, weights * self._shares[models, None]))
+        model, g, shares = (np.concatenate(each, axis=None) for each in zip(*parts, strict=True))
+        return model, g, shares
+
+    def moments(self, rows: Floats, errors: Floats) -> tuple[Floats, Floats]:
+        """The centre and scale (rows, nodes) of rows·weights + an error of variance errors·σ²."""
+        centre, leverage = np.empty((2, len(self._shares), len(rows)))
+        for fits in self._fits:
+            own = rows.T[fits.columns]
+            centre[fits.models] = np.vecmat(fits.weights, own)
+            leverage[fits.models] = np.square(fits.inverse_root.mT @ own).sum(axis=1)
+        spread = self.shrinkage * leverage[self.model].T + errors[:, None]
+        return self.shrinkage * centre[self.model].T, self.sd * np.sqrt(spread)
+
+    def draw(self, nodes: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The weights (draws, columns) and σ, once at each of these nodes."""
+        sd = self.sd[nodes] * np.sqrt(self.df[nodes] / rng.chisquare(self.df[nodes]))
+        weights, models = (
+            np.zeros((len(nodes), len(self._averaging.space.order))),
+            self.model[nodes],
+        )
+        for fits in self._fits:
+            for place in np.flatnonzero(np.isin(fits.models, models)):
+                chosen = np.flatnonzero(models == fits.models[place])[:, None]
+                root, shrinkage = fits.inverse_root[place], self.shrinkage[nodes[chosen]]
+                gaps = rng.standard_normal((len(chosen), len(root))) @ root.T * sd[chosen]
+                drawn = shrinkage * fits.weights[place] + np.sqrt(shrinkage) * gaps
+                weights[chosen, fits.columns[place]] = drawn
+        return weights, sd
+
+
+class Posterior:
+    """The averaged posterior of the weights. Its nodes are built only when first needed.
+
+    Args:
+        level: The response's mean.
+        weight: The rows' total weight, which is the precision of that mean over 1/σ².
+    """
+
+    def __init__(self, averaging: Averaging, level: float, weight: float) -> None:
+        self.averaging, self.level, self.weight = averaging, level, weight
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        """The mixture's nodes."""
+        return Nodes(self.averaging)
+
+    def coefficients(self, rows: Floats, log_odds: Floats) -> Distribution:
+        """rows·weights, each of which is not exactly zero with the given log odds."""
+        return Averaged(_Rows(self, rows, 0.0, 0.0, log_odds), np.arange(len(rows)))
+
+    def responses(self, centred: Floats, noise: bool) -> Distribution:
+        """The mean response at rows less their mean, or with `noise` a new observation."""
+        return Averaged(_Rows(self, centred, 1.0, float(noise)), np.arange(len(centred)))
+
+
+class _Rows(SharedNodes):
+    """The quantities level·(the mean response) + rows·weights + an error of variance noise·σ²."""
+
+    link = IDENTITY
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        rows: Floats,
+        level: float,
+        noise: float,
+        log_odds: Floats | None = None,
+    ) -> None:
+        space, self.posterior = posterior.averaging.space, posterior
+        self.rows, self.member_of = rows[:, space.order] / space.norms[:-1], np.arange(len(rows))
+        self.shift, self.shared_error = level * posterior.level, level / posterior.weight
+        self.noise, self.log_odds = noise, log_odds
+        self.means = self.shift + space.norms[-1] * (self.rows @ posterior.averaging.findings.means)
+
+    @property
+    def log_weights(self) -> Floats:
+        return self.posterior.nodes.log_weights
+
+    def _moments(self, members: Indices) -> tuple[Floats, Floats]:
+        errors = np.full(len(members), self.shared_error + self.noise)
+        centre, scale = self.posterior.nodes.moments(self.rows[members], errors)
+        return centre + self.shift, scale
+
+    def components(self, members: Indices) -> Distribution:
+        return StudentT._of(self.posterior.nodes.df, *self._moments(members))
+
+    @quiet
+    def mixture(self, members: Indices) -> Mixture:
+        """A coefficient is zero with its exact probability; the nodes give the rest its shape."""
+        if self.log_odds is None:
+            return Mixture._of([self.components(members)], self.log_weights)
+        centre, scale = self._moments(members)
+        slab = np.where(scale > 0, self.log_weights, -np.inf)
+        seen = (scale > 0).any(axis=1, keepdims=True)
+        log_odds = np.where(seen, self.log_odds[members, None], -np.inf)
+        slab += -np.logaddexp(0, -log_odds) - np.where(seen, log_sum_exp(slab)[:, None], 0)
+        stand_in = np.where(seen, scale.max(axis=1, keepdims=True), 1.0)
+        t = StudentT._of(self.posterior.nodes.df, centre, np.where(scale > 0, scale, stand_in))
+        return Mixture._of([t, Point([0.0])], np.hstack([slab, -np.logaddexp(0, log_odds)]))
+
+    def quantiles(self, members: Indices, levels: Floats) -> Floats:
+        return self.over(members, lambda chunk: self.mixture(chunk)._quantiles(levels).T).T
+
+    def pair(
+        self, first: Indices, second: Indices, only_difference: bool
+    ) -> tuple[Distribution, Distribution, Floats]:
+        if not only_difference:
+            raise InputError("These quantities are correlated. Divide draws from sample() instead.")
+        nodes = self.posterior.nodes
+        errors = 2 * self.noise * (first != second)
+        centre, scale = nodes.moments(self.rows[first] - self.rows[second], errors)
+        gap = StudentT._of(nodes.df, centre, np.where(scale > 0, scale, 1.0))
+        either = Mixture([gap, Point._of(centre)], np.stack([scale > 0, scale == 0], axis=-1))
+        return either, Point._of(0 * centre), self.log_weights
+
+    def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
+        weights, sd = self.posterior.nodes.draw(nodes, rng)
+        errors = np.sqrt(self.shared_error) * rng.standard_normal((len(nodes), 1))
+        errors = errors + np.sqrt(self.noise) * rng.standard_normal((len(nodes), len(members)))
+        return np.asarray(self.shift + weights @ self.rows[members].T + sd[:, None] * errors)
+
+
+class Averaged(SharedMixture):
+    """Model-averaged quantities. Their means are over all the models, and cost nothing more."""
+
+    _nodes: _Rows
+
+    def _mean(self) -> Floats:
+        return self._nodes.means[self._groups]
+
+    def _dense(self, members: Indices) -> Mixture:
+        return self._nodes.mixture(members)
+
+    @cached_property
+    def _whole(self) -> Mixture:
+        return self._dense(self._members)._take(self._positions)
+
+    @property
+    def log_weights(self) -> Floats:  # type: ignore[override]
+        """The components' log weights, along the last axis."""
+        return super().log_weights if self._nodes.log_odds is None else self._whole.log_weights
+
+    @property
+    def _blocks(self) -> Any:  # type: ignore[override]
+        return self._whole._blocks
+
+    def _transform(self, function: Any) -> Distribution:
+        transform = super() if self._nodes.log_odds is None else self._whole
+        return transform._transform(function)
+
+    def __repr__(self) -> str:
+        return f"<Model average, batch shape {self.batch_shape}>"
