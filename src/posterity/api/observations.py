@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -67,8 +67,12 @@ class Observations:
                 f"numbers. Put another column before the '~' in {option('formula')}."
             )
         parsed = Formula(parsed.response, parsed.terms, parsed.intercept and intercept)
-        draft = cls(table, Design(parsed), _weights(weights, table))
-        return cls(table, survey(parsed, draft._scan_cells), draft.weights)
+        return cls(table, Design(parsed), _weights(weights, table)).surveyed(parsed)
+
+    def surveyed(self, formula: Formula) -> Self:
+        """The same rows under a formula, whose levels and polynomials are fitted to them."""
+        draft = replace(self, design=Design(formula))
+        return replace(self, design=survey(formula, draft._scan_cells))
 
     @classmethod
     def more(

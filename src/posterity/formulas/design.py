@@ -95,6 +95,15 @@ class Design:
             row += len(block)
         return matrix
 
+    @cached_property
+    def reported(self) -> Floats:
+        """The same matrix, with a first row and column for the intercept if there is one."""
+        if not self.intercept:
+            return self.expansion
+        matrix = np.pad(self.expansion, (1, 0))
+        matrix[0, 0] = 1.0
+        return matrix
+
     def columns_needed(self, *, response: bool = True) -> tuple[list[str], list[str]]:
         """The table's columns to read as numbers, and those to read as labels."""
         variables = self.formula.variables + [self.formula.response] * response

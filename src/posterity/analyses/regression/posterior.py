@@ -1,0 +1,126 @@
+"""The posterior of a regression's weights: a mixture, over nodes, of normal or t vectors."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from posterity.analyses.regression.problem import Noise, log_normal
+from posterity.analyses.regression.spectrum import Spectrum
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.special import log_sum_exp
+
+_NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """A node is one pattern of the prior at one strength, and given it the model is conjugate.
+
+    Attributes:
+        variance: σ² at each node, or its estimate if `df` is finite. Shaped (patterns, strengths).
+        df: The degrees of freedom of each node's t distribution.
+        log_joint: The nodes' log weights, which add up to the evidence.
+    """
+
+    spectrum: Spectrum
+    strengths: Floats
+    variance: Floats
+    df: float
+    log_joint: Floats
+
+    @classmethod
+    def scaled(
+        cls, spectrum: Spectrum, noise: Noise, strengths: Floats, log_prior: Floats | float = 0.0
+    ) -> Self:
+        """Under a prior whose variance is σ²/λ, with σ² known or integrated out."""
+        dof, squares = spectrum.problem.dof, spectrum.squares(strengths)
+        log_joint = spectrum.log_occam(strengths) + noise.log_marginal(squares, dof) + log_prior
+        return cls(spectrum, strengths, noise.variance(squares, dof), noise.df(dof), log_joint)
+
+    @classmethod
+    def absolute(cls, spectrum: Spectrum, variances: Floats, log_prior: Floats | float = 0) -> Self:
+        """Under a prior that does not depend on σ², so that λ = σ², at each of these values."""
+        likelihood = log_normal(spectrum.squares(variances), spectrum.problem.dof, variances)
+        log_joint = spectrum.log_occam(variances) + likelihood + log_prior
+        return cls(spectrum, variances, variances + 0 * log_joint, np.inf, log_joint)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """The log of the nodes' total weight."""
+        return float(log_sum_exp(self.log_joint.reshape(-1)))
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each node's probability, shaped (patterns, strengths)."""
+        return np.exp(self.log_joint - self.log_evidence)
+
+    @cached_property
+    def has_spikes(self) -> bool:
+        """Whether some pattern fixes some weight exactly."""
+        return not self.spectrum.basis.any(axis=2).all()
+
+    def pruned(self) -> Self:
+        """Without the patterns that together have a negligible probability."""
+        mass = self.shares.sum(axis=1)
+        order = np.argsort(mass)
+        kept = np.sort(order[mass[order].cumsum() > _NEGLIGIBLE])
+        arrays = {"variance": self.variance[kept], "log_joint": self.log_joint[kept]}
+        return replace(self, spectrum=self.spectrum.take(kept), **arrays)  # type: ignore[arg-type]
+
+    @cached_property
+    def nodes(self) -> Indices:
+        """The flat positions of the nodes that count. One pattern keeps all, for its moments."""
+        least = _NEGLIGIBLE / self.shares.size if len(self.shares) > 1 else 0.0
+        return np.flatnonzero(self.shares > least)
+
+    @cached_property
+    def log_weights(self) -> Floats:
+        """Their normalised log weights."""
+        return self.log_joint.take(self.nodes) - self.log_evidence
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """The variances of the rotated weights v over σ², shaped (patterns, strengths, p)."""
+        return self.spectrum.variances(self.strengths)
+
+    @cached_property
+    def centres(self) -> Floats:
+        """Their means."""
+        return self.spreads * (self.spectrum.values * self.spectrum.scores)[:, None]
+
+    def moments(self, rows: Floats, noise: Floats | float = 0.0) -> tuple[Floats, Floats]:
+        """The centre and scale (rows, nodes) of rows·(intercept, weights) + an error.
+
+        The error's variance is `noise`, a number or a column, times σ².
+        """
+        spectrum, products = self.spectrum, self.spectrum.problem.products
+        level, rows = spectrum.problem.split(rows)
+        loadings = rows @ spectrum.basis
+        centre = loadings @ self.centres.mT + (spectrum.shift @ rows.T)[..., None]
+        spread = loadings**2 @ self.spreads.mT + (level[:, None] ** 2 / products.weight + noise)
+        centre, variance = (
+            each.swapaxes(0, 1).reshape(len(rows), -1)[:, self.nodes]
+            for each in (centre, spread * self.variance[:, None])
+        )
+        return centre + level[:, None] * products.mean[-1], np.sqrt(variance)
+
+    def affine(self, rows: Floats, node: int) -> tuple[Floats, Floats]:
+        """At one node, rows·(intercept, weights) is centre + root·e for a standard vector e."""
+        pattern, strength = divmod(int(self.nodes[node]), len(self.strengths))
+        spectrum, products = self.spectrum, self.spectrum.problem.products
+        level, rows = spectrum.problem.split(rows)
+        loadings = rows @ spectrum.basis[pattern]
+        centre = loadings @ self.centres[pattern, strength] + rows @ spectrum.shift[pattern]
+        root = loadings * np.sqrt(self.spreads[pattern, strength])
+        if spectrum.problem.centred:
+            root = np.column_stack([level / np.sqrt(products.weight), root])
+        return centre + level * products.mean[-1], root * np.sqrt(self.variance[pattern, strength])
+
+    def speeds(self) -> Floats:
+        """How many of its own sds, squared, any quantity can move as log λ moves by one."""
+        shrunk = self.strengths[:, None] * self.spreads
+        growth = shrunk * (1 - shrunk) * self.spectrum.scores[:, None] ** 2
+        of_noise = (growth.sum(axis=-1) / self.variance) ** 2 / (2 * self.df)
+        return np.asarray((growth * shrunk).sum(axis=-1) / self.variance + of_noise)

@@ -1,0 +1,69 @@
+"""The call that fits a linear regression."""
+
+from typing import Any
+
+from posterity.analyses.regression.priors import Settings
+from posterity.api.observations import Observations
+from posterity.api.regress.result import Regression
+from posterity.api.regress.summary import Summary
+from posterity.errors import InputError
+from posterity.numerics.arrays import as_level
+from posterity.tables import ReadOptions
+
+
+def regress(
+    data: object = None,
+    formula: object = None,
+    *,
+    x: object = None,
+    y: object = None,
+    prior: object = "ridge",
+    method: str = "full",
+    strength: object = None,
+    g: float | None = None,
+    scale: float | None = None,
+    standardize: bool = True,
+    noise_variance: object = None,
+    scaled: bool = False,
+    weights: object = None,
+    intercept: bool = True,
+    level: float = 0.95,
+    **read: Any,
+) -> Regression:
+    """Fit a linear regression with normal noise.
+
+    Args:
+        data: A path, a data frame or a dict of columns.
+        formula: Such as ``"log(y) ~ a * b + poly(x, 3)"``. It is never evaluated as Python.
+        x: In place of `data`, a matrix with a row for each observation.
+        y: In place of `formula`, the response.
+        prior: "ridge", "flat", "g", "zs" (Zellner–Siow), "hyper-g" or "ard" (a strength for each
+            column). Or a `Normal`, `MvNormal`, `NormalInverseGamma`, or `Mixture` of normals and
+            points, in the data's units. It covers the intercept only if it has an entry for it.
+        method: "full" integrates the strength or g out. "ml2" plugs in the one that maximises the
+            evidence, along with the noise that does.
+        strength: Fixes λ in the ridge penalty λ|w|². For "ard", one for each column.
+        g: Fixes Zellner's g, which is the number of rows by default.
+        scale: The scale of the Zellner–Siow prior, which is 1 by default.
+        standardize: Whether the ridge penalty is on standardised columns.
+        noise_variance: A known variance, a known covariance matrix of the rows, or an
+            `InverseGamma` prior. By default p(σ²) ∝ 1/σ².
+        scaled: Whether the sds in a prior given as a distribution are multiples of the noise's.
+        weights: A column or an array. A row's noise variance is σ² over its weight.
+        intercept: False removes the intercept, as "- 1" does in a formula.
+        level: The probability in each reported interval.
+        **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
+
+    Example:
+        >>> r = regress({"x": [1, 2, 3, 4], "y": [2.1, 3.9, 6.2, 7.8]}, "y ~ x", prior="flat")
+        >>> print(r.terms, r.coefficients.mean().round(2))
+        ['Intercept', 'x'] [0.15 1.94]
+    """
+    if (data is not None and x is not None) or (formula is not None and y is not None):
+        raise InputError("Give a table and a formula, or the arrays x and y, but not both.")
+    level, options = as_level(level), ReadOptions(**read)
+    covariance, noise_variance = Summary.split_noise(noise_variance)
+    settings = Settings(prior, method, strength, g, scale, standardize, noise_variance, scaled)
+    data, formula = (data if x is None else x), (formula if y is None else y)
+    rows = Observations.of(data, formula, weights, options, intercept=intercept)
+    return Regression(Summary.of(rows, covariance), settings, level)
