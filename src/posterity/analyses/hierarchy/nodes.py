@@ -154,8 +154,15 @@ def _gauss_orders(sd: Floats, width: Floats, tolerance: Floats | float) -> Indic
     return np.where(enough.any(axis=1), _ORDERS[enough.argmax(axis=1)], 0)
 
 
-def _thin_rows(model: Model, rows: Rows, caution: float) -> list[Rows]:
+def pair_nodes(model: Model, rows: Rows) -> Nodes:
+    """Few nodes for comparing two members. Needles move together, so here they make no comb."""
+    return flatten(model, *_thin_rows(model, rows, 0.1, together=True))
+
+
+def _thin_rows(model: Model, rows: Rows, caution: float, together: bool = False) -> list[Rows]:
     mass, weights, sd, width = _shapes(model, rows)
+    if together:
+        width = np.maximum(width, sd * sd / width)
     orders = _gauss_orders(sd, width, caution * _ROW_ERROR / mass)
     thin = (orders > 0) & (orders < (weights > 1e-9).sum(axis=1))
     if not thin.any():

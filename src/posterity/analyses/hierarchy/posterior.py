@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model, Plane
-from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes
+from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes, pair_nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
@@ -40,6 +40,11 @@ class HyperPosterior(SharedNodes):
     @property
     def marginal(self) -> Nodes:
         """The nodes for each member on its own; `joint` are those for comparing members."""
+        return self.joint
+
+    @property
+    def paired(self) -> Nodes:
+        """The nodes for comparing two members."""
         return self.joint
 
     @property
@@ -90,7 +95,7 @@ class HyperPosterior(SharedNodes):
     def pair(
         self, first: Indices, second: Indices, only_difference: bool
     ) -> tuple[Distribution, Distribution, Floats]:
-        t, s, log_weights = self.joint
+        t, s, log_weights = self.paired
         a, b, log_shares = self.model.pair(first, second, t, s, only_difference)
         return a, b, (log_weights[:, None] + log_shares).reshape(-1)
 
@@ -156,6 +161,11 @@ class IntegratedHyperPosterior(HyperPosterior):
     @property
     def marginal(self) -> Nodes:
         return self._thinned[0]
+
+    @cached_property
+    @quiet
+    def paired(self) -> Nodes:
+        return pair_nodes(self.model, self.integral.rows)
 
     def _mixture(self, groups: Indices, name: str) -> Distribution:
         return SharedMixture(self, groups, self._tail_powers.get(name, np.inf))
