@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, in_chunks
-from posterity.numerics.interpolation import chebyshev_rule, chebyshev_table
 
 _FEW = 48
 _PANEL_WIDTH = 5.0
@@ -31,12 +31,12 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
     order = int(_LOG_PRECISION / np.arcsinh(2 * np.pi / width)) + 2
     if len(values) <= 1.5 * order * count:
         return values, weights(slice(None))
-    points, to_coefficients = chebyshev_rule(order)
+    points, to_coefficients = chebyshev.rule(order)
 
     def moments(chunk: slice) -> Floats:
         place = (logs[chunk] - low) / width
         panel = np.floor(place)
-        table = chebyshev_table(2 * (place - panel) - 1, order)
+        table = chebyshev.table(2 * (place - panel) - 1, order)
         own = weights(chunk).T
         return np.array([[(own * (panel == i)) @ table.T for i in range(count)]])
 

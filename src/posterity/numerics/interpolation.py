@@ -1,40 +1,15 @@
 """A smooth, costly function of two variables at very many points, from few evaluations."""
 
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 
+from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, in_chunks
 
 _ORDER = 18
 _WORTHWHILE = 2 * _ORDER**2
-
-
-@cache
-def chebyshev_rule(order: int) -> tuple[Floats, Floats]:
-    """Chebyshev points on (-1, 1), and the matrix from values there to coefficients."""
-    angles = np.pi * (np.arange(order) + 0.5) / order
-    to_coefficients = np.cos(np.outer(np.arange(order), angles)) * (2 / order)
-    to_coefficients[0] /= 2
-    return np.cos(angles), to_coefficients
-
-
-def chebyshev_table(x: Floats, order: int) -> Floats:
-    """T_0(x) … T_(order-1)(x) along a new first axis, doubling the degree at each step."""
-    table = np.empty((max(order, 2), len(x)))
-    table[0], table[1] = 1.0, x
-    known = 1
-    while known < order - 1:
-        count = min(known, order - 1 - known)
-        new = table[known + 1 : known + 1 + count]
-        np.multiply(table[1 : count + 1], 2 * table[known], out=new)
-        new -= table[known - count : known][::-1]
-        known += count
-    return table[:order]
-
-
-_POINTS, _TO_COEFFICIENTS = chebyshev_rule(_ORDER)
+_POINTS, _TO_COEFFICIENTS = chebyshev.rule(_ORDER)
 _GRID = np.stack([_POINTS.repeat(_ORDER), np.tile(_POINTS, _ORDER)])
 
 
@@ -69,15 +44,11 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats) -> Floats:
 
 
 def _evaluate(coefficients: Floats, points: Floats, centre: Floats, half: Floats) -> Floats:
-    count, rows, columns = coefficients.shape
-    matrix, inverse = coefficients.reshape(-1, columns), 1 / np.where(half > 0, half, np.inf)
-    values = np.empty((count, points.shape[1]))
+    inverse = 1 / np.where(half > 0, half, np.inf)
 
-    def fill(chunk: slice) -> Floats:
-        x, y = (points[:, chunk] - centre) * inverse
-        partial = (matrix @ chebyshev_table(y, columns)).reshape(count, rows, -1)
-        np.einsum("qrn,rn->qn", partial, chebyshev_table(x, rows), out=values[:, chunk])
-        return np.empty(0)
+    def of_chunk(chunk: slice) -> Floats:
+        return chebyshev.evaluate(
+            coefficients, *(0.5 + 0.5 * inverse * (points[:, chunk] - centre))
+        ).T
 
-    in_chunks(fill, points.shape[1], 4096)
-    return values
+    return in_chunks(of_chunk, points.shape[1], 4096).T
