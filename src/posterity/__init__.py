@@ -47,6 +47,7 @@ _HOMES = {
     "multinomial": "api.conjugate",
     "mvnormal": "api.conjugate",
     "normal": "api.conjugate",
+    "plan": "api.plan",
     "poisson": "api.conjugate",
     "meta": "api.meta",
     "prob_greater": "distributions.pairs",
@@ -77,6 +78,7 @@ if TYPE_CHECKING:
     from posterity.api.custom import custom as custom
     from posterity.api.estimate import estimate as estimate
     from posterity.api.meta import meta as meta
+    from posterity.api.plan import plan as plan
     from posterity.api.rank import rank as rank
     from posterity.api.regress.occam import evidence_by_degree as evidence_by_degree
     from posterity.api.regress.occam import evidence_by_strength as evidence_by_strength

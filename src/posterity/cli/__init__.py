@@ -13,6 +13,7 @@ from posterity.cli.compare import compare
 from posterity.cli.estimate import estimate
 from posterity.cli.failures import ReportingGroup
 from posterity.cli.meta import meta
+from posterity.cli.plan import plan
 from posterity.cli.rank import rank
 from posterity.cli.regress import regress
 from posterity.cli.shrink import shrink
@@ -20,7 +21,7 @@ from posterity.cli.shrink import shrink
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, shrink, rank, borrow, meta, regress, average, bf],
+    commands=[estimate, compare, plan, shrink, rank, borrow, meta, regress, average, bf],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")

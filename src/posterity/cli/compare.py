@@ -31,22 +31,7 @@ from posterity.cli.running import run
     help="Earlier experiments' columns 'lift' and 'se', to learn a prior on the lift from; "
     "or that prior, such as 'normal(0,0.02)'.",
 )
-@click.option("--lower-is-better", is_flag=True, help="The lowest arm wins, as with failures.")
-@click.option(
-    "--threshold",
-    type=float,
-    metavar="P",
-    help="The probability that a decision needs.  [default: 0.95, unless --max-loss is given]",
-)
-@click.option(
-    "--max-loss",
-    type=float,
-    metavar="DIFFERENCE",
-    help="The most that a decision may be expected to lose.",
-)
-@click.option(
-    "--margin", type=float, metavar="DIFFERENCE", help="Arms closer than this are equivalent."
-)
+@options.rule
 @click.option(
     "--split", metavar="SHARES", help="The intended split of traffic: equal, or 'A=90,B=10'."
 )

@@ -57,6 +57,25 @@ covariates = click.option(
     help="Columns that describe each group, such as 'age,log(size),C(year)'; C marks categories.",
 )
 
+rule = _together(
+    click.option("--lower-is-better", is_flag=True, help="The lowest arm wins, as with failures."),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="The probability that a decision needs.  [default: 0.95, unless --max-loss is given]",
+    ),
+    click.option(
+        "--max-loss",
+        type=float,
+        metavar="DIFFERENCE",
+        help="The most that a decision may be expected to lose.",
+    ),
+    click.option(
+        "--margin", type=float, metavar="DIFFERENCE", help="Arms closer than this are equivalent."
+    ),
+)
+
 level = click.option(
     "--level", type=float, metavar="P", help="Probability inside each interval.  [default: 0.95]"
 )

@@ -1,0 +1,1 @@
+"""What an experiment will decide, worked out before it runs."""

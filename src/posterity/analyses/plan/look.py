@@ -1,0 +1,134 @@
+"""One look at the data, and the decision that each pair of totals would lead to."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+
+from posterity.analyses.decision import Decision, Rule
+from posterity.analyses.plan.beliefs import Belief
+from posterity.analyses.plan.totals import Total
+from posterity.numerics.arrays import Floats, Indices, Mask
+from posterity.numerics.quadrature import ORDER, Panels
+
+_NEGLIGIBLE_LOG = -200.0  # above the denormal numbers, which are slow
+
+Doubted = Callable[[Floats, Floats, Mask], Mask]
+
+
+class Look(NamedTuple):
+    """Pairs hold the control and then the challenger.
+
+    Attributes:
+        doubted: Given both totals and whether the challenger leads, where no winner is named.
+    """
+
+    totals: tuple[Total, Total]
+    beliefs: tuple[Belief, Belief]
+    lower_is_better: bool
+    doubted: Doubted | None = None
+
+
+class Judge:
+    """A rule's decisions for the control's totals `rows`, against any of the challenger's.
+
+    With the control's unknown C and the challenger's X, all that a rule asks for has the form
+    E[g(X)]: g(x) is P(C < x), P(|C - x| < margin), or E[max(±(x - C), 0)]. On nodes that both arms
+    share, g is a table with a row for each of the control's totals, and E is a dot product.
+    """
+
+    def __init__(self, look: Look, rule: Rule, rows: Floats, panels: Panels) -> None:
+        self.look, self.rule, self.rows, self._panels = look, rule, rows, panels
+        self._z = panels.nodes.reshape(-1)
+        self._sizes = (panels.half_widths.reshape(-1, 1) * _NODE_WEIGHTS).reshape(-1)
+        self._tables = self._tabulate()
+
+    def _densities(self, belief: Belief, totals: Floats) -> Floats:
+        logs = belief.log_density(totals, self._z)
+        logs -= logs.max(axis=1, keepdims=True)
+        densities = np.exp(np.maximum(logs, _NEGLIGIBLE_LOG, out=logs), out=logs)
+        densities /= (densities @ self._sizes)[:, None]
+        return densities
+
+    def _running(self, values: Floats) -> Floats:
+        return self._panels.running(values.reshape(len(values), -1, ORDER)).reshape(values.shape)
+
+    def _tabulate(self) -> dict[str, Floats]:
+        control, lower = self.look.beliefs[0], self.look.lower_is_better
+        densities, values = self._densities(control, self.rows), control.link.from_real(self._z)
+        below = self._running(densities)
+        tables = {"prob_better": 1 - below if lower else below}
+        if self.rule.margin is not None:
+            up, down = (
+                _interpolation(self._panels, control.link.to_real(values + shift))
+                for shift in (self.rule.margin, -self.rule.margin)
+            )
+            tables["prob_equivalent"] = below @ (up - down).T
+        if self.rule.max_loss is not None:
+            excess = values * below - self._running(densities * values)
+            shortfall = excess - values + (densities @ (self._sizes * values))[:, None]
+            losses = (excess, shortfall) if lower else (shortfall, excess)
+            tables["loss_ship"], tables["loss_keep"] = losses
+        return tables
+
+    def _weights(self, totals: Floats) -> Floats:
+        return self._densities(self.look.beliefs[1], totals) * self._sizes
+
+    def across(self, totals: Floats) -> dict[str, Floats]:
+        """The arguments of `Rule.decide` for every row and total, shaped (rows, totals)."""
+        weights = self._weights(totals).T
+        return {name: table @ weights for name, table in self._tables.items()}
+
+    def at(self, rows: Indices, totals: Floats) -> dict[str, Floats]:
+        """The same, for one total beside each of some rows."""
+        distinct, positions = np.unique(totals, return_inverse=True)
+        weights = self._weights(distinct)[positions]
+        return {name: np.vecdot(table[rows], weights) for name, table in self._tables.items()}
+
+    def decide(self, rows: Indices, totals: Floats, evidence: dict[str, Floats]) -> Indices:
+        """Codes of `Decision`, from what `across` or `at` gave."""
+        codes = self.rule.decide(**evidence)
+        if self.look.doubted is not None:
+            leads = evidence["prob_better"] > 0.5
+            codes[self.look.doubted(self.rows[rows], totals, leads)] = Decision.NOT_YET_KNOWN
+        return codes
+
+
+def shared_panels(
+    beliefs: tuple[Belief, Belief], totals: tuple[Floats, Floats], margin: float | None, parts: int
+) -> Panels:
+    """Panels that resolve both arms' posteriors at these totals, each cut into `parts`."""
+    link = beliefs[0].link
+    marks = [belief.marks(some) for belief, some in zip(beliefs, totals, strict=True)]
+    low, high = min(m.min() for m in marks), max(m.max() for m in marks)
+    cliffs = np.concatenate([belief.cliffs() for belief in beliefs])
+    if margin is not None:
+        marks += [link.to_real(link.from_real(marks[0]) + shift) for shift in (margin, -margin)]
+        cliffs = np.concatenate([cliffs, cliffs + margin, cliffs - margin])
+    starts = np.concatenate([m[:, :-2].reshape(-1) for m in marks]).clip(low, high)
+    ends = np.concatenate([m[:, 2:].reshape(-1) for m in marks])
+    starts, ends = starts[ends > starts], ends[ends > starts]
+    edges = [low]
+    while edges[-1] < high:  # no panel may overlap a stretch that is narrower than itself
+        ahead = ends > edges[-1]
+        reach = np.maximum(starts[ahead], edges[-1] + (ends - starts)[ahead]).min(initial=high)
+        edges.append(max(reach, edges[-1] + 1e-7 * (high - low) / len(starts)))
+    cuts = np.union1d(edges, link.to_real(cliffs).clip(low, high))
+    steps = np.arange(parts * (len(cuts) - 1) + 1) / parts
+    return Panels(np.interp(steps, np.arange(len(cuts)), cuts)[None])
+
+
+_UNIT_NODES, _NODE_WEIGHTS = legendre.leggauss(ORDER)
+_TO_LAGRANGE = np.linalg.inv(legendre.legvander(_UNIT_NODES, ORDER - 1))
+
+
+def _interpolation(panels: Panels, z: Floats) -> Floats:
+    """The matrix that takes values at the nodes to values at z. They are constant past the ends."""
+    edges = panels.edges[0]
+    z = z.clip(edges[0], edges[-1])
+    panel = np.searchsorted(edges[1:-1], z)
+    within = (z - panels.centres[0, panel]) / panels.half_widths[0, panel]
+    matrix = np.zeros((len(z), len(edges) - 1, ORDER))
+    matrix[np.arange(len(z)), panel] = legendre.legvander(within, ORDER - 1) @ _TO_LAGRANGE
+    return matrix.reshape(len(z), -1)
