@@ -88,7 +88,7 @@ class LearnedShape(Shrinkage):
         if self.null is None:
             signs = f"Of the groups, {signs}"
         else:
-            signs = f"Up to about {percent(self._shape.weights[0])} are null, and {signs}"
+            signs = f"About {percent(self._shape.weights[0])} are null, and {signs}"
         return replace(
             plain,
             finding=f"{plain.finding} {signs} with a probability over {percent(1 - _SURE)}.",

@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from posterity.distributions.base import Distribution
+from posterity.distributions.beta import Beta
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.gamma import Gamma
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, in_chunks
@@ -14,6 +17,7 @@ from posterity.numerics.arrays import Floats, in_chunks
 _CHUNK_NUMBERS = 1 << 16
 _FIRST_CELLS = 24
 _FEWEST = 1e-4
+_KNOTS = np.linspace(-6, 6, 37)
 
 
 class Census(NamedTuple):
@@ -34,8 +38,8 @@ class Line:
     def __init__(self, members: Distribution, repeats: Floats) -> None:
         """`members` is a column, and each stands for `repeats` groups."""
         self.repeats, self.groups = repeats, float(repeats.sum())
-        self._members = members
         assert isinstance(members, Continuous)
+        self._members = members
         self._link, self._gap = members._link, 0.0
         self._atom, self._masses = np.inf, np.zeros((len(repeats), 1))
         smooth: Continuous | None = members
@@ -50,7 +54,9 @@ class Line:
             self._gap = float(np.subtract(*np.quantile(marks, [0.75, 0.25]))) or 1.0
             ends = self._atom + np.array([0, self._gap])
             marks = np.append(marks + self._gap * (marks > self._atom), ends)
-        self._first_edges = np.quantile(marks, np.linspace(0, 1, _FIRST_CELLS + 1))
+        self._scores = _tail_scores(members) if isinstance(members, Beta | Gamma) else None
+        first = self.census(np.quantile(marks, np.linspace(0, 1, _FIRST_CELLS + 1)))
+        self._coarse = self.recut(first, _FIRST_CELLS, self._evenly)
 
     def _marks(self, smooth: Continuous) -> Floats:
         blocks = smooth._blocks if isinstance(smooth, Mixture) else (smooth,)
@@ -60,6 +66,8 @@ class Line:
     def above(self, rows: slice, edges: Floats) -> Floats:
         """The probability that each of these members exceeds each edge."""
         members = self._members._take(self._members._positions[rows])
+        if self._scores is not None:
+            return _interpolated_tails(members, self._scores[rows], edges)
         if not self._gap:
             return members._tail_at(edges, self._link, True)
         passed = np.clip((edges - self._atom) / self._gap, 0.0, 1.0)
@@ -95,11 +103,36 @@ class Line:
 
     def cut(self, cells: int) -> Census:
         """Cells of about equal counts, and finer ones toward both ends."""
-        census = self.census(self._first_edges)
-        for count in (_FIRST_CELLS, cells // 4, cells):
-            census = self.recut(census, count, self._evenly)
-        return census
+        return self.recut(self.recut(self._coarse, cells // 4, self._evenly), cells, self._evenly)
 
     def _evenly(self, count: Floats) -> Floats:
         count = np.clip(count, _FEWEST, self.groups - _FEWEST)
         return count / self.groups + 0.015 * np.log(count / (self.groups - count))
+
+
+def _tail_scores(members: Continuous) -> Floats:
+    """Each upper tail's normal score at a few points, since a Beta's or a Gamma's is slow."""
+
+    def of_chunk(rows: slice) -> Floats:
+        some = members._take(members._positions[rows])
+        scores = special.ndtri(some._link_tail(some._landmarks(_KNOTS), True))
+        return np.asarray(scores.clip(-8, 8).astype(np.float32))
+
+    return in_chunks(of_chunk, members.size, _CHUNK_NUMBERS // len(_KNOTS))
+
+
+def _interpolated_tails(members: Continuous, scores: Floats, edges: Floats) -> Floats:
+    """Between those points the score is nearly linear."""
+    knots = members._landmarks(_KNOTS)
+    low, width = knots[:, :1], knots[:, -1:] - knots[:, :1]
+    return np.asarray(
+        special.ndtr(interpolate_rows((edges - low) / width, (knots - low) / width, scores))
+    )
+
+
+def interpolate_rows(x: Floats, knots: Floats, values: Floats) -> Floats:
+    """`np.interp` in each row at once, for rising knots between 0 and 1."""
+    offsets = 2.0 * np.arange(len(knots))[:, None]
+    inside = np.clip(x, knots[:, :1], knots[:, -1:])
+    values = np.broadcast_to(values, knots.shape)
+    return np.asarray(np.interp(inside + offsets, (knots + offsets).ravel(), values.ravel()))

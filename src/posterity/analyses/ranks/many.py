@@ -4,13 +4,10 @@ Given a group's true value, the number of others above it is a sum of independen
 variables. Intervals take that sum as normal; the chance of a top place inverts it exactly.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import special
 
-from posterity.analyses.ranks.cells import Census, Line
-from posterity.analyses.ranks.scenarios import Scenarios
+from posterity.analyses.ranks.cells import Census, Line, interpolate_rows
 from posterity.distributions.mixture_quantiles import normal_quantiles
 from posterity.distributions.normal import Normal
 from posterity.numerics.arrays import Floats, in_chunks
@@ -23,33 +20,23 @@ _REACH = 6.0
 _CHUNK_NUMBERS = 1 << 16
 
 
-class Standing(NamedTuple):
-    """For each member, the number of groups above it: its mean, and quantiles (members, levels)."""
+def standing(lines: list[Line], shares: Floats, cells: int, levels: Floats) -> tuple[Floats, Floats]:
+    """The number of groups above each member: its mean, and its quantiles (members, levels).
 
-    mean: Floats
-    quantiles: Floats
-
-
-def standing(scenarios: Scenarios, repeats: Floats, cells: int, levels: Floats) -> Standing:
-    """Mix each member's number over slices of its own distribution, and over the scenarios."""
-    lines = [(line, line.cut(cells)) for line in _lines(scenarios, repeats)]
-    weights = np.outer(scenarios.weights, _SLICE_WEIGHTS).reshape(-1)
+    They mix over slices of the member's own distribution, and over the `lines` by their `shares`.
+    """
+    repeats, cut = lines[0].repeats, [(line, line.cut(cells)) for line in lines]
+    weights = np.outer(shares, _SLICE_WEIGHTS).reshape(-1)
 
     def of_chunk(rows: slice) -> Floats:
-        parts = [_slices(line.above(rows, census.edges), census) for line, census in lines]
+        parts = [_slices(line.above(rows, census.edges), census) for line, census in cut]
         means, centres, variances = zip(*parts, strict=True)
         mixed = Normal._of(np.hstack(centres), np.sqrt(np.hstack(variances)))
         quantiles = normal_quantiles(mixed, weights, levels)
-        return np.column_stack([scenarios.weights @ np.array(means), quantiles])
+        return np.column_stack([shares @ np.array(means), quantiles])
 
     found = in_chunks(of_chunk, len(repeats), _CHUNK_NUMBERS // max(cells, len(weights)))
-    return Standing(found[:, 0], np.clip(np.rint(found[:, 1:]), 0, repeats.sum() - 1))
-
-
-def _lines(scenarios: Scenarios, repeats: Floats) -> list[Line]:
-    members = np.arange(len(repeats))
-    chosen = np.arange(len(scenarios.weights))[:, None]
-    return [Line(scenarios.given(members, one), repeats) for one in chosen]
+    return found[:, 0], np.clip(np.rint(found[:, 1:]), 0, repeats.sum() - 1)
 
 
 def _middles(values: Floats) -> Floats:
@@ -61,24 +48,18 @@ def _slices(above: Floats, census: Census) -> tuple[Floats, Floats, Floats]:
     others = census.count - above
     mean = np.vecdot(-np.diff(above), _middles(others))
     mean += (1 - above[:, 0]) * others[:, 0] + above[:, -1] * others[:, -1]
-    # Offsetting the rows makes one rising list, in which all their quantiles are found at once.
-    offsets = 2.0 * np.arange(len(above))[:, None]
-    rising = np.maximum.accumulate(offsets - above, axis=1)
-    wanted = np.clip(offsets - _LEVELS, rising[:, :1], rising[:, -1:])
-    count, variance = (
-        np.interp(wanted, rising.reshape(-1), np.tile(values, len(above)))
-        for values in (census.count, census.variance)
-    )
+    below = np.maximum.accumulate(1 - above, axis=1)
+    count, variance = (interpolate_rows(1 - _LEVELS, below, values) for values in census[1:])
     count, variance = count - _LEVELS, variance - _LEVELS * (1 - _LEVELS)
     # Rounding to a whole rank adds a variance of 1/12, so that much is held back.
     spread = _middles(variance) + (np.diff(count) ** 2 - 1) / 12
     return mean, _middles(count), np.maximum(spread, 0.01)
 
 
-def prob_fewer_above(scenarios: Scenarios, repeats: Floats, limit: int) -> Floats:
+def prob_fewer_above(lines: list[Line], shares: Floats, limit: int) -> Floats:
     """Each member's probability that fewer than `limit` groups exceed it."""
-    each = [_fewer_above(line, limit - 0.5) for line in _lines(scenarios, repeats)]
-    return np.clip(scenarios.weights @ np.array(each), 0.0, 1.0)
+    each = [_fewer_above(line, limit - 0.5) for line in lines]
+    return np.clip(shares @ np.array(each), 0.0, 1.0)
 
 
 def _fewer_above(line: Line, bar: float) -> Floats:

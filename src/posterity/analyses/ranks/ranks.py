@@ -6,6 +6,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.ranks import many
+from posterity.analyses.ranks.cells import Line
 from posterity.analyses.ranks.exact import rank_probabilities
 from posterity.analyses.ranks.scenarios import Contest, Scenarios
 from posterity.distributions.expectation import is_smooth
@@ -16,8 +17,10 @@ _MOST_EXACT_WORK = 2e6
 # These cover the errors measured against joint draws, without and with covariates.
 _APPROXIMATE_ERROR = 0.01
 _ERROR_WITH_COVARIATES = 0.03
-_MEMBER_SCENARIOS = 4000
+_GROUP_SCENARIOS = 8000
 _MEMBER_CELLS = 4e6
+_FEWEST_CELLS = 128
+_MOST_CELLS = 4096
 
 
 class Ranks(NamedTuple):
@@ -63,21 +66,25 @@ def _affordable_rule(contest: Contest) -> Scenarios | None:
 
 
 def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: bool) -> Ranks:
-    repeats, groups, has_slopes = contest.repeats, len(contest.member_of), contest.dimensions > 1
-    # The more groups there are, the less doubt is left about what they share.
-    pairs = np.clip(
-        _MEMBER_SCENARIOS * (4 if has_slopes else 1) // groups, 1, 128 if has_slopes else 32
-    )
-    scenarios = contest.some_scenarios(2 * max(int(pairs), 2 * contest.dimensions * has_slopes))
-    affordable = _MEMBER_CELLS / (len(repeats) * len(scenarios.weights))
-    cells = int(np.clip(affordable, 128, max(8 * groups, 128)).clip(max=4096))
-    mean, quantiles = many.standing(scenarios, repeats, cells, tails)
-    limit = groups - top if lower_is_better else top
-    fewer = many.prob_fewer_above(scenarios, repeats, limit)
+    repeats, groups = contest.repeats, len(contest.member_of)
+    shares, given = contest.some_scenarios(_scenario_count(groups, contest.dimensions))
+    everyone = np.arange(len(repeats))
+    lines = [Line(given(everyone, np.array([one])), repeats) for one in range(len(shares))]
+    affordable = _MEMBER_CELLS / (len(repeats) * len(lines))
+    cells = int(np.clip(min(affordable, 8 * groups), _FEWEST_CELLS, _MOST_CELLS))
+    mean, quantiles = many.standing(lines, shares, cells, tails)
+    prob_top = many.prob_fewer_above(lines, shares, groups - top if lower_is_better else top)
     if lower_is_better:
-        mean, quantiles, fewer = groups - 1 - mean, groups - 1 - quantiles[:, ::-1], 1 - fewer
-    expected, low, high, prob_top = np.stack([mean + 1, *(quantiles.T + 1), fewer])[
-        :, contest.member_of
-    ]
-    error = _ERROR_WITH_COVARIATES if has_slopes else _APPROXIMATE_ERROR
+        last = groups - 1
+        mean, quantiles, prob_top = last - mean, last - quantiles[:, ::-1], 1 - prob_top
+    columns = np.stack([mean + 1, *(quantiles.T + 1), prob_top])
+    expected, low, high, prob_top = columns[:, contest.member_of]
+    error = _ERROR_WITH_COVARIATES if contest.dimensions > 1 else _APPROXIMATE_ERROR
     return Ranks(expected, low, high, prob_top, None, error)
+
+
+def _scenario_count(groups: int, dimensions: int) -> int:
+    """The more groups there are, the less doubt is left about what they share."""
+    if dimensions > 1:
+        return 2 * max(min(4 * _GROUP_SCENARIOS // groups, 128), 2 * dimensions)
+    return 2 * max(min(_GROUP_SCENARIOS // groups, 32), 1)

@@ -43,7 +43,8 @@ class Evidence:
 
     Attributes:
         sizes: Each distinct group's trials, exposure or precision.
-        places: The estimates of those with data, on the stabilised scale.
+        places: The estimate of every group with data, on the stabilised scale.
+        noise: Their standard errors on that scale.
     """
 
     def __init__(self, statistics: Statistic, null: float | None) -> None:
@@ -59,7 +60,7 @@ class Evidence:
                 *statistics.fields.values()
             )
             self.members, raw = type(statistics)(counts, self.sizes), counts / self.sizes
-        seen = self.sizes > 0
+        seen = self.member_of[self.sizes[self.member_of] > 0]
         self.places = self.kind.stabilise(raw[seen])
         self.noise = self.sizes[seen] ** -0.5
 

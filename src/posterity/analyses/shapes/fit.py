@@ -32,13 +32,19 @@ def learn_shape(statistics: Statistic, name: Any, null: Any) -> tuple[Pooling, S
         statistics, degrees = with_pooled_sd(statistics)
         notes = (f"The sd within groups is plugged in, from {degrees:,.0f} degrees of freedom.",)
     evidence = Evidence(statistics, _checked_null(null, statistics))
-    notes += _size_notes(int(evidence.repeats @ (evidence.sizes > 0)))
+    notes += _size_notes(len(evidence.places))
+    _require_variety(evidence)
     shape, family = SHAPES[name](evidence), evidence.kind.family
     prior = shape.distribution(evidence.kind)
     posterior = family.update(prior, statistics).posterior
     hyper = {"mu" if evidence.kind is MEANS else "mean": Point._of(prior._mean())}
     if null is not None:
         hyper["null_share"] = Point._of(shape.weights[0])
+    if all_null := bool(np.isinf(shape.worths).all()):
+        notes += (
+            "The best fit makes every group null, so the intervals have no width. Without "
+            f"{option('shape')} and {option('null')} they show how small the differences must be.",
+        )
     pooling = Pooling(
         posterior=posterior,
         new_group=prior,
@@ -50,6 +56,7 @@ def learn_shape(statistics: Statistic, name: Any, null: Any) -> tuple[Pooling, S
         prior=_words(name, shape, evidence),
         method="plug-in",
         error=float,
+        on_boundary=all_null,
         notes=notes,
     )
     return pooling, shape
@@ -65,6 +72,15 @@ def _checked_null(null: Any, statistics: Statistic) -> float | None:
             f"one that null groups have exactly, such as {option('null', 0)}."
         )
     return float(value)
+
+
+def _require_variety(evidence: Evidence) -> None:
+    ends = evidence.kind.stabilise(np.array(evidence.kind.family.bounds))
+    if (evidence.places[:, None] == ends).all(axis=0).any():
+        raise InputError(
+            "Every group's rate is at the same end of its range, so there is no shape to learn. "
+            f"Leave out {option('shape')} and {option('null')}."
+        )
 
 
 def _size_notes(groups: int) -> tuple[str, ...]:

@@ -19,9 +19,10 @@ _PRICE = 2.0
 def one_peak(evidence: Evidence) -> Shape:
     """Components of every width around one mean: the null, or else the most likely one.
 
-    For estimates with a null of zero, these are the components of Stephens (2017).
+    For estimates with a null of zero, these are the components of Stephens (2017). A null at an
+    end of the range, such as a rate of zero, cannot be their mean.
     """
-    if evidence.null is not None:
+    if evidence.null is not None and evidence.null not in evidence.kind.family.bounds:
         return _around(evidence, float(evidence.kind.stabilise(np.array(evidence.null))))
     from scipy.optimize import minimize_scalar
 
@@ -73,11 +74,11 @@ def any_shape(evidence: Evidence) -> Shape:
     The unpenalised maximum is a few spikes (Kiefer and Wolfowitz 1956), whose intervals are far
     too narrow. Starting wide gives the smoothest mixture that the data do not contradict.
     """
-    places, finest = evidence.places, np.quantile(evidence.noise, 0.1) / 4
+    places, finest = evidence.places, np.quantile(evidence.noise, 0.1) / 3
     origin = float(np.median(places)) if evidence.kind is MEANS else 0.0
-    width = np.pi / 2 if evidence.kind is RATES else max(abs(places - origin).max(), 4 * finest)
+    width = np.pi / 2 if evidence.kind is RATES else max(abs(places - origin).max(), finest)
     marks = np.quantile(places, _CENTRES) - origin
-    widths = np.geomspace(width, min(finest, width), _rows(width / finest))
+    widths = width / 2.0 ** np.arange(_rows(width / finest))
 
     means = worths = np.empty(0)
     shapes: list[Shape] = []
@@ -95,7 +96,7 @@ def _rows(span: float) -> int:
 
 
 def _centres(evidence: Evidence, marks: Floats, width: float) -> Floats:
-    """The points of a lattice, half a width apart, that lie on either side of each mark."""
+    """The points of a lattice, half a width apart, that lie next to each mark."""
     step = width / 2
     cells = np.unique(np.rint(marks / step) + np.array([[-1.0], [0.0], [1.0]]))
     centres = cells * step
