@@ -111,7 +111,9 @@ def meta(
         "control_sd": control_sd,
         "control_n": control_n,
     }
-    reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read), tuple(MEASURES), covariates)
+    reduced = reduce(
+        data, outcome, {"by": by}, ReadOptions.of(read, meta), tuple(MEASURES), covariates
+    )
     chosen = measure_of(reduced.statistics, measure)
     return MetaAnalysis(reduced, chosen, method, prior, level, leave_one_out)
 

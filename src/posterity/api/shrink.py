@@ -101,7 +101,7 @@ def shrink(
         "sd": sd,
         "n": n,
     }
-    reduced = reduce(data, outcome, {"by": by}, ReadOptions(**read), covariates=covariates)
+    reduced = reduce(data, outcome, {"by": by}, ReadOptions.of(read, shrink), covariates=covariates)
     if shape is not None or null is not None:
         from posterity.api.shape import LearnedShape
 

@@ -14,6 +14,7 @@ from posterity.cli.running import run
 @options.measurements
 @options.column("--per", "Each unit's denominator for --value, as in clicks per view.")
 @options.column("--covariate", "A measurement from before the experiment, to reduce noise (CUPED).")
+@options.column("--covariates", "The same, as shrink spells it.")
 @options.estimates
 @options.column("--experiment", "Labels of independent experiments, each compared on its own.")
 @options.column("--within", "Labels of segments of one experiment, whose effects are pooled.")
@@ -22,9 +23,11 @@ from posterity.cli.running import run
 @click.option(
     "--prior",
     metavar="PRIOR",
-    help="Each rate's prior: uniform, jeffreys, haldane, 'beta(2,3)', or a mixture such as "
-    "'0.5*beta(20,20)+0.5*beta(30,10)'.  [default: uniform; jeffreys for --events]",
+    help="Each arm's prior: uniform, jeffreys, haldane, 'beta(2,3)', or a mixture such as "
+    "'0.5*beta(20,20)+0.5*beta(30,10)'; 'normal(10,2)' for a mean. For one arm, 'A=beta(2,3)'.  "
+    "[default: uniform; jeffreys for --events]",
 )
+@click.option("--control-prior", metavar="PRIOR", help="The control's own, as from borrow.")
 @click.option(
     "--past",
     metavar="FILE",

@@ -1,7 +1,9 @@
 """The options that settle what is ambiguous in a file."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from inspect import signature
+from typing import Any, Literal, Self
 
 from posterity.errors import InputError, option
 
@@ -29,6 +31,18 @@ class ReadOptions:
     thousands: str | None = None
     encoding: str | None = None
     totals: Literal["keep", "drop"] | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any], verb: Callable[..., object]) -> Self:
+        """The options among a verb's spare keywords. Any other is one that the verb lacks."""
+        for name in keywords:
+            if name not in cls.__dataclass_fields__:
+                from difflib import get_close_matches
+
+                near = get_close_matches(name, [*signature(verb).parameters, *cls.__annotations__])
+                remedy = f"Did you mean {option(near[0])}?" if near else "Its help lists them all."
+                raise InputError(f"{verb.__name__} has no keyword {option(name)}. {remedy}")
+        return cls(**keywords)
 
     def __post_init__(self) -> None:
         if not isinstance(self.skip, int) or not 0 <= self.skip < 2**31:

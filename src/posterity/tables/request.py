@@ -73,6 +73,7 @@ def _spell(keywords: Iterable[str]) -> str:
 
 def find_column(keyword: str, name: object, columns: Sequence[Any]) -> Any:
     """The table's own name for the column that a keyword names."""
+    keyword = keyword.partition("[")[0]  # each covariate is read under a numbered key
     matches = [c for c in columns if c == name] or [c for c in columns if plain(c) == plain(name)]
     if len(matches) == 1:
         return matches[0]

@@ -84,9 +84,15 @@ class Comparison:
         return None if self.rule.margin is None else self.contrasts.prob_within(self.rule.margin)
 
     @cached_property
-    @quiet
     def doubts(self) -> list[Doubt]:
         """Every reason that some row has to name no winner."""
+        scarce = [Doubt(cells & self.metric.usable, why) for cells, why in self.metric.scarcity()]
+        return [doubt for doubt in (*scarce, *self._flaws) if doubt.cells.any()]
+
+    @cached_property
+    @quiet
+    def _flaws(self) -> list[Doubt]:
+        """The doubts that leave even a bound on the gap between arms unsound."""
         usable = self.metric.usable
         leading = np.arange(usable.shape[1]) == self.leader[:, None]
         alone = usable.sum(axis=1) < 2
@@ -100,15 +106,18 @@ class Comparison:
         doubts = [Doubt(cells & usable, reason) for cells, reason in found]
         lacks = "other arm" if self.control is None else "control, or no challenger,"
         doubts.append(Doubt(alone[:, None] & leading, f"There is no {lacks} to compare in {{}}."))
-        return [doubt for doubt in doubts if doubt.cells.any()]
+        return doubts
 
     @cached_property
     def doubted(self) -> Mask:
         """The rows that name no winner."""
-        doubted = np.zeros(len(self.metric.usable), dtype=bool)
-        for doubt in self.doubts:
-            doubted |= doubt.cells.any(axis=1)
-        return doubted
+        return self._rows_with(self.doubts)
+
+    def _rows_with(self, doubts: list[Doubt]) -> Mask:
+        rows = np.zeros(len(self.metric.usable), dtype=bool)
+        for doubt in doubts:
+            rows |= doubt.cells.any(axis=1)
+        return rows
 
     @cached_property
     @quiet
@@ -130,11 +139,12 @@ class Comparison:
         """Where a challenger is shown to do harm beyond the margin, and where it is cleared.
 
         With a margin it is cleared once such harm is ruled out, and with none until harm is shown.
+        A harm too rare to have been counted more than a few times can still be cleared.
         """
         harm = self.contrasts.prob_worse_by(self.rule.margin or 0.0)
-        trusted = ~self.doubted[:, None]
+        trusted, sound = ~self.doubted[:, None], ~self._rows_with(self._flaws)[:, None]
         most = 1 - self.rule.certainty if self.rule.margin else self.rule.certainty
-        return trusted & (harm >= self.rule.certainty), trusted & (harm < most)
+        return trusted & (harm >= self.rule.certainty), sound & (harm < most)
 
     @cached_property
     def decisions(self) -> Indices:

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.compare.metric import Doubt, Metric, Observed, S
 from posterity.distributions.continuous import Continuous
@@ -20,9 +21,10 @@ _MOSTLY_PRIOR = "so the answer would come from the prior. Collect more data"
 
 
 class _Counted(Metric[S]):
-    """A rate with a conjugate prior."""
+    """A rate with a conjugate prior, whose default `adds` this much to each count."""
 
     noun = "rate"
+    adds: ClassVar[float]
     family: ClassVar[Family[Any, Any]]
 
     @cached_property
@@ -31,42 +33,62 @@ class _Counted(Metric[S]):
 
     @cached_property
     def posterior(self) -> Continuous:
-        statistics = self.statistics
+        return self._under_priors(self._posterior_under)
+
+    def _posterior_under(self, given: object) -> Continuous:
+        statistics, prior = self.statistics, self.family.prior(given)
         if not self.usable.all():  # any usable cell can stand in for those that are not
             rows, arms = np.indices(self.usable.shape)
             row, arm = np.unravel_index(self.usable.argmax(), self.usable.shape)
             statistics = statistics[
                 np.where(self.usable, rows, row), np.where(self.usable, arms, arm)
             ]
-        posterior: Continuous = self.family.posterior(self._prior, statistics)
+        posterior: Continuous = self.family.posterior(prior, statistics)
         if not is_smooth(posterior) or posterior.batch_shape != self.usable.shape:
             raise InputError(
-                f"The prior {self._prior!r} cannot be used, since arms must not tie at a point "
+                f"The prior {prior!r} cannot be used, since arms must not tie at a point "
                 f"mass. Give {option('prior')} a density, or one for each arm, and use "
                 f"{option('margin')} to ask whether the arms are equivalent."
             )
         return posterior
 
-    def _too_few(self, counts: Floats, name: str, leading: Mask | bool) -> list[Doubt]:
+    @property
+    def _informed(self) -> bool:
+        return self.prior is not None or bool(self.own_priors)
+
+    def _scarce(self, counts: Floats, name: str) -> list[Doubt]:
         """The default prior is weak, but decides between arms that have seen almost nothing."""
+        few = self.observed & (counts.sum(axis=1, keepdims=True) < _FEWEST)
+        reason = f"There are fewer than {_FEWEST} {name} in all, {_MOSTLY_PRIOR}."
+        return [] if self._informed else [Doubt(few, reason)]
+
+    def _too_few(
+        self, counts: Floats, sizes: Floats, name: str, leading: Mask, wanted: bool
+    ) -> list[Doubt]:
+        """Arms that the default prior's added count puts ahead, or behind if it is not `wanted`."""
         if self.prior is not None:
             return []
-        few = counts.sum(axis=1, keepdims=True) < _FEWEST
+        default = ~np.isin(np.arange(counts.shape[1]), [own.arm for own in self.own_priors])
+        total, size = (values.sum(axis=1, keepdims=True) for values in (counts, sizes))
+        expected = sizes * (total - counts) / (size - sizes)
+        # The probability of a rate above the other arms', with the added count and without it.
+        with_it, without = (special.gammaincc(counts + added, expected) for added in (self.adds, 0))
+        small = default & (counts < _FEWEST) & (2 * sizes < sizes.max(axis=1, keepdims=True))
+        raised = small & (with_it > 0.9) & ~(without > 0.99)
+        empty = default & leading & (counts == 0) & (total >= _FEWEST) & wanted
+        # When counts are unwanted, one sound rival is enough to judge the leader by.
+        unrivalled = (raised | leading | ~self.usable).all(axis=1, keepdims=True)
+        decisive = leading & ~empty if wanted else ~leading & unrivalled
         return [
-            Doubt(
-                few & self.observed,
-                f"There are fewer than {_FEWEST} {name} in all, {_MOSTLY_PRIOR}.",
-            ),
-            Doubt(
-                ~few & leading & (counts == 0), f"The leader, {{}}, has no {name}, {_MOSTLY_PRIOR}."
-            ),
+            Doubt(empty, f"The leader, {{}}, has no {name}, {_MOSTLY_PRIOR}."),
+            Doubt(raised & decisive, f"There are too few {name} in {{}}, {_MOSTLY_PRIOR}."),
         ]
 
 
 class SuccessRate(_Counted[Trials]):
     """The chance that a trial succeeds."""
 
-    family = BINOMIAL
+    family, adds = BINOMIAL, 1.0
 
     def words(self) -> tuple[str, str]:
         return "Independent binomial arms", f"each rate ~ {self._prior!r}"
@@ -79,13 +101,21 @@ class SuccessRate(_Counted[Trials]):
         return self.statistics.trials
 
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
+        counts, trials = self.statistics, self.statistics.trials
         return [
-            *self._too_few(self.statistics.successes, "successes", leading & (not lower_is_better)),
-            *self._too_few(self.statistics.failures, "failures", leading & lower_is_better),
+            Doubt(leading & (trials == 1), "The leader, {}, has one trial. Collect more data."),
+            *self._too_few(counts.successes, trials, "successes", leading, not lower_is_better),
+            *self._too_few(counts.failures, trials, "failures", leading, lower_is_better),
         ]
 
+    def scarcity(self) -> list[Doubt]:
+        counts = self.statistics
+        return self._scarce(counts.successes, "successes") + self._scarce(
+            counts.failures, "failures"
+        )
+
     def levels(self) -> tuple[Floats, Floats]:
-        if self.prior is not None:
+        if self._informed:
             return super().levels()
         counts = self.statistics.successes, self.statistics.failures
         centre = np.log((counts[0] + 0.5) / (counts[1] + 0.5))
@@ -99,7 +129,7 @@ class SuccessRate(_Counted[Trials]):
 class EventRate(_Counted[Events]):
     """Events per unit of exposure."""
 
-    family = POISSON
+    family, adds = POISSON, 0.5
 
     def words(self) -> tuple[str, str]:
         prior = "the Jeffreys prior" if self.prior is None else repr(self._prior)
@@ -118,10 +148,14 @@ class EventRate(_Counted[Events]):
         return [Doubt(self.statistics.exposure == 0, "There is no exposure in {}.")]
 
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
-        return self._too_few(self.statistics.events, "events", leading & (not lower_is_better))
+        events, exposure = self.statistics.events, self.statistics.exposure
+        return self._too_few(events, exposure, "events", leading, not lower_is_better)
+
+    def scarcity(self) -> list[Doubt]:
+        return self._scarce(self.statistics.events, "events")
 
     def levels(self) -> tuple[Floats, Floats]:
-        if self.prior is not None:
+        if self._informed:
             return super().levels()
         events, exposure = self.statistics.events, self.statistics.exposure
         return np.log((events + 0.5) / exposure), _log_variance(events, exposure)

@@ -30,7 +30,7 @@ def describe(
 ) -> Description:
     """The main metric's finding and tables, then the further metrics and the course over time."""
     comparison, tables = main.comparison, [main.arms()]
-    likelihood, prior = comparison.metric.words()
+    likelihood, prior = _words(main)
     values: dict[str, str | float | bool | None] = {
         "level": main.level,
         "lower_is_better": comparison.lower_is_better,
@@ -46,7 +46,7 @@ def describe(
         notes += (_SHRUNK, _SEVERAL_SHRUNK) if len(comparison.layout.arms) > 2 else (_SHRUNK,)
     if metrics:
         tables.append(_further(main, metrics))
-        words = {name: other.comparison.metric.words() for name, other in metrics.items()}
+        words = {name: _words(other) for name, other in metrics.items()}
         likelihood += "".join(f". {name}: {text}" for name, (text, _) in words.items())
         prior += "".join(f". {name}: {text}" for name, (_, text) in words.items())
     if course is not None:
@@ -65,6 +65,13 @@ def describe(
         notes=(*notes, *_cautions(main, metrics)),
         values=values,
     )
+
+
+def _words(tables: Tables) -> tuple[str, str]:
+    metric = tables.comparison.metric
+    likelihood, prior = metric.words()
+    own = "".join(f", but that of arm {label} ~ {given}" for _, label, given in metric.own_priors)
+    return likelihood, prior + own
 
 
 def _error(main: Tables) -> float:

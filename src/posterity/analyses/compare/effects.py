@@ -29,6 +29,7 @@ from posterity.statistics import Estimates
 
 MOST_SEGMENTS = 300
 FEWEST_PAST = 3
+_FINEST_LIFT = 1e-8
 
 _SCALES = {IDENTITY: "differences", LOG: "log ratios", LOGIT: "log odds ratios"}
 
@@ -81,8 +82,8 @@ def pool_segments(metric: Metric[Any], control: int) -> Shrunk:
             posteriors[arm], words = pooling.posterior, pooling.prior
         else:
             posteriors[arm] = Normal._of(estimates.estimate, estimates.se)
-    origin = metric.posterior._landmarks(np.zeros(1)) - metric.centred._landmarks(np.zeros(1))
-    origin = origin[np.arange(len(origin)), metric.usable.argmax(axis=1)]
+    first = np.arange(len(metric.usable)), metric.usable.argmax(axis=1)
+    origin = metric.posterior[first].median() - metric.centred[first].median()
     prior = f"the segments' {_SCALES[link]} normal around mu with sd tau; {words}"
     centred = _arms(levels, posteriors, link)
     arms = _arms(levels, posteriors, link, origin) if link == IDENTITY else centred
@@ -96,6 +97,11 @@ def fit_past(lifts: Estimates) -> tuple[Distribution, str]:
         raise InputError(
             f"{option('past')} needs {FEWEST_PAST} experiments or more, each with a lift above -1. "
             "Give lifts as fractions: 0.02 for 2%."
+        )
+    if np.median(abs(lifts.estimate)) > 1:
+        raise InputError(
+            f"Most lifts in {option('past')} are above 1, which is +100%. Give lifts and their "
+            "standard errors as fractions: 0.02 for 2%."
         )
     effects = Estimates(np.log1p(lifts.estimate), lifts.se / (1 + lifts.estimate))
     following = fit.integrate(fit.model_of(effects)).new_group
@@ -124,6 +130,11 @@ def apply_past(
     if isinstance(prior, Mixture):
         prior = Mixture._of(blocks, prior.log_weights)
     levels = _Levels.of(*normal_levels(metric.posterior, LOG), metric.usable, control)
+    if (exact := levels.variance < _FINEST_LIFT**2).any():
+        raise InputError(
+            f"The level of {layout.where(exact)} is known to {_FINEST_LIFT:g} of its size, "
+            f"too fine for a prior on the lift. Leave out {option('past')}, or remove any offset."
+        )
     posteriors = {
         arm: NORMAL_MEAN.posterior(prior, levels.effects(arm)[1]) for arm in levels.challengers
     }

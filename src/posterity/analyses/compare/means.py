@@ -6,16 +6,18 @@ lognormal is assumed, since a wrong shape favours an arm however much data there
 """
 
 from abc import abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from posterity.analyses.compare.metric import Doubt, Metric, Observed, S
+from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
-from posterity.errors import InputError, option
+from posterity.families.normal_mean import NORMAL_MEAN
+from posterity.families.priors import parse_distribution
 from posterity.numerics.arrays import Floats, Mask
 from posterity.statistics import Estimates, Moments
 from posterity.statistics.shapes import Pairs, Shape
@@ -42,26 +44,32 @@ class _Measured(Metric[S]):
     @abstractmethod
     def _fit(self) -> Fit: ...
 
-    def _about(self, origin: Floats | float) -> Continuous:
-        if self.prior not in (None, "jeffreys", "reference"):
-            raise InputError(
-                f"{option('prior')} applies to rates and counts. For a prior on the lift in a "
-                f"{self.noun}, give it to {option('past')}, such as 'normal(0, 0.02)'."
-            )
+    def _about(self, origin: Floats | float, given: object) -> Continuous:
         estimate, se, df, _ = self._fit
-        centre, scale = np.where(self.usable, estimate - origin, 0), np.where(self.usable, se, 1)
+        estimate, se = np.where(self.usable, estimate, origin), np.where(self.usable, se, 1)
+        df = df if np.isinf(df).all() else np.where(self.usable, df, 100)
+        if (prior := _informative(given)) is not None:
+            from posterity.analyses.compare.arm_priors import informed_mean
+
+            return informed_mean(prior, estimate, se, df, origin)
         if np.isinf(df).all():
-            return Normal._of(centre, scale)
-        return StudentT._of(np.where(self.usable, df, 100), centre, scale)
+            return Normal._of(estimate - origin, se)
+        return StudentT._of(df, estimate - origin, se)
+
+    def _prior_words(self, unknown: str) -> str:
+        if (prior := _informative(self.prior)) is None:
+            return _REFERENCE.format(unknown)
+        return f"each {self.noun} ~ {prior!r}; flat on the log of any unknown variance"
 
     @cached_property
     def posterior(self) -> Continuous:
-        return self._about(0.0)
+        return self._under_priors(partial(self._about, 0.0))
 
     @cached_property
     def centred(self) -> Continuous:
         narrowest = np.where(self.usable, self._fit.se, np.inf).argmin(axis=1)
-        return self._about(self._fit.estimate[np.arange(len(narrowest)), narrowest, None])
+        origin = np.nan_to_num(self._fit.estimate[np.arange(len(narrowest)), narrowest, None])
+        return self._under_priors(partial(self._about, origin))
 
     @property
     def units(self) -> Floats | None:
@@ -122,7 +130,7 @@ class Mean(_Measured[Shape | Moments]):
         return Fit(shape.y, _standard_error(shape), shape.count - 1, shape)
 
     def words(self) -> tuple[str, str]:
-        return "Independent arms, each with its own mean and variance", _REFERENCE.format("mean")
+        return "Independent arms, each with its own mean and variance", self._prior_words("mean")
 
     def columns(self) -> list[Observed]:
         shape = self._fit.residuals
@@ -162,7 +170,7 @@ class AdjustedMean(_Measured[Pairs]):
             "Independent arms, each with its own variance and its own line on the covariate "
             f"(CUPED), which removed {max(1 - left, 0):.0%} of the variance"
         )
-        return likelihood, _REFERENCE.format("line")
+        return likelihood, self._prior_words("line")
 
     def columns(self) -> list[Observed]:
         pairs = self.statistics
@@ -197,7 +205,7 @@ class RatioOfSums(_Measured[Pairs]):
 
     def words(self) -> tuple[str, str]:
         likelihood = "Independent arms of independent rows; each ratio of sums by the delta method"
-        return likelihood, _REFERENCE.format("ratio")
+        return likelihood, self._prior_words("ratio")
 
     def columns(self) -> list[Observed]:
         count, y, x = self.statistics.count, self.statistics.y, self.statistics.x
@@ -233,10 +241,21 @@ class Estimate(_Measured[Estimates]):
         return None
 
     def words(self) -> tuple[str, str]:
-        return "Independent normal estimates with known standard errors", "flat on each mean"
+        prior = "flat on each mean" if self.prior is None else self._prior_words("mean")
+        return "Independent normal estimates with known standard errors", prior
 
     def columns(self) -> list[Observed]:
         return [Observed(name, field) for name, field in self.statistics.fields.items()]
+
+
+def _informative(given: object) -> Distribution | None:
+    """The prior that the user gave, unless it is the flat default."""
+    if isinstance(given, str) and given.strip().lower() not in NORMAL_MEAN.named:
+        given = parse_distribution(given)
+    if isinstance(given, Distribution):
+        return given
+    NORMAL_MEAN.prior(given)  # refuses anything but a name
+    return None
 
 
 def _standard_error(shape: Shape) -> Floats:

@@ -1,6 +1,7 @@
 """What the comparison needs to know about a kind of outcome."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic, NamedTuple, TypeVar
@@ -24,6 +25,14 @@ class Doubt(NamedTuple):
     reason: str
 
 
+class OwnPrior(NamedTuple):
+    """One arm's prior, which replaces the one that the arms share."""
+
+    arm: int
+    label: object
+    prior: object
+
+
 class Observed(NamedTuple):
     """A column of the data themselves, shaped like the grid."""
 
@@ -44,6 +53,7 @@ class Metric(ABC, Generic[S]):
     statistics: S
     observed: Mask
     prior: object = None
+    own_priors: tuple[OwnPrior, ...] = ()
 
     noun: ClassVar[str]
 
@@ -56,6 +66,15 @@ class Metric(ABC, Generic[S]):
     def centred(self) -> Continuous:
         """The posterior less a constant in each row, so that an offset costs no digits."""
         return self.posterior
+
+    def _under_priors(self, posterior_under: Callable[[object], Continuous]) -> Continuous:
+        shared = posterior_under(self.prior)
+        if not self.own_priors:
+            return shared
+        from posterity.analyses.compare.arm_priors import with_arms_replaced
+
+        own = {arm: posterior_under(prior)[:, arm, None] for arm, _, prior in self.own_priors}
+        return with_arms_replaced(shared, own)
 
     @abstractmethod
     def words(self) -> tuple[str, str]:
@@ -76,6 +95,10 @@ class Metric(ABC, Generic[S]):
 
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
         """Cells whose posterior should not name a winner. `leading` marks each row's best."""
+        return []
+
+    def scarcity(self) -> list[Doubt]:
+        """Rows with too few counts to tell which arm is ahead, though they bound the gap."""
         return []
 
     def levels(self) -> tuple[Floats, Floats]:

@@ -9,14 +9,15 @@ from posterity.analyses.compare.comparison import Comparison, require_usable
 from posterity.analyses.compare.counts import EventRate, SuccessRate
 from posterity.analyses.compare.layout import Layout
 from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, RatioOfSums
-from posterity.analyses.compare.metric import Doubt, Metric
+from posterity.analyses.compare.metric import Doubt, Metric, OwnPrior
 from posterity.analyses.decision import Rule
 from posterity.api.compare.reading import Grid
-from posterity.api.compare.settings import shares
+from posterity.api.compare.settings import priors, shares
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Mask, quiet
+from posterity.render.words import percent
 from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.shapes import Pairs, Shape
 
@@ -28,6 +29,8 @@ _METRICS: Mapping[type, type[Metric[Any]]] = {
     Pairs: RatioOfSums,
     Estimates: Estimate,
 }
+_CONTROL_NAMES = ("control", "ctrl", "baseline", "holdout", "placebo")
+_MANY_LEFT_OUT = 0.2
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Question:
     control: object = None
     decides: bool = False
     prior: object = None
+    control_prior: object = None
     lower_is_better: bool = False
     split: object = None
     past: tuple[Distribution, str] | None = None
@@ -56,10 +60,15 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     kind = _METRICS[type(grid.statistics)]
     if "covariate" in grid.reduced.columns:
         kind = AdjustedMean
-    metric = kind(grid.statistics, layout.observed, question.prior)
-    notes = require_usable(metric, layout)
-    metric.posterior  # noqa: B018  (so that a bad prior fails here)
+    metric = kind(grid.statistics, layout.observed, *priors(question.prior, layout))
+    notes = require_usable(metric, layout) + _left_out(grid)
+    _check_units(metric, question.rule)
     control = _control(layout, metric.usable, question, notes)
+    if control is not None and question.control_prior is not None:
+        others = (own for own in metric.own_priors if own.arm != control)
+        borrowed = OwnPrior(control, layout.arms[control], question.control_prior)
+        metric = replace(metric, own_priors=(*others, borrowed))
+    metric.posterior  # noqa: B018  (so that a bad prior fails here)
     doubts = _checks(grid, metric, question, notes)
     comparison = Comparison(
         metric, layout, control, question.rule, question.lower_is_better, checks=doubts
@@ -75,14 +84,36 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     return replace(comparison, shrunk=shrunk), notes
 
 
+def _left_out(grid: Grid) -> list[str]:
+    """Exports often leave a cell empty for a user who did nothing, which changes the question."""
+    share = 1 - grid.reduced.rows_used / grid.reduced.rows_read
+    if share < _MANY_LEFT_OUT:
+        return []
+    return [
+        f"Only {percent(1 - share)} of the rows are compared. If an empty cell means zero, as for "
+        "a user who bought nothing, fill it in: the answer may change."
+    ]
+
+
+def _check_units(metric: Metric[Any], rule: Rule) -> None:
+    for name, size in (("margin", rule.margin), ("max_loss", rule.max_loss)):
+        if isinstance(metric, SuccessRate) and size is not None and size >= 1:
+            raise InputError(
+                f"{option(name, size)} is a difference between rates, so it must be below 1. "
+                "Write 0.01 for one percentage point."
+            )
+
+
 def _control(layout: Layout, usable: Mask, question: Question, notes: list[str]) -> int | None:
     if not question.decides:
         return None
     if question.control is None:
-        control = 0
-        notes.append(
-            f"The first arm, {layout.arms[0]}, is the control; {option('control')} sets it."
+        named = [i for i, arm in enumerate(layout.arms) if str(arm).casefold() in _CONTROL_NAMES]
+        control = named[0] if named else 0
+        which = (
+            f"The first arm, {layout.arms[0]}," if control == 0 else f"Arm {layout.arms[control]}"
         )
+        notes.append(f"{which} is the control; {option('control')} sets it.")
     else:
         control = position_of(question.control, layout.arms, "arm")
     if not (usable[:, control] & (usable.sum(axis=1) > 1)).any():

@@ -23,6 +23,7 @@ from posterity.tables.request import OUTCOMES, Request
 _KINDS: tuple[type[Statistic], ...] = (*OUTCOMES, Shape, Pairs)
 _ROW_KINDS: dict[str, RowKind] = {"experiment": "experiment", "within": "segment", "date": "date"}
 _MOST_DATES = 1_000
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ORDERED = re.compile(r"\d{4}-\d\d(-\d\d.*)?|\d{4}-W\d\d|-?[\d.]+")
 
 
@@ -58,9 +59,11 @@ def read_grid(
     outcome: Mapping[str, object],
     keys: Mapping[str, object],
     options: ReadOptions,
-    with_spread: bool,
 ) -> Grid:
     """Reduce the data. `keys` holds at most one of the keys of rows, and then "by"."""
+    if outcome.keys() == {"successes", "covariate"}:
+        read_grid(data, {"successes": outcome["successes"]}, keys, options)  # checks for 0 and 1
+        outcome = {"value": outcome["successes"], "covariate": outcome["covariate"]}
     if data is None:
         outcome, keys = _as_rows(outcome, keys)
     key = next((key for key in keys if key != "by"), None)
@@ -76,13 +79,13 @@ def read_grid(
 
     counts = reduced.statistics
     many_rows = reduced.rows_used >= FEWEST_ROWS_FOR_SPREAD * len(grid.layout.arms)
-    if not (with_spread and many_rows and isinstance(counts, Trials | Events)):
+    if not (many_rows and isinstance(counts, Trials | Events)):
         return grid
     if isinstance(counts, Trials) and counts.trials.sum() <= reduced.rows_used:
         return grid  # rows of one trial each cannot vary more than the binomial
     counted, total = (outcome.get(name) for name in counts.fields)
     pairs = {"value": counted, "per": 1.0 if total is None else total}
-    rows = read_grid(data, pairs, keys, replace(options, totals="keep"), with_spread=False)
+    rows = read_grid(data, pairs, keys, replace(options, totals="keep"))
     same_cells = np.array_equal(rows.layout.observed, grid.layout.observed)
     return replace(grid, spread=rows.statistics) if same_cells else grid
 
@@ -115,7 +118,8 @@ def _as_rows(
 
 
 def _by_rows(reduced: Reduced, key: str) -> Grid:
-    (rows, row), (arms, arm) = (rank_labels(reduced.labels[name]) for name in (key, "by"))
+    labels = _days(reduced.labels[key]) if key == "date" else reduced.labels[key]
+    (rows, row), (arms, arm) = rank_labels(labels), rank_labels(reduced.labels["by"])
     check_size(len(rows), len(arms))
     if key == "date":
         _check_dates(rows, reduced.columns[key])
@@ -126,6 +130,16 @@ def _by_rows(reduced: Reduced, key: str) -> Grid:
         partial(np.reshape, shape=shape)
     )
     return Grid(statistics, Layout(arms, observed, rows, _ROW_KINDS[key]), reduced)
+
+
+def _days(dates: NDArray[Any]) -> NDArray[Any]:
+    """Timestamps as their days, if there are too many to show."""
+    if dates.dtype.kind in "iuf" or len(set(dates.tolist())) <= _MOST_DATES:
+        return dates
+    if dates.dtype.kind == "M":
+        return dates.astype("datetime64[D]").astype(str).astype(object)
+    texts = map(str, dates.tolist())
+    return np.array([text[:10] if _DAY.match(text) else text for text in texts], dtype=object)
 
 
 def _check_dates(dates: NDArray[Any], column: str) -> None:

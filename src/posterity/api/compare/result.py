@@ -118,6 +118,17 @@ class Experiment(Result):
             raise InputError(f"That needs a control. Name one with {option('control')}.")
         return self._comparison
 
+    def __getitem__(self, label: object) -> Distribution:
+        """The posterior of the arm with this label, in the rows that have it."""
+        arm = position_of(label, self.groups, "arm")
+        return self._comparison.metric.posterior[
+            0 if self.rows is None else self.present[:, arm], arm
+        ]
+
+    def prob_greater(self, first: object, second: object) -> Any:
+        """The probability that the first arm is above the second, in the rows that have both."""
+        return pairs.prob_greater(*self._pair(self._comparison.judged.centred, first, second))
+
     def difference(self, arm: object, base: object = None) -> Distribution:
         """The distribution of arm - base (by default the control), in the rows that have both."""
         return pairs.difference(*self._pair(self._comparison.judged.centred, arm, base))

@@ -1,12 +1,14 @@
 """The keywords of `compare` that can be given as text: further metrics, the split and the past."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from posterity.analyses.compare.layout import Layout
+from posterity.analyses.compare.metric import OwnPrior
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
@@ -43,6 +45,20 @@ def further_metrics(given: object, keyword: str) -> dict[str, dict[str, Any]]:
     return metrics
 
 
+def with_one_covariate(outcome: dict[str, object]) -> dict[str, object]:
+    """An outcome whose covariate is one column, though it may have come in a list."""
+    if (given := outcome.get("covariate")) is None:
+        return outcome
+    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
+        if len(given) != 1:
+            raise InputError(
+                f"{option('covariate')} takes one column. To use several, give it their "
+                "prediction of the outcome, fitted before the experiment."
+            )
+        outcome = outcome | {"covariate": given[0]}
+    return outcome
+
+
 def _keywords(spec: object, keyword: str) -> dict[str, Any]:
     keywords = _parse(spec, keyword) if isinstance(spec, str) else spec
     if not isinstance(keywords, Mapping) or not keywords.keys() <= set(_METRIC_KEYWORDS):
@@ -55,6 +71,8 @@ def _keywords(spec: object, keyword: str) -> dict[str, Any]:
 
 
 def _parse(text: str, keyword: str) -> dict[str, Any]:
+    if "=" not in text:
+        return {"value": text}
     keywords: dict[str, Any] = {}
     for item in _items(text):
         name, equals, value = (part.strip() for part in item.partition("="))
@@ -90,7 +108,7 @@ def shares(split: object, layout: Layout) -> Floats:
     if isinstance(split, str):
         if split.strip().lower() == "equal":
             return np.ones(len(layout.arms))
-        items = [item.rpartition("=") for item in split.split(",")]
+        items = [item.rpartition("=") for item in _shares_in(split)]
         numbers = [_number(number, f"share in {option('split')}") for *_, number in items]
         labels = [label.strip() for label, *_ in items]
         split = dict(zip(labels, numbers, strict=True)) if all(labels) else numbers
@@ -104,6 +122,21 @@ def shares(split: object, layout: Layout) -> Floats:
             f"write {option('split', 'equal')}, or shares as in {option('split', 'A=90,B=10')}."
         )
     return values
+
+
+def _shares_in(text: str) -> list[str]:
+    return text.split(",") if "=" in text else re.split("[,/:]", text)
+
+
+def priors(prior: object, layout: Layout) -> tuple[object, tuple[OwnPrior, ...]]:
+    """The prior that the arms share, and those given by arm, in a dict or as "A=...; B=..."."""
+    if isinstance(prior, str) and "=" in prior.partition("(")[0]:
+        items = (item.partition("=") for item in prior.split(";") if item.strip())
+        prior = {label.strip(): text.strip() for label, _, text in items}
+    if not isinstance(prior, Mapping):
+        return prior, ()
+    own = {position_of(label, layout.arms, "arm"): given for label, given in prior.items()}
+    return None, tuple(OwnPrior(arm, layout.arms[arm], given) for arm, given in own.items())
 
 
 def past_prior(past: object) -> tuple[Distribution, str]:

@@ -8,7 +8,12 @@ from posterity.analyses.decision import Rule
 from posterity.api.compare.assembly import Question, assemble
 from posterity.api.compare.reading import Grid, read_grid
 from posterity.api.compare.result import Experiment
-from posterity.api.compare.settings import OUTCOME_KEYWORDS, further_metrics, past_prior
+from posterity.api.compare.settings import (
+    OUTCOME_KEYWORDS,
+    further_metrics,
+    past_prior,
+    with_one_covariate,
+)
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level
 from posterity.tables import ReadOptions
@@ -25,6 +30,7 @@ def compare(
     value: object = None,
     per: object = None,
     covariate: object = None,
+    covariates: object = None,
     mean: object = None,
     sd: object = None,
     n: object = None,
@@ -35,6 +41,7 @@ def compare(
     date: object = None,
     control: object = None,
     prior: object = None,
+    control_prior: object = None,
     past: object = None,
     lower_is_better: bool = False,
     threshold: float | None = None,
@@ -58,7 +65,9 @@ def compare(
         exposure: The time or size over which events were counted.
         value: A measurement for each unit, such as a user's revenue, of any distribution.
         per: Each unit's denominator. The metric is then Σ value / Σ per, as in clicks per view.
-        covariate: A measurement from before the experiment, to reduce the noise in `value`.
+        covariate: A measurement from before the experiment, to reduce the noise in `value` or in
+            0/1 `successes`.
+        covariates: The same, as `shrink` spells it. It takes one column.
         mean: Measurements in summary, with their `sd` and `n`.
         sd: The sample standard deviations.
         n: The sample sizes.
@@ -68,7 +77,9 @@ def compare(
         within: Labels of segments of one experiment, whose effects are partially pooled.
         date: Dates or day numbers, to show the course over time.
         control: The label of the arm that the others are measured against.
-        prior: For rates and counts, each arm's prior: a name, a distribution or its text.
+        prior: Every arm's prior: a name, a distribution or its text. A dict by arm, such as
+            ``{"A": Beta(6, 24)}``, leaves the other arms with the default.
+        control_prior: The control's own prior, as in `plan`, such as one from `borrow`.
         past: A table of earlier experiments' `lift` and `se`, from which to learn a prior on this
             lift; or that prior itself, as a Normal or a mixture of them for log(1 + lift).
         lower_is_better: Whether the lowest arm wins.
@@ -85,7 +96,7 @@ def compare(
         >>> print(compare(successes=[90, 2], trials=[100, 2]).prob_best.round(4))
         [0.7126 0.2874]
     """
-    level, options = as_level(level), ReadOptions(**read)
+    level, options = as_level(level), ReadOptions.of(read, compare)
     outcome = (
         successes,
         trials,
@@ -93,7 +104,7 @@ def compare(
         exposure,
         value,
         per,
-        covariate,
+        covariate if covariates is None else covariates,
         mean,
         sd,
         n,
@@ -102,6 +113,7 @@ def compare(
     )
     keys = _given({"experiment": experiment, "within": within, "date": date, "by": by})
     _require_at_most_one(keys.keys() - {"by"})
+    _require_at_most_one(_given({"covariate": covariate, "covariates": covariates}).keys())
     _require_at_most_one(_given({"within": within, "past": past}).keys())
     reported, guarding = (
         further_metrics(metrics, "metrics"),
@@ -109,12 +121,13 @@ def compare(
     )
     for name in reported.keys() & guarding.keys():
         raise InputError(f"{name!r} is both a metric and a guardrail. Give it as one of them.")
-    needs_control = (control, within, date, past, threshold, max_loss, margin)
+    needs_control = (control, control_prior, within, date, past, threshold, max_loss, margin)
     question = Question(
         rule=Rule.checked(threshold, max_loss, margin),
         control=control,
         decides=bool(reported or guarding) or any(given is not None for given in needs_control),
         prior=prior,
+        control_prior=control_prior,
         lower_is_better=bool(lower_is_better),
         split=split,
         past=None if past is None else past_prior(past),
@@ -122,7 +135,7 @@ def compare(
 
     def grid_of(keywords: Mapping[str, object]) -> Grid:
         given = _given({keyword: keywords.get(keyword) for keyword in OUTCOME_KEYWORDS})
-        return read_grid(data, given, keys, options, with_spread=question.decides)
+        return read_grid(data, with_one_covariate(given), keys, options)
 
     main = grid_of(dict(zip(OUTCOME_KEYWORDS, outcome, strict=True)))
     further = {
