@@ -129,7 +129,8 @@ class Continuous(Distribution):
                 unsolved = rows_of(members, rows)
                 log_tail = unsolved._link_log_tail(z, upper)
                 slope = np.exp(unsolved._link_logpdf(z) - log_tail)
-                return sign * (log_tail - log_mass[rows]), slope
+                # Far out, where a step from between two peaks can land, that slope is rounding noise.
+                return sign * (log_tail - log_mass[rows]), np.where(log_tail > -1e10, slope, np.nan)
 
             scores = sign * special.ndtri(mass[chunk])
             start, beside = members._landmarks(np.stack([scores, scores + 1]))
