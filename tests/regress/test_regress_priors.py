@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from regress.dense import Dense, conditioned, panels, ridge_nodes, simulated, zellner_nodes
 from scipy import optimize, special, stats
 
 import posterity as po
+from regress.dense import Dense, conditioned, panels, ridge_nodes, simulated, zellner_nodes
 
 
 def assert_matches(distributions, dense):

@@ -110,7 +110,7 @@ class Observations:
             if len(block.positions):
                 yield block
         if isinstance(self.weights, np.ndarray) and len(self.weights) != self.table.length:
-            raise self._wrong_length()
+            raise self._wrong_length(len(self.weights))
         if not rows:
             raise InputError(f"Every weight is zero. Give {option('weights')} some that are not.")
 
@@ -118,12 +118,12 @@ class Observations:
         if not isinstance(self.weights, np.ndarray):
             return cells.numbers[:, -1]
         if cells.positions[-1] >= len(self.weights):
-            raise self._wrong_length()
+            raise self._wrong_length(len(self.weights))
         return self.weights[cells.positions]
 
-    def _wrong_length(self) -> InputError:
+    def _wrong_length(self, count: int) -> InputError:
         return InputError(
-            f"{option('weights')} has {np.size(self.weights):,} values, which is not the number "
+            f"{option('weights')} has {count:,} values, which is not the number "
             "of rows. Give one for each row."
         )
 

@@ -72,8 +72,10 @@ def regress(named_formula: str | None, cv: bool, **flags: Any) -> None:
 
 
 def _numbers(name: str, text: str | None) -> float | list[float] | None:
+    if text is None:
+        return None
     try:
-        numbers = [float(cell) for cell in text.split(",")] if text is not None else [None]
+        numbers = [float(cell) for cell in text.split(",")]
     except ValueError:
         raise InputError(f"{option(name, text)} is not a number. Write one such as 0.5.") from None
     return numbers if len(numbers) > 1 else numbers[0]

@@ -90,7 +90,7 @@ class Design:
         for term, contrasted, columns in zip(
             self.formula.terms, self._contrasted, self.slices, strict=True
         ):
-            block = reduce(np.kron, (self._coding(v, v in contrasted) for v in term))
+            block = reduce(_kronecker, (self._coding(v, v in contrasted) for v in term))
             matrix[row : row + len(block), columns] = block
             row += len(block)
         return matrix
@@ -189,6 +189,10 @@ class Design:
         if variable.form == "powers":
             return numbers[:, None] ** np.arange(1, variable.degree + 1)
         return numbers[:, None]
+
+
+def _kronecker(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.kron(left, right), np.float64)
 
 
 def _rowwise(left: Floats, right: Floats) -> Floats:

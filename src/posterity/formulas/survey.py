@@ -45,7 +45,7 @@ def orthonormalised(polynomial: Polynomial, own: Products) -> tuple[Polynomial, 
 
     Also the matrix and the shift that take the old columns to the new.
     """
-    inverse = np.linalg.inv(own.root)
+    inverse = np.asarray(np.linalg.inv(own.root), np.float64)
     shift = -own.mean @ inverse
     matrix = polynomial.matrix @ inverse
     matrix[0] += shift

@@ -122,21 +122,29 @@ class Products:
 @quiet
 def triangular_root(rows: FloatArray) -> FloatArray:
     """The R of a QR factorisation, by way of the cross-products where they lose few digits."""
-    if rows.size > _FEW_CELLS and len(rows) > 2 * rows.shape[1]:
-        products = rows.T @ rows
-        norms = np.sqrt(products.diagonal())
-        try:
-            root = np.linalg.cholesky(products / np.outer(norms, norms), upper=True)
-            if (np.linalg.inv(root) ** 2).sum(axis=1).max() < _MOST_INFLATION:
-                return np.asarray(root * norms)
-        except np.linalg.LinAlgError:
-            pass
-    return _householder(rows)
+    if rows.size < _FEW_CELLS or not 2 < 2 * rows.shape[1] < len(rows):
+        return _householder(rows)
+    products = rows.T @ rows
+    norms = np.sqrt(products.diagonal()[:-1])
+    try:
+        root = np.linalg.cholesky(products[:-1, :-1] / np.outer(norms, norms), upper=True)
+        inverse = np.linalg.inv(root)
+    except np.linalg.LinAlgError:
+        return _householder(rows)
+    if not (inverse**2).sum(axis=1).max() < _MOST_INFLATION:
+        return _householder(rows)
+    # The last column may be fitted almost exactly, so its residuals are computed, not inferred.
+    inverse /= norms[:, None]
+    scores = products[-1, :-1] @ inverse
+    residuals = rows @ np.append(-inverse @ scores, 1.0)
+    missed = (residuals @ rows)[:-1] @ inverse
+    length = np.sqrt(max(residuals @ residuals - missed @ missed, 0.0))
+    return np.block([[root * norms, (scores + missed)[:, None]], [0 * norms, length]])
 
 
 def _householder(rows: FloatArray) -> FloatArray:
     piece = max(2048, 8 * rows.shape[1])  # short pieces stay in the cache
     if len(rows) > 2 * piece:
         rows = np.vstack([_householder(rows[i : i + piece]) for i in range(0, len(rows), piece)])
-    root = np.linalg.qr(rows, mode="r")
+    root = np.asarray(np.linalg.qr(rows, mode="r"))
     return np.asarray(root * np.where(root.diagonal() < 0, -1.0, 1.0)[:, None])

@@ -14,10 +14,11 @@ from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, Mask, quiet
+from posterity.numerics.arrays import Floats, Indices, Mask, in_chunks, quiet
 from posterity.numerics.special import log_sum_exp
 
 _CACHED_CELLS = 4_000_000
+_CHUNK = 2_048
 
 
 class Rows(SharedNodes):
@@ -69,7 +70,8 @@ class Rows(SharedNodes):
         def of_chunk(chunk: Indices) -> Floats:
             centre, scale = self.moments(chunk)
             if centre.shape[1] == 1:
-                return centre + scale * self._family(np.zeros(()), np.ones(()))._quantiles(levels)
+                standard = self._family(np.zeros(()), np.ones(()))._quantiles(levels)
+                return np.asarray(centre + scale * standard)
             return self.mixture(centre, scale)._quantiles(levels).T
 
         return self.over(members, of_chunk).T
@@ -106,14 +108,16 @@ class Rows(SharedNodes):
 
     def heavy(self, members: Indices, order: int) -> Mask:
         """Which members lack moments of this order, though every node has them."""
-        spectrum = self.posterior.spectrum
-        level, rows = spectrum.problem.split(self.rows[members])
-        heavy = (order >= self.fit.tail_power) & ((level != 0) | (self.noise[members, 0] > 0))
+        spectrum, heavy = self.posterior.spectrum, np.zeros(len(members), dtype=bool)
+        if order >= self.fit.tail_power:
+            level = spectrum.problem.split(self.rows[members])[0]
+            heavy |= (level != 0) | (self.noise[members, 0] > 0)
         if self.fit.unbounded is not None and order >= 2:
+            level, rows = spectrum.problem.split(self.rows[members])
             loadings = abs(rows @ spectrum.basis[0])
             unseen = loadings[:, self.fit.unbounded].sum(axis=1)
             heavy |= unseen > 1e-8 * (loadings.sum(axis=1) + abs(level))
-        return np.asarray(heavy)
+        return heavy
 
 
 class Combinations(SharedMixture):
@@ -146,6 +150,12 @@ class Combinations(SharedMixture):
     @property
     def _has_spikes(self) -> bool:
         return self._nodes.posterior.has_spikes
+
+    def _mean(self) -> Floats:
+        nodes, members = self._nodes, self._members
+        means = in_chunks(lambda i: nodes.posterior.mean(nodes.rows[members[i]]), self.size, _CHUNK)
+        undefined = nodes.heavy(members, 1) | (nodes.posterior.df <= 1)
+        return np.where(undefined, np.nan, means).reshape(self.batch_shape)
 
     def _if_finite(self, order: int, compute: Any) -> Floats:
         heavy = self._nodes.heavy(self._members, order).reshape(self.batch_shape)

@@ -59,7 +59,7 @@ def covers_intercept(shape: tuple[int, ...], design: Design) -> bool:
 def joint_spectrum(problem: Problem, mean: Floats, covariance: Floats) -> Spectrum:
     """For a normal prior on the reported coefficients. A factor's are centred to sum to zero."""
     expansion = problem.design.reported if problem.proper_intercept else problem.design.expansion
-    root = np.linalg.cholesky(expansion.T @ covariance @ expansion)
+    root = np.asarray(np.linalg.cholesky(expansion.T @ covariance @ expansion), np.float64)
     return Spectrum.of(problem, root[None], mean @ expansion)
 
 
@@ -87,10 +87,8 @@ def choices_of(prior: Any, problem: Problem) -> Choices:
 
 def exact(spectrum: Spectrum, noise: Noise, words: str, *, scaled: bool) -> Fit:
     """Sum over the patterns. Unless the prior is `scaled` by σ or σ is known, integrate σ too."""
-    if scaled:
-        return Fit(whole=Posterior.scaled(spectrum, noise, np.ones(1)), prior=words)
-    if noise.known is not None:
-        return Fit(whole=Posterior.absolute(spectrum, np.array([noise.known])), prior=words)
+    if strength := 1.0 if scaled else noise.known:
+        return Fit(whole=Posterior.scaled(spectrum, noise, np.array([strength])), prior=words)
     problem = spectrum.problem
     if noise.improper and spectrum.rank >= problem.dof:
         raise InputError(

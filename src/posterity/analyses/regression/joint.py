@@ -72,7 +72,7 @@ class Coefficients(Joint):
         for node in range(len(posterior.nodes)):
             centre, root = posterior.affine(identity, node)
             scores = np.linalg.solve(root, (points - centre)[..., None])[..., 0]
-            logs.append(standard._logpdf(scores) - np.linalg.slogdet(root)[1])
+            logs.append(standard.logpdf(scores) - np.linalg.slogdet(root)[1])
         on_plane = (abs(points @ plane.T - x) <= 1e-9 * (abs(points) @ abs(plane.T))).all(axis=-1)
         mixed = log_sum_exp(np.stack(logs, axis=-1) + posterior.log_weights)
         return np.where(on_plane, mixed, -np.inf) + np.zeros(self.batch_shape)

@@ -15,7 +15,7 @@ from posterity.analyses.regression.fit import Fit
 from posterity.analyses.regression.posterior import Posterior
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
-from posterity.errors import AccuracyError, InputError, option
+from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
 from posterity.numerics.special import log_sum_exp
 from posterity.statistics.batches import Block, Source
@@ -71,7 +71,10 @@ def leave_one_out(fit: Fit, source: Source) -> LeaveOneOut:
         rows, log_density, residual, edge = source.scan(_Scorer(posterior)).T
         if quadrature is None or edge.max() < _EDGE:
             return LeaveOneOut(rows.astype(np.intp), log_density, residual)
-    raise AccuracyError("Without one of the rows, the posterior is too spread out to integrate.")
+    raise InputError(
+        f"Without row {rows[edge.argmax()]:.0f} (counting from 0), the others leave the noise "
+        f"undetermined. Use more rows, or give {option('noise_variance')}."
+    )
 
 
 class _Scorer:
@@ -95,7 +98,7 @@ class _Scorer:
         if df <= 0 or not slack.all():
             row = rows.start + int(slack.min(axis=(0, 2)).argmin())
             raise InputError(
-                f"Without the row{block.place(row)}, the others cannot predict it. Use fewer "
+                f"The response{block.place(row)} cannot be predicted from the others. Use fewer "
                 f"terms, more rows or {option('prior', 'ridge')}."
             )
         if df < np.inf:
@@ -106,7 +109,7 @@ class _Scorer:
         scale = np.sqrt(variance / (weights[:, None] * slack))
         standard = Normal._of(0.0, 1.0) if df == np.inf else StudentT._of(df, 0.0, 1.0)
         logs = standard._link_logpdf(error / slack / scale) - np.log(scale)
-        without = (posterior.log_joint - posterior.log_evidence)[:, None] - logs
+        without = posterior.log_shares[:, None] - logs
         log_density = -log_sum_exp(log_sum_exp(without), axis=0)
         shares = np.exp(without + log_density[:, None])
         residual = (shares * error / slack).sum(axis=(0, 2))

@@ -6,7 +6,7 @@ import numpy as np
 
 from posterity.analyses.regression.fit import Fit, integrate
 from posterity.analyses.regression.posterior import Posterior
-from posterity.analyses.regression.problem import Noise, Problem, log_normal
+from posterity.analyses.regression.problem import Noise, Problem
 from posterity.analyses.regression.spectrum import Spectrum
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
@@ -83,10 +83,8 @@ def maximised(spectrum: Spectrum, noise: Noise, name: str, words: str) -> Fit:
     ladder = np.arange(low - 30, high + (30 if saturated else 100), _RUNG / 2)
 
     def log_evidence(log_g: Floats) -> Floats:
-        strengths = np.exp(-log_g)
-        squares = spectrum.squares(strengths)
-        likelihood = log_normal(squares, dof, noise.variance(squares, dof))
-        return np.asarray(spectrum.log_occam(strengths) + likelihood)[0]
+        """Maximising over σ² and integrating over it differ only by a constant."""
+        return np.asarray(Posterior.scaled(spectrum, noise, np.exp(-log_g)).log_joint[0])
 
     log_g = highest_peak(log_evidence, ladder)
     if log_evidence(ladder[:1])[0] >= log_evidence(np.array([log_g]))[0] - 1e-9:

@@ -21,7 +21,8 @@ class Posterior:
     Attributes:
         variance: σ² at each node, or its estimate if `df` is finite. Shaped (patterns, strengths).
         df: The degrees of freedom of each node's t distribution.
-        log_joint: The nodes' log weights, which add up to the evidence.
+        log_joint: The nodes' log weights, less `log_base`.
+        log_base: What all nodes share. With many rows it would swamp their differences.
     """
 
     spectrum: Spectrum
@@ -29,32 +30,53 @@ class Posterior:
     variance: Floats
     df: float
     log_joint: Floats
+    log_base: float = 0.0
 
     @classmethod
     def scaled(
         cls, spectrum: Spectrum, noise: Noise, strengths: Floats, log_prior: Floats | float = 0.0
     ) -> Self:
         """Under a prior whose variance is σ²/λ, with σ² known or integrated out."""
-        dof, squares = spectrum.problem.dof, spectrum.squares(strengths)
-        log_joint = spectrum.log_occam(strengths) + noise.log_marginal(squares, dof) + log_prior
-        return cls(spectrum, strengths, noise.variance(squares, dof), noise.df(dof), log_joint)
+        dof, least = spectrum.problem.dof, float(spectrum.residual.min())
+        excess = spectrum.squares(strengths, above=least)
+        log_joint = spectrum.log_occam(strengths) + noise.log_change(least, excess, dof) + log_prior
+        variance, log_base = (
+            noise.variance(least + excess, dof),
+            noise.log_marginal(np.array(least), dof),
+        )
+        return cls(spectrum, strengths, variance, noise.df(dof), log_joint, float(log_base))
 
     @classmethod
     def absolute(cls, spectrum: Spectrum, variances: Floats, log_prior: Floats | float = 0) -> Self:
         """Under a prior that does not depend on σ², so that λ = σ², at each of these values."""
-        likelihood = log_normal(spectrum.squares(variances), spectrum.problem.dof, variances)
+        dof, least = spectrum.problem.dof, float(spectrum.residual.min())
+        # Taken about the least-squares variance, the likelihood is a small number near its peak.
+        estimate = least / max(dof, 1)
+        logs = np.log(estimate / variances)
+        likelihood = 0.5 * (dof * logs - max(dof, 1) * np.expm1(logs))
+        likelihood = likelihood - 0.5 * spectrum.squares(variances, above=least) / variances
         log_joint = spectrum.log_occam(variances) + likelihood + log_prior
-        return cls(spectrum, variances, variances + 0 * log_joint, np.inf, log_joint)
+        log_base = float(log_normal(np.array(least), dof, estimate))
+        return cls(spectrum, variances, variances + 0 * log_joint, np.inf, log_joint, log_base)
 
-    @cached_property
+    @property
     def log_evidence(self) -> float:
         """The log of the nodes' total weight."""
+        return self.spectrum.problem.log_constant + self.log_base + self._log_total
+
+    @cached_property
+    def _log_total(self) -> float:
         return float(log_sum_exp(self.log_joint.reshape(-1)))
+
+    @property
+    def log_shares(self) -> Floats:
+        """Each node's log probability, shaped (patterns, strengths)."""
+        return self.log_joint - self._log_total
 
     @cached_property
     def shares(self) -> Floats:
-        """Each node's probability, shaped (patterns, strengths)."""
-        return np.exp(self.log_joint - self.log_evidence)
+        """Each node's probability."""
+        return np.exp(self.log_shares)
 
     @cached_property
     def has_spikes(self) -> bool:
@@ -67,7 +89,7 @@ class Posterior:
         order = np.argsort(mass)
         kept = np.sort(order[mass[order].cumsum() > _NEGLIGIBLE])
         arrays = {"variance": self.variance[kept], "log_joint": self.log_joint[kept]}
-        return replace(self, spectrum=self.spectrum.take(kept), **arrays)  # type: ignore[arg-type]
+        return replace(self, spectrum=self.spectrum.take(kept), **arrays)
 
     @cached_property
     def nodes(self) -> Indices:
@@ -78,7 +100,7 @@ class Posterior:
     @cached_property
     def log_weights(self) -> Floats:
         """Their normalised log weights."""
-        return self.log_joint.take(self.nodes) - self.log_evidence
+        return self.log_shares.take(self.nodes)
 
     @cached_property
     def spreads(self) -> Floats:
@@ -89,6 +111,14 @@ class Posterior:
     def centres(self) -> Floats:
         """Their means."""
         return self.spreads * (self.spectrum.values * self.spectrum.scores)[:, None]
+
+    def mean(self, rows: Floats) -> Floats:
+        """The mean of rows·(intercept, weights), over all nodes."""
+        spectrum = self.spectrum
+        weights = np.matvec(spectrum.basis, np.vecmat(self.shares, self.centres)).sum(axis=0)
+        level, rows = spectrum.problem.split(rows)
+        gaps = rows @ (weights + self.shares.sum(axis=1) @ spectrum.shift)
+        return np.asarray(gaps + level * spectrum.problem.products.mean[-1])
 
     def moments(self, rows: Floats, noise: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """The centre and scale (rows, nodes) of rows·(intercept, weights) + an error.

@@ -52,6 +52,12 @@ class Noise:
             - self.shape * np.log1p(squares / (2 * self.scale))
         )
 
+    def log_change(self, squares: float, excess: Floats, dof: float) -> Floats:
+        """How `log_marginal` changes when the squares grow, to full precision at any size."""
+        if self.known is not None:
+            return -0.5 * excess / self.known
+        return np.asarray(-self.df(dof) / 2 * np.log1p(excess / (2 * self.scale + squares)))
+
     def log_prior(self, log_variance: Floats) -> Floats:
         """The prior's log density for log σ²."""
         if self.improper:
@@ -94,7 +100,7 @@ class Problem:
     @property
     def size(self) -> int:
         """The number of weights."""
-        return self.root.shape[1] - 1
+        return self.design.width + self.proper_intercept
 
     @property
     def dof(self) -> float:
@@ -137,7 +143,11 @@ class Problem:
         if not self.centred:
             return np.zeros(len(rows)), rows
         origin, offset = self.products.origin[:-1], self.products.offset[:-1]
-        return rows[:, 0], (rows[:, 1:] - rows[:, :1] * origin) - rows[:, :1] * offset
+        level = rows[:, 0]
+        multiple = 1.0 if (level == 1).all() else level[:, None]
+        gaps = rows[:, 1:] - multiple * origin
+        gaps -= multiple * offset
+        return level, gaps
 
     @quiet
     def inverse_root(self, prior: str) -> Floats:

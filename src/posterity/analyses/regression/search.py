@@ -64,7 +64,7 @@ class _Search:
             last = self.variance, self.pattern.copy()
             self.tableau = self._refit(prior.means[each, start], prior.sds[each, start] ** 2)
             g, log_sure = prior.sds**2 / (1.0 if self.scaled else last[0]), 0.0
-            for j in each:
+            for j in range(len(start)):
                 gains = gain(self.tableau.alone(j), prior.means[j], g[j], last[0])
                 gains += prior.log_shares[j]
                 if gains.max() > gains[start[j]] + SETTLED:

@@ -5,7 +5,7 @@ rotated so that the sum of squared residuals is ``residual + Σ (scores − valu
 strength costs O(p), whatever the prior's covariance (MacKay 1992).
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -84,27 +84,27 @@ class Spectrum:
 
     def take(self, patterns: Indices) -> Self:
         """Some of the patterns."""
-        arrays = {k: v[patterns] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        problem, *arrays = vars(self).values()
+        return type(self)(problem, *(array[patterns] for array in arrays))
 
     def variances(self, strengths: Floats) -> Floats:
         """The posterior variances of v over σ², shaped (patterns, strengths, p)."""
         return 1 / (strengths[:, None] + self.values[:, None] ** 2)
 
-    def squares(self, strengths: Floats) -> Floats:
-        """The least penalised sum of squares, shaped (patterns, strengths)."""
+    def squares(self, strengths: Floats, above: float = 0.0) -> Floats:
+        """The least penalised sum of squares, less `above`, shaped (patterns, strengths)."""
         shrunk = strengths * np.matvec(self.variances(strengths), self.scores**2)
-        return np.asarray(self.residual[:, None] + shrunk)
+        return np.asarray((self.residual[:, None] - above) + shrunk)
 
     def log_occam(self, strengths: Floats) -> Floats:
-        """What the evidence holds besides the noise's own factor, shaped (patterns, strengths)."""
+        """The log of the share of the prior that the data leave, shaped (patterns, strengths)."""
         volume = np.log1p(self.values[:, None] ** 2 / strengths[:, None]).sum(axis=-1)
-        return np.asarray(self.log_prior[:, None] + self.problem.log_constant - 0.5 * volume)
+        return np.asarray(self.log_prior[:, None] - 0.5 * volume)
 
 
 def _residual(problem: Problem, unseen: Floats) -> Floats:
     beyond = problem.root[problem.size :, -1]
-    return np.maximum(unseen + beyond @ beyond, (_EPSILON * problem.norms[-1]) ** 2)
+    return np.asarray(np.maximum(unseen + beyond @ beyond, (_EPSILON * problem.norms[-1]) ** 2))
 
 
 def _svd(matrices: Floats) -> tuple[Floats, Floats, Floats]:

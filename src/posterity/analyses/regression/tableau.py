@@ -1,6 +1,5 @@
 """Changing one weight's prior at a time so that the evidence rises (Tipping and Faul 2003)."""
 
-
 import numpy as np
 
 from posterity.analyses.regression.problem import Noise, Problem
@@ -27,7 +26,7 @@ class Tableau:
         swept, others = np.flatnonzero(g), np.flatnonzero(np.append(g, 0) == 0)
         count, order = len(swept), np.append(swept, others)
         penalty = np.eye(count, len(order)) / np.sqrt(g[swept, None])
-        factor = np.linalg.qr(np.vstack([root[:, order], penalty]), mode="r")
+        factor = np.asarray(np.linalg.qr(np.vstack([root[:, order], penalty]), mode="r"))
         inverse, rest = np.linalg.inv(factor[:count, :count]), factor[count:, count:]
         slopes = inverse @ factor[:count, count:]
         self.cells = np.empty((len(order), len(order)))

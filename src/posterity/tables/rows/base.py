@@ -109,7 +109,7 @@ class RowSource(ABC):
                         f"column {names[column]!r} is empty{read.place(int(positions[row]))}. "
                         "Fill it in, or remove that row."
                     )
-                gapped |= empty.any(axis=0)
+                gapped |= empty[~empty.all(axis=1)].any(axis=0)
                 kept = ~empty.any(axis=1)
                 values, texts, positions = values[kept], [t[kept] for t in texts], positions[kept]
             if len(positions):
@@ -119,7 +119,7 @@ class RowSource(ABC):
         self.length, self.rows_used = start, used
         self.rows_read = start - (read.count_blank() if used < start else 0)
         columns = [name for name, gap in zip(names, gapped, strict=True) if gap]
-        self.notes = (*count_left_out(self.rows_read, used, columns), *self._dropped)
+        self.notes = (*count_left_out(self.rows_read, used, columns or names), *self._dropped)
         self.rows_read += len(self._dropped)
 
 

@@ -38,7 +38,7 @@ class _LazyRows(RowSource):
         return self._schema[column] in TEXT_TYPES
 
     def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T:
-        outcome, keys = keywords_for(numbers or self.header[: not labels], labels)
+        outcome, keys = keywords_for(numbers or list(self.header[: not labels]), labels)
         return work(engine_pass(Source(self._frame, outcome | keys), len(numbers), len(labels)))
 
 

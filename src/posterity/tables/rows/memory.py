@@ -43,8 +43,11 @@ class ColumnRows(RowSource):
         # Numbers with a stray word among them are a fault to name, not a factor.
         return any(isinstance(x, str) for x in sample) and not 0.5 < share_of_numbers(sample) < 1
 
+    def _array(self, name: str) -> NDArray[Any]:
+        return as_array(self._fetch(self._table[name]), f"column {name!r}")
+
     def _column(self, name: str) -> NDArray[Any]:
-        values = as_array(self._fetch(self._table[name]), f"column {name!r}")
+        values = self._array(name)
         if values.ndim > 1:
             raise InputError(f"column {name!r} has shape {values.shape}. Give one value a row.")
         return values
@@ -66,7 +69,7 @@ class ColumnRows(RowSource):
         def count_blank() -> int:
             rows = np.arange(length)
             for name in self.header:
-                if len(rows) and (column := np.asarray(self._fetch(self._table[name]))).ndim == 1:
+                if len(rows) and (column := self._array(name)).ndim == 1:
                     rows = rows[rows < len(column)]
                     rows = rows[empty_cells(column[rows])]
             return len(rows)
