@@ -24,8 +24,8 @@ TABLE = {
 
 
 def test_the_command_passes_its_flags_on():
-    flags = "--prior g --model-prior uniform --force X1,X3 --max-size 1 --level 0.8 --json".split()
-    result = CliRunner().invoke(main, ["average", HALD, "Y ~ .", *flags], catch_exceptions=False)
+    flags = "--prior g --model-prior uniform --force X1,X3 --max-size 1 --level 0.8 --json"
+    result = CliRunner().invoke(main, ["average", HALD, "Y ~ .", *flags.split()])
     printed = json.loads(result.stdout, parse_constant=pytest.fail)
     jsonschema.validate(printed, schema())
     options = {"prior": "g", "model_prior": "uniform", "max_size": 1, "level": 0.8}

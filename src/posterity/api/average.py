@@ -70,7 +70,7 @@ def average(
         >>> table = {"y": [1, 3, 4, 7, 9, 10], "a": [0, 1, 2, 3, 4, 5], "b": [1, 0, 0, 1, 0, 1]}
         >>> r = average(table, "y ~ a + b")
         >>> r.top_model, r.inclusion.round(2)
-        (['a'], array([1.  , 0.17]))
+        (['a'], array([0.99, 0.19]))
     """
     settings = Settings(prior, model_prior, max_size, method, top, sweeps, seed)
     level, options = as_level(level), ReadOptions(**read)

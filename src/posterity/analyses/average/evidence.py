@@ -13,8 +13,8 @@ from posterity.families.zellner import (
     log_bf_given,
     zellner_siow,
 )
+from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, Indices
-from posterity.numerics.interpolation import chebyshev_rule, chebyshev_table
 
 PRIORS = ("zs", "g", "hyper-g", "bic")
 # (unexplained, columns) -> (log Bayes factor, posterior mean of g / (1 + g))
@@ -23,7 +23,7 @@ Evidence = Callable[[Floats, Indices], tuple[Floats, Floats]]
 _STEP = 0.025
 _TOLERANCE = 1e-7
 _HIGHEST_ORDER = 1024
-_KNOTS = (1 + chebyshev_rule(4)[0]) / 2
+_KNOTS = (1 + chebyshev.rule(4)[0]) / 2
 _TO_CUBIC = np.linalg.inv(np.vander(_KNOTS))
 
 
@@ -85,7 +85,7 @@ class Tabulated:
     def _tabulate(self, columns: Indices) -> None:
         series = self._series(columns)
         knots = (np.arange(self._pieces) + _KNOTS[:, None]) * (2 / self._pieces) - 1
-        values = series @ chebyshev_table(knots.reshape(-1), series.shape[-1])
+        values = series @ chebyshev.table(knots.reshape(-1), series.shape[-1])
         cubics = _TO_CUBIC @ values.reshape(2, len(columns), *knots.shape)
         self._starts[columns] = self._cubics.shape[-1] + self._pieces * np.arange(len(columns))
         self._cubics = np.concatenate([self._cubics, cubics.swapaxes(1, 2).reshape(2, 4, -1)], 2)
@@ -96,7 +96,7 @@ class Tabulated:
         order = int(12 + span * (2 + 0.25 * np.sqrt(columns.max())))
         rounding = 2e-16 * dof * (1 + span)
         while order <= _HIGHEST_ORDER:
-            points, to_coefficients = chebyshev_rule(order)
+            points, to_coefficients = chebyshev.rule(order)
             unexplained = dof / (dof + np.expm1(span * (points + 1) / 2))
             exact = integrate_g(unexplained, columns[:, None], dof, self._hyperprior)
             smooth = exact.log_bf + 0.5 * dof * np.log(unexplained)

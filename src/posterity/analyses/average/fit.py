@@ -120,8 +120,8 @@ def _must_search(space: Space, method: str) -> bool:
         return False
     if method == "enumerate":
         raise InputError(
-            f"{len(space.free)} terms make too many models to enumerate; the limit is {MOST_TERMS}. "
-            f"Use {option('method', 'search')}, or a small {option('max_size')}."
+            f"{len(space.free)} terms make too many models to enumerate; the limit is "
+            f"{MOST_TERMS}. Use {option('method', 'search')}, or a small {option('max_size')}."
         )
     if len(space.order) > MOST_SEARCHED_COLUMNS:
         raise InputError(

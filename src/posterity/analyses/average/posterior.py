@@ -13,6 +13,7 @@ import numpy as np
 
 from posterity.analyses.average.evidence import hyperprior_of
 from posterity.analyses.average.fit import Averaging
+from posterity.analyses.average.rules import rules_for_g
 from posterity.analyses.average.space import EXACT_FIT
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY
@@ -21,12 +22,11 @@ from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError
-from posterity.families.zellner import log_g_grid
 from posterity.numerics.arrays import Floats, Indices, quiet
-from posterity.numerics.condense import gauss_rule
 from posterity.numerics.special import log_sum_exp
 
-_MOST_NODES = 24
+_ERROR = 5e-7
+_SAMPLED_ERROR = 2e-3
 
 
 class _Fits(NamedTuple):
@@ -72,25 +72,17 @@ class Nodes:
             yield _Fits(models, columns, inverse, weights, unexplained)
 
     def _values_of_g(self, unexplained: Floats, columns: Floats) -> tuple[Indices, Floats, Floats]:
-        """A Gauss rule for each model's posterior of g, with more nodes for likelier models."""
+        """The model, g and probability of each node. Likelier models get finer rules."""
         space, prior = self._averaging.space, self._averaging.settings.prior
         if not (hyperprior := hyperprior_of(prior, space.count)):
             g = np.full(len(columns), np.inf if prior == "bic" else space.count)
             return np.arange(len(columns)), g, self._shares
-        orders = np.minimum(2 + 80 * np.sqrt(self._shares), _MOST_NODES).astype(np.intp)
-        parts = []
-        for order in np.unique(orders):
-            models = np.flatnonzero(orders == order)
-            left, dof = unexplained[models], np.full(len(models), space.dof)
-            grid = log_g_grid(left, columns[models], dof, hyperprior)
-            weights = np.exp(grid.log_weights - log_sum_exp(grid.log_weights)[:, None])
-            # The t's centre and scale are smooth in this angle, out to both ends of g's range.
-            angles = np.arctan(np.exp(-grid.points / 2) / np.sqrt(left[:, None]))
-            angles, weights = gauss_rule(angles, weights, orders[models])
-            g = 1 / (np.tan(angles) ** 2 * left[:, None])
-            parts.append((models.repeat(order), g, weights * self._shares[models, None]))
-        model, g, shares = (np.concatenate(each, axis=None) for each in zip(*parts, strict=True))
-        return model, g, shares
+        # Where models are left out or sampled, there is no use in being far finer than that.
+        averaging, roots = self._averaging, np.sqrt(self._shares)
+        budget = _SAMPLED_ERROR if averaging.searched else max(_ERROR, 0.02 * averaging.omitted)
+        tolerances = np.minimum(budget / (roots * roots.sum()), 0.01)
+        model, g, weights = rules_for_g(unexplained, columns, space.dof, hyperprior, tolerances)
+        return model, g, weights * self._shares[model]
 
     def moments(self, rows: Floats, errors: Floats) -> tuple[Floats, Floats]:
         """The centre and scale (rows, nodes) of rows·weights + an error of variance errors·σ²."""

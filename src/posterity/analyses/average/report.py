@@ -27,10 +27,12 @@ def models_table(averaging: Averaging, names: Sequence[Sequence[str]]) -> Table:
     """The first of the best models, which have the terms `names`."""
     findings, listed = averaging.findings, slice(len(names))
     log_prior = averaging.space.log_prior[findings.best[listed].sum(axis=1)]
+    sizes = np.array([len(terms) for terms in names])
+    log_bf = np.where(sizes > 0, findings.log_weights[listed] - log_prior, 0.0)
     columns = (
         Column("probability", averaging.probabilities[listed], "probability"),
-        Column("log_bf", findings.log_weights[listed] - log_prior, heading="log BF"),
-        Column("size", np.array([len(terms) for terms in names]), "count"),
+        Column("log_bf", log_bf, heading="log BF"),
+        Column("size", sizes, "count"),
         Column("model", np.array([" + ".join(terms) or "1" for terms in names], object), "label"),
     )
     return Table("models", "The most probable models, against the intercept alone", columns)
@@ -90,10 +92,11 @@ def notes(averaging: Averaging) -> list[str]:
         if averaging.error > _UNSETTLED:
             found.append(f"The chains still disagree. Raise {option('sweeps')}.")
     elif averaging.omitted > 1e-6:
+        kept = plural(averaging.mixed, "most probable model")
         found.append(
-            f"Intervals, sds and signs come from the {plural(averaging.mixed, 'most probable model')}"
-            f"; the rest hold {percent(averaging.omitted)} of the probability ({option('top')} "
-            "keeps more). Inclusion probabilities and means come from all."
+            f"Intervals, sds and signs come from the {kept}; the rest hold "
+            f"{percent(averaging.omitted)} of the probability ({option('top')} keeps more). "
+            "Inclusion probabilities and means come from all."
         )
     if settings.prior == "bic":
         found.append("BIC only approximates the evidence; the stated error leaves that out.")
