@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.outcomes import Outcome
 from posterity.distributions.base import Distribution
+from posterity.errors import option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Table
 from posterity.render.words import number, percent, plural
+from posterity.statistics import Moments, Statistic
+
+_FEWEST_FOR_SD = 20
 
 
 def _levels(level: float) -> Floats:
@@ -35,7 +39,7 @@ def group_table(
         Column("sd", np.sqrt(pooling.posterior._var()), brief=False),
         Column("low", low),
         Column("high", high),
-        Column("shrinkage", pooling.shrinkage(), "probability"),
+        Column("shrinkage", pooling.shrinkage().round(12), "probability"),
     )
     return Table(
         "groups", f"Each group's {outcome.noun}, with its {percent(level)} interval", columns
@@ -98,16 +102,44 @@ def with_interval(median: float, low: float, high: float, level: float) -> str:
     """An estimate as it reads in a sentence."""
     if low == high:
         return number(median)
-    return f"{number(median)} ({percent(level)} interval {number(low)} to {number(high)})"
+    median_text, low_text, high_text = (number(x, _digits(low, high)) for x in (median, low, high))
+    return f"{median_text} ({percent(level)} interval {low_text} to {high_text})"
+
+
+def _digits(low: float, high: float) -> int:
+    """Three significant figures, or as many as tell the ends of a range apart."""
+    size = max(abs(low), abs(high))
+    if not 0 < high - low < np.inf:
+        return 3
+    needed = np.floor(np.log10(size)) - np.floor(np.log10(high - low)) + 1
+    return int(np.clip(needed + (needed > 3), 3, 15))
+
+
+@quiet
+def unequal_spread(statistics: Statistic, labels: NDArray[Any]) -> tuple[str, ...]:
+    """A note if measurements plainly break the model's one variance within groups."""
+    if not isinstance(statistics, Moments):
+        return ()
+    pooled = np.sqrt(statistics.squares.sum() / (statistics.count - 1).sum())
+    gaps = np.where(statistics.count >= _FEWEST_FOR_SD, abs(np.log(statistics.sd / pooled)), 0)
+    if not np.mean(gaps > np.log(2)) >= 0.1:
+        return ()
+    worst = int(gaps.argmax())
+    return (
+        f"The model gives every group the sd {number(pooled)}, but they differ widely: that of "
+        f"{labels[worst]} is {number(statistics.sd[worst])}. To let each keep its own, give the "
+        f"means as {option('estimate')} and their standard errors as {option('se')}.",
+    )
 
 
 def finding(pooling: Pooling, groups: Table, population: Table, noun: str, level: float) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
     group, overall = values_of(groups), values_of(population)
     estimate = estimates_of(group, pooling.headline)
+    least, most = estimate.min(), estimate.max()
 
     def of_group(i: np.intp | int) -> str:
-        return f"{number(estimate[i])} ({group['group'][i]})"
+        return f"{number(estimate[i], _digits(least, most))} ({group['group'][i]})"
 
     if len(estimate) == 1:
         stated = with_interval(estimate[0], group["low"][0], group["high"][0], level)
@@ -118,11 +150,10 @@ def finding(pooling: Pooling, groups: Table, population: Table, noun: str, level
             stated = with_interval(
                 overall["median"][i], overall["low"][i], overall["high"][i], level
             )
-            what = (
-                f"average {noun}" if pooling.regression is None else f"{noun} at average covariates"
-            )
+            average = "overall mean" if noun == "mean" else f"average {noun}"
+            what = average if pooling.regression is None else f"{noun} at average covariates"
             sentences.append(f"Across {plural(len(estimate), 'group')}, the {what} is {stated}.")
-    if estimate.min() == estimate.max():
+    if most - least <= 1e-13 * np.fmax.reduce(abs(group["raw"]), initial=abs(most)):
         sentences.append(f"Every group's estimate is {number(estimate[0])}.")
     else:
         extremes = f"{of_group(estimate.argmin())} to {of_group(estimate.argmax())}"

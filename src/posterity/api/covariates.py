@@ -13,7 +13,16 @@ from posterity.tables.covariates import Values
 
 def design_of(reduced: Reduced) -> Design | None:
     """The checked regression on the covariates that `reduce` read, if any."""
-    return None if reduced.covariates is None else Design(reduced.covariates.values)
+    if reduced.covariates is None:
+        return None
+    for keyword in ("successes", "events", "estimate", "value", "mean"):
+        for term in reduced.covariates.terms:
+            if term.column == reduced.columns.get(keyword):
+                raise InputError(
+                    f"{term.column!r} is the outcome, so as a covariate it would explain its own "
+                    f"noise. Leave it out of {option('covariates')}."
+                )
+    return Design(reduced.covariates.values)
 
 
 class WithCovariates:

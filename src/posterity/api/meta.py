@@ -251,7 +251,9 @@ class MetaAnalysis(Shrinkage):
 
     def describe(self) -> Description:
         if self._method in WITHOUT_POPULATION:
-            return replace(super().describe(), analysis="meta")
+            plain = super().describe()
+            scale = f" These are {self._outcome.noun}s." * (self._measure.back == "exp")
+            return replace(plain, analysis="meta", finding=plain.finding + scale)
         pooling, reduced, summary = self._pooling, self._reduced, self._summary
         return Description(
             analysis="meta",
@@ -271,6 +273,7 @@ class MetaAnalysis(Shrinkage):
             notes=(
                 *reduced.notes,
                 *report.merged_rows(reduced.rows_used, len(self.groups)),
+                *report.lone_study(pooling, len(self.groups)),
                 *pooling.notes,
             ),
             values={

@@ -202,6 +202,11 @@ class Shrinkage(WithCovariates, Result):
     def _main_table(self) -> Table:
         return self._group_table
 
+    def _doubts(self) -> tuple[str, ...]:
+        if "sigma" not in self.hyper or "typical" in self.hyper:  # a transform evens the sds out
+            return ()
+        return analysis.unequal_spread(self._reduced.statistics, self.groups)
+
     def describe(self) -> Description:
         pooling, groups = self._pooling, self._group_table
         population = analysis.population_table(pooling, self.level)
@@ -216,7 +221,7 @@ class Shrinkage(WithCovariates, Result):
             error=self.error,
             rows_read=self._reduced.rows_read,
             rows_used=self._reduced.rows_used,
-            notes=self._reduced.notes + pooling.notes,
+            notes=self._reduced.notes + pooling.notes + self._doubts(),
             values={
                 "level": self.level,
                 "log_evidence": None if pooling.improper else pooling.log_evidence,

@@ -88,6 +88,8 @@ class Hyperprior:
         low, high = (float(end) for end in prior._support())
         least, greatest = self.link.from_real(np.array([-np.inf, np.inf]))
         ends = np.sort(self.factor * self.link.to_real(np.array([low, high])))
+        if self.name == "tau" and low == high == 0:
+            raise InputError(f"For a tau of zero, use {option('method', 'pooled')}.")
         if low < least or high > greatest or (low == high and np.isinf(ends[0])):
             raise InputError(
                 f"The prior {prior!r} on {self.name} reaches outside its possible values. "

@@ -46,12 +46,19 @@ class Measure(NamedTuple):
 
 
 def _corrected(studies: TwoArmTrials) -> tuple[Trials, Trials]:
-    """The arms, with half a count added to all four cells of each study that has a zero."""
-    half = 0.5 * (smallest_cell(studies) == 0)
-    a, b = (
-        Trials(x.successes + half, x.trials + 2 * half) for x in (studies.treated, studies.control)
+    """The arms, with half a count added to all four cells of each study that has a zero.
+
+    Where both arms have the same empty cell, equal halves would invent an effect from the arms'
+    sizes alone, so the count is shared in proportion to them (Sweeting, Sutton and Lambert 2004).
+    """
+    a, b = studies.treated, studies.control
+    alike = (a.successes + b.successes == 0) | (a.failures + b.failures == 0)
+    share = np.where(alike, a.trials / (a.trials + b.trials), 0.5)
+    first, second = (part * (smallest_cell(studies) == 0) for part in (share, 1 - share))
+    return (
+        Trials(a.successes + first, a.trials + 2 * first),
+        Trials(b.successes + second, b.trials + 2 * second),
     )
-    return a, b
 
 
 def smallest_cell(studies: TwoArmTrials) -> Floats:
@@ -128,6 +135,11 @@ def measure_of(studies: Statistic, name: object) -> Measure:
     for measure in measures:
         if plain in (measure.name, measure.short):
             return measure
+    if isinstance(studies, Estimates):
+        raise InputError(
+            f"Estimates are pooled as they are, so leave out {option('measure')}. Give ratios as "
+            "logs, with the standard errors of those logs."
+        )
     raise InputError(
         f"{option('measure', name)} does not suit these data. Leave it out, or choose from "
         f"{', '.join(measure.name for measure in measures)}."

@@ -165,6 +165,13 @@ def finding(summary: Summary, studies: int) -> str:
     )
 
 
+def lone_study(pooling: Pooling, studies: int) -> tuple[str, ...]:
+    """A note if the data cannot say how much studies differ."""
+    if studies > 1 or "tau" not in pooling.hyper:
+        return ()
+    return ("One study cannot show how much studies differ: tau and I^2 come from the prior.",)
+
+
 def merged_rows(rows: int, studies: int) -> tuple[str, ...]:
     """A note if labels repeat, since two studies by one author are easily merged by mistake."""
     if rows == studies:
