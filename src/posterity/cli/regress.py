@@ -9,7 +9,10 @@ from posterity.cli.running import run
 from posterity.errors import InputError, option
 
 
-@click.command(short_help="Fit a linear regression from a formula.")
+@click.command(short_help="Fit a linear, logistic or Poisson regression from a formula.")
+@click.option("--family", metavar="NAME", help="normal, logistic or poisson.  [default: normal]")
+@options.column("--trials", "For logistic regression, what each count is out of.  [default: 1]")
+@options.column("--exposure", "For Poisson regression, each count's time or size.  [default: 1]")
 @click.option(
     "--prior",
     metavar="PRIOR",
@@ -66,6 +69,8 @@ def regress(named_formula: str | None, cv: bool, **flags: Any) -> None:
     if not paths:
         run("regress", **flags)
         return
+    if any([flags.pop("family") not in (None, "normal"), flags["trials"], flags["exposure"]]):
+        raise InputError(f"--{paths[0]} is for linear regression. Leave it out.")
     strengths = None if flags["strengths"] == "auto" else _numbers("strengths", flags["strengths"])
     flags |= {"strengths": strengths, "cv": cv, "level": None, "formula": flags["formula"] or ""}
     run(f"evidence_by_{paths[0][:-1]}", **flags)

@@ -108,6 +108,10 @@ class Products:
             return self.root
         return _householder(np.vstack([np.sqrt(self.weight) * self.mean, self.root]))
 
+    def as_repeats(self) -> Self:
+        """The same summary, if each weight is the number of times that its row occurs."""
+        return replace(self, count=self.weight, log_weights=0.0)
+
     def select(self, columns: Any) -> Self:
         """The summary of some of the columns, in the order given."""
         root = _householder(self.root[:, columns])
@@ -131,19 +135,23 @@ def triangular_root(rows: FloatArray) -> FloatArray:
         inverse = np.linalg.inv(root)
     except np.linalg.LinAlgError:
         return _householder(rows)
-    if not (inverse**2).sum(axis=1).max() < _MOST_INFLATION:
+    inflation = (inverse**2).sum(axis=1).max()
+    if not inflation < _MOST_INFLATION:
         return _householder(rows)
-    # The last column may be fitted almost exactly, so its residuals are computed, not inferred.
     inverse /= norms[:, None]
     scores = products[-1, :-1] @ inverse
-    residuals = rows @ np.append(-inverse @ scores, 1.0)
-    missed = (residuals @ rows)[:-1] @ inverse
-    length = np.sqrt(max(residuals @ residuals - missed @ missed, 0.0))
-    return np.block([[root * norms, (scores + missed)[:, None]], [0 * norms, length]])
+    left = products[-1, -1] - scores @ scores
+    if (
+        left * _MOST_INFLATION < inflation * products[-1, -1]
+    ):  # a close fit needs its residuals themselves
+        residuals = rows @ np.append(-inverse @ scores, 1.0)
+        missed = (residuals @ rows)[:-1] @ inverse
+        scores, left = scores + missed, max(residuals @ residuals - missed @ missed, 0.0)
+    return np.block([[root * norms, scores[:, None]], [0 * norms, np.sqrt(left)]])
 
 
 def _householder(rows: FloatArray) -> FloatArray:
-    piece = max(2048, 8 * rows.shape[1])  # short pieces stay in the cache
+    piece = max(2**18 // max(rows.shape[1], 1), 8 * rows.shape[1])  # short pieces stay in the cache
     if len(rows) > 2 * piece:
         rows = np.vstack([_householder(rows[i : i + piece]) for i in range(0, len(rows), piece)])
     root = np.asarray(np.linalg.qr(rows, mode="r"))

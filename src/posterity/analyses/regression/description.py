@@ -39,29 +39,36 @@ def hyper_table(hyper: Mapping[str, Distribution], level: float) -> Table:
     """The noise's sd and any other hyperparameter, by medians since means may be infinite."""
     shares = np.array([0.5, (1 - level) / 2, (1 + level) / 2])
     rows = {name: each.ppf(shares) for name, each in hyper.items() if not each.batch_shape}
-    rows = {"noise_sd": np.sqrt(rows.pop(NOISE)), **rows}
+    if NOISE in rows:
+        rows = {"noise_sd": np.sqrt(rows.pop(NOISE)), **rows}
     names = Column("name", np.array(list(rows), dtype=object), "label")
     values = map(Column, ("median", "low", "high"), np.array(list(rows.values())).T)
-    return Table("hyper", "Noise and hyperparameters", (names, *values))
+    title = "Noise and hyperparameters" if NOISE in hyper else "Hyperparameters"
+    return Table("hyper", title, (names, *values))
 
 
 def finding(design: Design, coefficients: Table, noise_sd: float | None, level: float) -> str:
     """Which coefficients have a clear sign, and the size of the noise."""
-    columns = {column.name: column.values[design.intercept :] for column in coefficients.columns}
     size = "the covariance given" if noise_sd is None else f"an sd of about {number(noise_sd)}"
     noise = f"The noise in {design.formula.response} has {size}."
+    return f"{signs(design, coefficients, level)} {noise}".strip()
+
+
+def signs(design: Design, coefficients: Table, level: float) -> str:
+    """Which coefficients have a clear sign."""
+    columns = {column.name: column.values[design.intercept :] for column in coefficients.columns}
     if not (count := len(columns["term"])):
-        return noise
+        return ""
     clear = np.flatnonzero((columns["low"] > 0) | (columns["high"] < 0))
     if not clear.size:
-        return f"No coefficient's {percent(level)} interval excludes zero. {noise}"
+        return f"No coefficient's {percent(level)} interval excludes zero."
     ends = np.sort(abs(np.array([columns["low"], columns["high"]])[:, clear]), axis=0)
     top = clear[np.argmax(ends[0] / ends[1])]
     low, high = number(columns["low"][top]), number(columns["high"][top])
     return (
         f"The {percent(level)} interval excludes zero for {clear.size:,} of "
         f"{plural(count, 'coefficient')}, most clearly for {columns['term'][top]} ({low} to "
-        f"{high}). {noise}"
+        f"{high})."
     )
 
 

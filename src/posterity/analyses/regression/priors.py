@@ -87,7 +87,7 @@ class Settings:
             return Noise(None, float(given.shape), float(given.scale))
         if isinstance(given, Batch):
             raise InputError(f"{option(NOISE)} must be a number, a matrix or one InverseGamma.")
-        return Noise(None if given is None else _number(given, NOISE, 1e280))
+        return Noise(None if given is None else one_number(given, NOISE, 1e280))
 
 
 @quiet
@@ -134,14 +134,14 @@ def _named(problem: Problem, noise: Noise, settings: Settings) -> Fit:
         return _relevance(problem, noise, settings.strength)
     spectrum, words = Spectrum.whitened(problem, "a g-prior"), "weights N(0, gσ²(X'X)⁻¹)"
     if name == "zs":
-        scale = 1.0 if settings.scale is None else _number(settings.scale, "scale", 1e10)
+        scale = 1.0 if settings.scale is None else one_number(settings.scale, "scale", 1e10)
         words += f", Zellner–Siow's g with scale {scale:g}"
         return named.integrated(spectrum, noise, zellner_siow(count, scale), "g", words)
     if name == "hyper-g":
         return named.integrated(spectrum, noise, hyper_g(), "g", f"{words}, hyper-g with a = 3")
     if settings.method == "ml2":
         return named.maximised(spectrum, noise, "g", f"{words}, g chosen by the evidence")
-    g = count if settings.g is None else _number(settings.g, "g")
+    g = count if settings.g is None else one_number(settings.g, "g")
     return named.fixed(spectrum, noise, 1 / g, f"{words}, g = {g:g}")
 
 
@@ -151,7 +151,7 @@ def _ridge(problem: Problem, noise: Noise, settings: Settings) -> Fit:
     columns = "standardised columns" if settings.standardize else "the columns as they are"
     words = f"ridge, weights N(0, σ²/strength) on {columns}"
     if settings.strength is not None:
-        strength = _number(settings.strength, "strength")
+        strength = one_number(settings.strength, "strength")
         return named.fixed(spectrum, noise, strength, f"{words}, strength {strength:g}")
     if settings.method == "ml2":
         return named.maximised(spectrum, noise, "strength", f"{words}, chosen by the evidence")
@@ -200,7 +200,8 @@ def _moderate(given: Any, name: str, largest: float) -> Floats:
     return values
 
 
-def _number(given: Any, name: str, largest: float = _EXTREME) -> float:
+def one_number(given: Any, name: str, largest: float = _EXTREME) -> float:
+    """An option as a single positive number of moderate size."""
     values = _moderate(given, name, largest)
     if values.ndim:
         raise InputError(f"{option(name)} has shape {values.shape}, but it must be one number.")

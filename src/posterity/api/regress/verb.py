@@ -1,12 +1,13 @@
-"""The call that fits a linear regression."""
+"""The call that fits a regression."""
 
+from functools import partial
 from typing import Any
 
 from posterity.analyses.regression.priors import Settings
 from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
-from posterity.errors import InputError
+from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level
 from posterity.tables import ReadOptions
 
@@ -17,6 +18,7 @@ def regress(
     *,
     x: object = None,
     y: object = None,
+    family: str = "normal",
     prior: object = "ridge",
     method: str = "full",
     strength: object = None,
@@ -26,17 +28,21 @@ def regress(
     noise_variance: object = None,
     scaled: bool = False,
     weights: object = None,
+    trials: object = None,
+    exposure: object = None,
     intercept: bool = True,
     level: float = 0.95,
     **read: Any,
 ) -> Regression:
-    """Fit a linear regression with normal noise.
+    """Fit a linear regression with normal noise, or a logistic or Poisson one.
 
     Args:
         data: A path, a data frame or a dict of columns.
         formula: Such as ``"log(y) ~ a * b + poly(x, 3)"``. It is never evaluated as Python.
         x: In place of `data`, a matrix with a row for each observation.
         y: In place of `formula`, the response.
+        family: "normal", or by Laplace's approximation "logistic" or "poisson". Those take the
+            priors "ridge" and "flat", a `Normal` and an `MvNormal`.
         prior: "ridge", "flat", "g", "zs" (Zellner–Siow), "hyper-g" or "ard" (a strength for each
             column). Or a `Normal`, `MvNormal`, `NormalInverseGamma`, or `Mixture` of normals and
             points, in the data's units. It covers the intercept only if it has an entry for it.
@@ -49,7 +55,10 @@ def regress(
         noise_variance: A known variance, a known covariance matrix of the rows, or an
             `InverseGamma` prior. By default p(σ²) ∝ 1/σ².
         scaled: Whether the sds in a prior given as a distribution are multiples of the noise's.
-        weights: A column or an array. A row's noise variance is σ² over its weight.
+        weights: A column or an array. A row's noise variance is σ² over its weight. In the other
+            families a weight is the number of times that its row counts.
+        trials: For logistic regression, a column or an array that the response is out of.
+        exposure: For Poisson regression, the time or size over which the response was counted.
         intercept: False removes the intercept, as "- 1" does in a formula.
         level: The probability in each reported interval.
         **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
@@ -65,5 +74,13 @@ def regress(
     covariance, noise_variance = Summary.split_noise(noise_variance)
     settings = Settings(prior, method, strength, g, scale, standardize, noise_variance, scaled)
     data, formula = (data if x is None else x), (formula if y is None else y)
-    rows = Observations.of(data, formula, weights, options, intercept=intercept)
-    return Regression(Summary.of(rows, covariance), settings, level)
+    read_rows = partial(Observations.of, data, formula, options=options, intercept=intercept)
+    if family != "normal":
+        from posterity.api.regress.generalised import regress_counts
+
+        sizes = {"weights": weights, "trials": trials, "exposure": exposure}
+        return regress_counts(read_rows, family, sizes, settings, level)
+    if trials is not None or exposure is not None:
+        name, needed = ("trials", "logistic") if exposure is None else ("exposure", "poisson")
+        raise InputError(f"{option(name)} needs {option('family', needed)}.")
+    return Regression(Summary.of(read_rows(weights), covariance), settings, level)

@@ -1,0 +1,1 @@
+"""Logistic and Poisson regression, by the posterior mode and Laplace's approximation."""

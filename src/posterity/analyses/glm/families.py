@@ -1,0 +1,132 @@
+"""The likelihoods of counts, as functions of a linear predictor η.
+
+Each row has a count y and a *size*: its number of trials, or its exposure.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from posterity.distributions.base import Distribution
+from posterity.distributions.binomial import Binomial
+from posterity.distributions.poisson import Poisson
+from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.special import (
+    deviance,
+    expit,
+    log_factorial_remainder,
+    log_multiset,
+)
+
+
+class Terms(NamedTuple):
+    """Each row's log likelihood less its constant, its slope in η, and minus its curvature."""
+
+    value: Floats
+    slope: Floats
+    curvature: Floats
+
+
+class Family(ABC):
+    """A likelihood with its canonical link.
+
+    Attributes:
+        size: The keyword that gives each row's size.
+        scale: What η is, in words.
+        inverse_link: The name of the transform from η to the mean for a size of one.
+        ratio: What the exponential of a weight is.
+        requirement: What makes a row valid, in words.
+    """
+
+    name: str
+    size: str
+    scale: str
+    inverse_link: str
+    ratio: str
+    requirement: str
+
+    @abstractmethod
+    def valid(self, y: Floats, size: Floats) -> Mask:
+        """Which rows are possible."""
+
+    @abstractmethod
+    def link(self, mean: float) -> float:
+        """The η that gives this mean for a size of one."""
+
+    @abstractmethod
+    def constant(self, y: Floats, size: Floats) -> Floats:
+        """The part of each row's log likelihood that does not depend on η."""
+
+    @abstractmethod
+    def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
+        """The rest, and its derivatives."""
+
+    @abstractmethod
+    def skew(self, eta: Floats) -> Floats:
+        """The third derivative over the second."""
+
+    @abstractmethod
+    def given(self, eta: Floats, size: Floats) -> Distribution:
+        """The distribution of a count."""
+
+
+class Logistic(Family):
+    """y ~ Binomial(size, expit(η))."""
+
+    name, size, scale = "logistic", "trials", "log odds"
+    inverse_link, ratio = "expit", "odds ratio"
+    requirement = "0 or 1, or a whole number of successes no greater than its trials"
+
+    def valid(self, y: Floats, size: Floats) -> Mask:
+        return (y >= 0) & (y <= size) & (y == np.floor(y)) & (size == np.floor(size))
+
+    def link(self, mean: float) -> float:
+        return float(special.logit(mean))
+
+    def constant(self, y: Floats, size: Floats) -> Floats:
+        return np.zeros(len(y)) if size.max() == 1 else log_multiset(size - y + 1, y)
+
+    def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
+        # In terms of the less likely outcome, so that nothing cancels far from zero.
+        odds, rare = np.exp(-abs(eta)), np.where(eta > 0, size - y, y)
+        chance = odds / (1 + odds)
+        slope = np.where(eta > 0, -1.0, 1.0) * (rare - size * chance)
+        return Terms(-rare * abs(eta) - size * np.log1p(odds), slope, size * chance / (1 + odds))
+
+    def skew(self, eta: Floats) -> Floats:
+        return 1 - 2 * expit(eta)
+
+    def given(self, eta: Floats, size: Floats) -> Distribution:
+        return Binomial._of(size, expit(eta))
+
+
+class PoissonCounts(Family):
+    """y ~ Poisson(size · exp(η))."""
+
+    name, size, scale = "poisson", "exposure", "log rate"
+    inverse_link, ratio = "exp", "rate ratio"
+    requirement = "a whole number of events, from zero up"
+
+    def valid(self, y: Floats, size: Floats) -> Mask:
+        return (y >= 0) & (y == np.floor(y))
+
+    def link(self, mean: float) -> float:
+        return float(np.log(mean))
+
+    def constant(self, y: Floats, size: Floats) -> Floats:
+        return -log_factorial_remainder(y)
+
+    def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
+        mean = size * np.exp(np.clip(eta, -600, 600))
+        return Terms(-deviance(y, mean), y - mean, mean)
+
+    def skew(self, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+    def given(self, eta: Floats, size: Floats) -> Distribution:
+        return Poisson._of(size * np.exp(np.clip(eta, -600, 600)))
+
+
+FAMILIES = {family.name: family for family in (Logistic(), PoissonCounts())}

@@ -1,0 +1,191 @@
+"""The log likelihood of a regression for counts, and its derivatives, a pass at a time.
+
+The parameters θ are the intercept at the columns' means, and the weights of standardised columns.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posterity.analyses.glm.families import Family, Terms
+from posterity.analyses.regression.problem import Problem
+from posterity.errors import InputError, option
+from posterity.formulas.design import Design
+from posterity.numerics.arrays import Floats
+from posterity.statistics.batches import Block, Source
+from posterity.statistics.products import Products
+
+_HELD_CELLS = 1 << 23  # smaller tables are read only once
+_PIECE_CELLS = 1 << 17
+
+
+class Expansion(NamedTuple):
+    """The log likelihood to second order about θ. `hessian` is minus the second derivative."""
+
+    theta: Floats
+    value: float
+    gradient: Floats
+    hessian: Floats
+
+
+class _Piece(NamedTuple):
+    """A few rows: their standardised columns, counts, sizes, and how often each row counts."""
+
+    z: Floats
+    y: Floats
+    size: Floats
+    weight: Floats
+
+
+class Likelihood:
+    """The rows of one or more sources, under a family.
+
+    Args:
+        sources: Each with whether its blocks' weights are sizes. If not, they count its rows.
+        products: The summary of all the rows, weighted by either.
+        earlier: Weighted least squares that stands in for rows which are no longer at hand.
+
+    Attributes:
+        to_weights: The matrix from θ to the intercept and the weights in the data's own units.
+        reach: The length of the longest standardised row.
+        repeats: Whether some rows count for more or less than one.
+        mean: The mean count for a size of one.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[tuple[Source, bool]],
+        design: Design,
+        products: Products,
+        family: Family,
+        earlier: Products | None = None,
+    ) -> None:
+        self.family, self.design, self.products, self._sources = family, design, products, sources
+        self.problem = Problem(products.as_repeats(), design)
+        first = self.first = int(design.intercept)
+        self._centre, self._scales = first * products.mean[:-1], self.problem.scales
+        self.to_weights = np.diag(np.append(np.ones(first), 1 / self._scales))
+        self.to_weights[:first, first:] = -self._centre / self._scales
+        self.repeats = products.weight != products.count and not all(sized for _, sized in sources)
+        self._earlier = None if earlier is None else self._standardised(earlier)
+        self._held: list[_Piece] | None = None
+        if products.count * (design.width + 4) <= _HELD_CELLS:
+            self._held = [piece for part in self._over(list) for piece in part]
+        surveys = np.array(self._over(self._survey))
+        self.constant, events, sizes = surveys[:, :3].sum(axis=0)
+        self.reach = float(np.sqrt(surveys[:, 3].max()))
+        self.mean = float(events / sizes if earlier is None else products.mean[-1])
+
+    def expand(self, theta: Floats) -> Expansion:
+        """One pass."""
+
+        def of_piece(piece: _Piece, _: Floats, terms: Terms) -> tuple[Any, ...]:
+            scaled = piece.z * np.sqrt(piece.weight * terms.curvature)[:, None]
+            slopes = (piece.weight * terms.slope) @ piece.z
+            return piece.weight @ terms.value, slopes, scaled.T @ scaled
+
+        value, gradient, hessian = self._sum(theta, of_piece)
+        if self._earlier is not None:
+            root, gaps = self._earlier[:, :-1], self._earlier @ np.append(-theta, 1.0)
+            value, gradient = value - gaps @ gaps / 2, gradient + gaps @ root
+            hessian = hessian + root.T @ root
+        return Expansion(theta, float(value + self.constant), gradient, hessian)
+
+    def departures(self, theta: Floats, root: Floats) -> tuple[Floats, float]:
+        """How far from normal the posterior is, given the root of its covariance at its mode.
+
+        The next terms of Laplace's expansion (Tierney and Kadane 1986) move the mean by root times
+        the vector, and change a typical variance by at most the share that is the number.
+        """
+
+        def of_piece(piece: _Piece, eta: Floats, terms: Terms) -> tuple[Any, ...]:
+            loadings = piece.z @ root
+            variances = np.vecdot(loadings, loadings)
+            leverage = piece.weight * terms.curvature * variances
+            return (leverage * self.family.skew(eta)) @ loadings, leverage @ variances
+
+        third, fourth = self._sum(theta, of_piece)
+        return -third / 2, float(fourth) / (2 * len(theta))
+
+    def pearson(self, theta: Floats) -> float:
+        """The sum of the squared residuals, each over its variance or, if that is less, one."""
+
+        def of_piece(piece: _Piece, _: Floats, terms: Terms) -> tuple[Any, ...]:
+            return (piece.weight @ (terms.slope**2 / np.maximum(terms.curvature, 1.0)),)
+
+        return float(self._sum(theta, of_piece)[0])
+
+    def _sum(self, theta: Floats, of_piece: Callable[..., tuple[Any, ...]]) -> list[Any]:
+        def total(pieces: Iterable[_Piece]) -> list[Any]:
+            def parts() -> Iterator[tuple[Any, ...]]:
+                for piece in pieces:
+                    eta = piece.z @ theta
+                    yield of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
+
+            return _added(parts())
+
+        return _added(iter(self._over(total)))
+
+    def _survey(self, pieces: Iterable[_Piece]) -> Floats:
+        totals = np.zeros(4)
+        for z, y, size, weight in pieces:
+            totals[:3] += np.array([self.family.constant(y, size), y, size]) @ weight
+            totals[3] = max(totals[3], np.vecdot(z, z).max())
+        return totals
+
+    def _over(self, consume: Callable[[Iterable[_Piece]], Any]) -> list[Any]:
+        """What `consume` makes of each source."""
+        if self._held is not None:
+            return [consume(self._held)]
+
+        def scan(source: Source, sized: bool) -> Any:
+            return source.scan(lambda blocks: consume(self._pieces(blocks, sized)))
+
+        return [scan(*source) for source in self._sources]
+
+    def _pieces(self, blocks: Iterator[Block], sized: bool) -> Iterator[_Piece]:
+        length = max(_PIECE_CELLS // len(self.to_weights), 1024)
+        for block in blocks:
+            ones = np.ones(len(block.y))
+            given = ones if block.weights is None else block.weights
+            size, weight = (given, ones) if sized else (ones, given)
+            self._require_valid(block, size, sized)
+            for rows in (slice(start, start + length) for start in range(0, len(ones), length)):
+                z = np.ones((len(ones[rows]), len(self.to_weights)), order="F")
+                np.subtract(block.x[rows], self._centre, out=z[:, self.first :])
+                z[:, self.first :] *= 1 / self._scales
+                yield _Piece(z, block.y[rows].copy(), size[rows], weight[rows])
+
+    def _require_valid(self, block: Block, size: Floats, sized: bool) -> None:
+        if not (valid := self.family.valid(block.y, size)).all():
+            row, family = int(valid.argmin()), self.family
+            beside = f", with {size[row]:g} for {family.size}" * sized
+            raise InputError(
+                f"The response {self.design.formula.response.inner!r} is {block.y[row]:g}"
+                f"{block.place(row)}{beside}, but {family.name} regression needs "
+                f"{family.requirement}. Correct that row, or see {option(family.size)} and "
+                f"{option('family')}."
+            )
+
+    def _standardised(self, earlier: Products) -> Floats:
+        """Rows (z, response) with the same products about zero."""
+        level = np.append(1.0, earlier.mean - np.append(self._centre, 0.0))
+        rows = np.vstack([np.sqrt(earlier.weight) * level, np.pad(earlier.root, ((0, 0), (1, 0)))])
+        rows[:, 1:-1] /= self._scales
+        return rows[:, 1 - self.first :]
+
+
+def working_products(family: Family, x: Floats, y: Floats, weight: Floats, eta: Floats) -> Products:
+    """The least-squares problem that matches these rows' likelihood to second order about η."""
+    terms = family.terms(eta, y, np.ones(len(y)))
+    curvature = np.maximum(terms.curvature, 1e-8)
+    rows = np.column_stack([x, eta + terms.slope / curvature])
+    return Products.of_rows(rows, weight * curvature)
+
+
+def _added(parts: Iterator[Sequence[Any]]) -> list[Any]:
+    total = list(next(parts))
+    for part in parts:
+        total = [a + b for a, b in zip(total, part, strict=True)]
+    return total

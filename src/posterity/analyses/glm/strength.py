@@ -1,0 +1,104 @@
+"""Integrating out the ridge strength, with a Laplace approximation at each of its nodes.
+
+With weights N(0, g) on p standardised columns, √(pg) is about the sd of the linear predictor. Its
+prior is half-normal. Separated data cannot bound it from above, so the half-Cauchy prior of linear
+regression would leave the weights without a mean.
+
+Source:
+    The nesting is that of Rue, Martino and Chopin (2009), JRSS B 71, 319–392.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.analyses.glm.laplace import Laplace, Prior, laplace
+from posterity.analyses.glm.likelihood import Expansion, Likelihood
+from posterity.distributions.base import Distribution
+from posterity.distributions.links import LOG
+from posterity.distributions.tabulated import Tabulated
+from posterity.errors import AccuracyError
+from posterity.numerics.arrays import Floats
+from posterity.numerics.peaks import highest_peak, locate
+
+SIGNAL_SD = 2.5
+_LADDER = np.arange(-60.0, 13.0)
+_WIDEST_STEP = 0.7
+_DROP = 10.0
+_MOST_NODES = 1_000
+_ROUGH, _FINE = 3.0, 1e-3  # tolerances for the modes, in sds
+
+
+class Strengths(NamedTuple):
+    """Nodes at equally spaced log g. Their weights add up to the evidence."""
+
+    log_g: Floats
+    nodes: list[Laplace]
+    log_weights: Floats
+
+    def distribution(self) -> Distribution:
+        """The posterior of the strength 1/g, which like its prior has no mean."""
+        from scipy.interpolate import CubicSpline
+
+        spline = CubicSpline(self.log_g, self.log_weights - self.log_weights.max())
+        return Tabulated(lambda z: np.asarray(spline(-z)), -self.log_g[::-1], LOG, 0.5)
+
+
+def integrate_strength(
+    likelihood: Likelihood, penalties: Floats, columns: int, start: Expansion
+) -> Strengths:
+    """Walk out from the peak in log g until the posterior is negligible on both sides."""
+    log_unit = np.log(SIGNAL_SD**2 / columns)
+
+    def log_prior(log_g: Floats | float) -> Floats:
+        t = log_g - log_unit
+        return np.asarray((t - np.exp(t) - np.log(2 * np.pi)) / 2)
+
+    def at(log_g: float, near: Expansion, tolerance: float) -> Laplace:
+        return laplace(likelihood, Prior.independent(penalties * np.exp(-log_g)), near, tolerance)
+
+    for tolerance in (_ROUGH, _FINE):
+        rough = _if_quadratic(start, penalties, log_prior)
+        peak = highest_peak(rough, log_unit + _LADDER)
+        centre = at(peak, start, tolerance)
+        start = centre.expansion
+    step = min(
+        locate(_if_quadratic(start, penalties, log_prior), log_unit + _LADDER).scale, _WIDEST_STEP
+    )
+    nodes, logs = {0: centre}, {0: centre.log_evidence + float(log_prior(peak))}
+    for side in (1, -1):
+        place = 0
+        while (drop := max(logs.values()) - logs[place]) < _DROP:
+            if len(nodes) > _MOST_NODES:
+                raise AccuracyError("The strength's posterior is too spread out to integrate.")
+            near, place = nodes[place].expansion, place + side
+            nodes[place] = at(peak + place * step, near, _FINE * np.exp(drop / 2))
+            logs[place] = nodes[place].log_evidence + float(log_prior(peak + place * step))
+    places = sorted(nodes)
+    log_weights = np.array([logs[place] for place in places]) + np.log(step)
+    return Strengths(peak + step * np.array(places), [nodes[p] for p in places], log_weights)
+
+
+def _if_quadratic(
+    near: Expansion, penalties: Floats, log_prior: Callable[[Floats], Floats]
+) -> Callable[[Floats], Floats]:
+    """The log posterior of log g, up to a constant, if the expansion held everywhere."""
+    hessian, pull = near.hessian, near.gradient + near.hessian @ near.theta
+    if not penalties[0]:  # integrate the flat intercept out
+        shares = hessian[1:, 0] / hessian[0, 0]
+        hessian, pull = (
+            hessian[1:, 1:] - np.outer(shares, hessian[0, 1:]),
+            pull[1:] - shares * pull[0],
+        )
+    sds = penalties[-len(pull) :] ** -0.5
+    values, vectors = np.linalg.eigh(hessian * np.outer(sds, sds))
+    values, scores = values.clip(0), (sds * pull) @ vectors
+
+    def log_density(log_g: Floats) -> Floats:
+        g = np.exp(log_g)[:, None]
+        # Measured from g = ∞, the fit's term keeps its digits however strong the data are.
+        fit = -np.where(values > 0, scores**2 / (values * (1 + g * values)), 0.0)
+        return np.asarray((fit - np.log1p(g * values)).sum(axis=1) / 2 + log_prior(log_g))
+
+    return log_density
