@@ -120,6 +120,11 @@ def test_averaged_model_agrees_between_its_two_routes():
             assert po.bf.ttest(X, y, **question).log_bf == pytest.approx(expected, abs=1e-6)
 
 
+def test_extreme_and_unbalanced_samples_have_a_posterior():
+    result = po.bf.ttest(mean=50, sd=1, n=200, mean2=0, sd2=1, n2=10**7, equal_var=False)
+    assert result.posterior.median() == pytest.approx(50, rel=0.02)
+
+
 def test_averaging_removes_false_effects():
     rng = np.random.default_rng(0)
     x, y = 4 * rng.normal(size=(10, 1000)), rng.normal(size=(100, 1000))

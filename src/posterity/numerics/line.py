@@ -16,6 +16,7 @@ from posterity.numerics.peaks import RowDensities
 _CYCLES_PER_STEP = 0.4
 _ROUGHNESS = 3e-7
 _END_WEIGHT = 1e-8
+_NEGLIGIBLE = 40.0
 _MAX_NODES = 1 << 18
 _CHUNK_ROWS = 384
 
@@ -45,31 +46,50 @@ def log_integrals(logs: RowDensities, low: Floats, high: Floats, step: Floats | 
         high: Likewise above.
         step: A first spacing of the nodes.
     """
-
-    def settle(rows: Indices, low: Floats, span: Floats, cells: Floats) -> Floats:
-        size = int(min(cells.max(), _MAX_NODES)) + 2
-        if size > _MAX_NODES:
-            raise AccuracyError("An integrand is too spread out or too rough to integrate.")
-        places, functionals = (_functionals if size < 512 else _functionals.__wrapped__)(size)
-        values = logs(rows, low[:, None] + span[:, None] * places)
-        top = values.max(axis=1)
-        values -= top[:, None]
-        sums = (np.exp(values, out=values) @ functionals).T
-        _, real, imaginary, first, last = sums / sums[0]
-        roughness = (real * real + imaginary * imaginary) ** (0.5 / _CYCLES_PER_STEP)
-        found = np.array(
-            [top + np.log(sums[0] * span / (size - 1)), roughness + 4 * (first + last)]
-        )
-        if not found[1].max() < _END_WEIGHT * 4:
-            before, after = first > _END_WEIGHT, last > _END_WEIGHT
-            rough = ~(roughness < _ROUGHNESS) & ~(first + last > 1e-4)
-            if (again := before | after | rough).any():
-                growth = 1 + 0.5 * before + 0.5 * after
-                wider = low - 0.5 * span * before, span * growth, size * growth * (1 + 0.5 * rough)
-                found[:, again] = settle(rows[again], *(array[again] for array in wider))
-        return found
-
-    span = high - low
-    rows, cells = np.arange(len(low)), span / step
-    found = in_chunks(lambda c: settle(rows[c], low[c], span[c], cells[c]).T, len(low), _CHUNK_ROWS)
+    rows, span = np.arange(len(low)), high - low
+    cells = span / step
+    found = in_chunks(
+        lambda c: _settle(logs, rows[c], low[c], span[c], cells[c]).T, len(low), _CHUNK_ROWS
+    )
     return Estimate(found[:, 0], float(found[:, 1].max()))
+
+
+def _settle(logs: RowDensities, rows: Indices, low: Floats, span: Floats, cells: Floats) -> Floats:
+    """The log integrals and their errors, shaped (2, rows)."""
+    size = int(min(cells.max(), _MAX_NODES)) + 2
+    if size > _MAX_NODES:
+        raise AccuracyError("An integrand is too spread out or too rough to integrate.")
+    if size * len(rows) > _MAX_NODES:
+        halves = np.array_split(np.arange(len(rows)), 2)
+        return np.hstack([_settle(logs, rows[h], low[h], span[h], cells[h]) for h in halves])
+    places, functionals = (_functionals if size < 512 else _functionals.__wrapped__)(size)
+    values = logs(rows, low[:, None] + span[:, None] * places)
+    top = values.max(axis=1)
+    values -= top[:, None]
+    sums = (np.exp(values) @ functionals).T
+    _, real, imaginary, first, last = sums / sums[0]
+    roughness = (real * real + imaginary * imaginary) ** (0.5 / _CYCLES_PER_STEP)
+    found = np.array([top + np.log(sums[0] * span / (size - 1)), roughness + 4 * (first + last)])
+    if found[1].max() < 4 * _END_WEIGHT:
+        return found
+    rounding = 1e-15 * abs(top)
+    before, after = first > _END_WEIGHT + rounding, last > _END_WEIGHT + rounding
+    rough = ~(roughness < _ROUGHNESS + rounding) & ~(first + last > 1e-4 + rounding)
+    if (again := before | after | rough).any():
+        start, stop = np.where(rough, _occupied(values), [[0], [1]])
+        start, stop = start - 0.5 * before, stop + 0.5 * after
+        cells = size * np.maximum((stop - start) * (1 + 0.5 * rough), 1)
+        moved = low + start * span, (stop - start) * span, cells
+        found[:, again] = _settle(logs, rows[again], *(array[again] for array in moved))
+    return found
+
+
+def _occupied(values: Floats) -> Floats:
+    """The part of (0, 1) that could hold mass, allowing for a peak hidden between two nodes."""
+    size = values.shape[1]
+    padded = np.pad(values, ((0, 0), (1, 1)), mode="edge")
+    left, right = padded[:, :-2], padded[:, 2:]
+    hidden = np.where(values >= np.maximum(left, right), values - np.minimum(left, right), 0)
+    held = ~(values + hidden < -_NEGLIGIBLE)
+    ends = np.array([held.argmax(axis=1) - 1, size - held[:, ::-1].argmax(axis=1)])
+    return np.asarray(np.clip(ends / (size - 1), 0, 1))

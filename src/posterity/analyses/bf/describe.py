@@ -32,7 +32,8 @@ def verdict(log_bf: float, null: str, alternative: str) -> str:
     order, sides = ("10", f"{alternative} against {null}")
     if log_bf < 0:
         order, sides = "01", f"{null} against {alternative}"
-    return f"BF{order} = {factor_words(abs(log_bf))}, {strength(np.array(log_bf))} evidence for {sides}"
+    word = strength(np.array(log_bf))
+    return f"BF{order} = {factor_words(abs(log_bf))}, {word} evidence for {sides}"
 
 
 def tally(log_bf: Floats, title: str, null: str, alternative: str) -> str:
@@ -40,8 +41,8 @@ def tally(log_bf: Floats, title: str, null: str, alternative: str) -> str:
     clear = strength(log_bf) != "weak"
     found, absent = int((clear & (log_bf > 0)).sum()), int((clear & (log_bf < 0)).sum())
     return (
-        f"Of {plural(log_bf.size, 'Bayesian ' + title)}, {found:,} gave at least moderate evidence "
-        f"for {alternative}, and {absent:,} for {null}."
+        f"A Bayesian {title} on {plural(log_bf.size, 'data set')} gave at least moderate evidence "
+        f"for {alternative} in {found:,}, and for {null} in {absent:,}."
     )
 
 

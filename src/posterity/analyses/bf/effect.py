@@ -109,6 +109,8 @@ class Integrated(Effect):
 
     prior: Prior
     link: Link = IDENTITY
+    table_kind: type[Tabulated] = Tabulated
+    rounding: float = 0.0  # in `log_ratio`, where that is a difference of far larger numbers
 
     @abstractmethod
     def log_ratio(self, rows: Indices, z: Floats) -> Floats:
@@ -144,6 +146,9 @@ class Integrated(Effect):
             end + way * sd * _INWARD for end, way in ((start, 1), (stop, -1)) if abs(end) < np.inf
         ]
         edges = first_edges(log_density, np.clip(np.hstack(marks), start, stop))
-        # Logs of 1e9 have no digits left at 1e-7.
+        # Logs of 1e9 have no digits left at 1e-7, nor has z where the peak is that narrow.
         size = abs(log_density(np.arange(len(tests)), edges).max(axis=1)).max()
-        return Tabulated.batch(log_density, edges, self.link, max(1e-7, 1e-14 * size))
+        size += 10 * (abs(edges[:, 0]) / np.ptp(edges, axis=1)).max()
+        return self.table_kind.batch(
+            log_density, edges, self.link, 1e-7 + 1e-14 * size + self.rounding
+        )

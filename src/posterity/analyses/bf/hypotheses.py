@@ -93,6 +93,7 @@ class Hypotheses:
     def claims(self, test: Test) -> tuple[str, str]:
         """The null and the alternative, in words."""
         name, (low, high) = test.effect.name, self.null_interval or (test.effect.null,) * 2
+        name = name.removeprefix("the ")
         if not name:
             return test.claims
         null = f"{low:g} < {name} < {high:g}" if self.null_interval else f"{name} = {low:g}"

@@ -36,7 +36,7 @@ def log_ratio(tests: T, delta: Floats) -> Floats:
 
     def around_peak(rows: Indices, y: Floats) -> Floats:
         move = np.expm1(y)
-        return k[rows, None] * (y - move) - 0.5 * peak_squared[rows, None] * move * move
+        return np.asarray(k[rows, None] * (y - move) - 0.5 * peak_squared[rows, None] * move**2)
 
     # The left tail falls only as exp(k·y), unless the peak is so narrow that it never gets there.
     reach = 6.4 * sd + 20 / k * (peak_squared < 60 + k) + 8 * sd * sd
@@ -76,7 +76,7 @@ class ScaleMixture:
             if side:
                 score = t * np.sqrt(spread * kept / precision * (df + 1) / (df + t * t * kept))
                 logs += StudentT._of(df + 1, 0, 1)._log_tail(side * score, False)
-            return logs
+            return np.asarray(logs)
 
         step, reach = min(0.47, 0.55 / (a + 0.5) ** 0.5), 6.2 / (a + 0.5) ** 0.5
         turn = np.log1p((1 + t * t) / (spread * (2 * a + 1)))

@@ -52,6 +52,7 @@ class StandardisedEffect(Integrated):
 
     def __init__(self, tests: T, prior: EffectPrior, samples: TwoSamples | None) -> None:
         self.tests, self.samples = tests, samples
+        self.rounding = samples.rounding if samples else 0.0
         self.prior, self._mixture = _prepared(prior)
 
     def _averaged(self, rows: Indices, given: Callable[[Indices, T], Estimate]) -> Estimate:

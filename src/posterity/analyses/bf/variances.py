@@ -27,6 +27,7 @@ class TwoSamples:
 
     def __init__(self, count: Floats, squares: Floats, gap: Floats, may_be_equal: bool) -> None:
         self.may_be_equal = may_be_equal
+        self.rounding = 1e-15 * float(count.max())
         total = squares[0] + squares[1]
         self._data = np.concatenate([count, squares / total, (gap / np.sqrt(total))[None]])
 
@@ -53,13 +54,13 @@ class TwoSamples:
                 values[chosen] += ratio.reshape(-1, width)
                 errors.append(error)
             equal[of_null, places] = values[:, -1]
-            return values[:, :-1] + SHARE_PRIOR * (v - 2 * np.logaddexp(0, v))
+            return np.asarray(values[:, :-1] + SHARE_PRIOR * (v - 2 * np.logaddexp(0, v)))
 
         totals, error = log_integrals(logs, *_range(data).repeat(2, axis=1))
         evidence = totals.reshape(count, 2).T - _LOG_BETA
         if self.may_be_equal:
             evidence = np.logaddexp(evidence, equal)
-        return Estimate(evidence[0] - evidence[1], 2 * error + max(errors))
+        return Estimate(evidence[0] - evidence[1], 2 * error + max(errors) + self.rounding)
 
 
 def _given_ratio(data: Floats, v: Floats) -> tuple[T, Floats]:

@@ -86,8 +86,8 @@ class Sampling:
     def score(self, data: Floats, x: Floats, steps: Floats) -> Floats:
         """The gradient of the data's log likelihood at one point."""
 
-        def slope(move: Floats) -> Floats:
-            return _difference([self.at(x + k * move).logpdf(data) for k in _OFFSETS]).sum()
+        def slope(move: Floats) -> float:
+            return float(_difference([self.at(x + k * move).logpdf(data) for k in _OFFSETS]).sum())
 
         return np.array([slope(move) / move.sum() for move in np.diag(steps)])
 

@@ -4,12 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
+    "contingency": "categories",
+    "correlation": "correlations",
+    "multinomial": "categories",
+    "proportion": "counts",
+    "proportions": "counts",
+    "rates": "counts",
     "ttest": "means",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api.bf.categories import contingency as contingency
+    from posterity.api.bf.categories import multinomial as multinomial
+    from posterity.api.bf.correlations import correlation as correlation
+    from posterity.api.bf.counts import proportion as proportion
+    from posterity.api.bf.counts import proportions as proportions
+    from posterity.api.bf.counts import rates as rates
     from posterity.api.bf.means import ttest as ttest
 
 

@@ -1,9 +1,10 @@
 """A test's data as a flat batch of statistics, from arrays or from a table."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from posterity.tables.request import ONE_GROUP
 _MOST_STEPS = 200
 _MOST_CELLS = 20_000_000
 
+_S = TypeVar("_S", bound=Statistic)
 History = Callable[[], tuple[Floats, Any]]
 
 
@@ -105,7 +107,7 @@ def _cells(table: Reduced, keys: list[str]) -> tuple[list[NDArray[Any]], Indices
     return levels, cells
 
 
-def running(rows: Statistic, cells: Indices, shape: tuple[int, ...]) -> tuple[Floats, Statistic]:
+def running(rows: _S, cells: Indices, shape: tuple[int, ...]) -> tuple[Floats, _S]:
     """The statistics of each cell after every row, or after evenly spaced numbers of rows."""
     count, size = len(cells), int(np.prod(shape))
     stops = np.unique(np.ceil(np.linspace(0, count, _MOST_STEPS + 1)[1:]))
@@ -116,12 +118,28 @@ def running(rows: Statistic, cells: Indices, shape: tuple[int, ...]) -> tuple[Fl
     return stops, type(rows)(**{k: np.reshape(v, (-1, *shape)) for k, v in stacked.items()})
 
 
-def require_two(cells: Cells, key: str = "by") -> tuple[str, str]:
-    """The labels of the two groups that a test compares."""
-    labels = [str(label) for label in cells.levels[0]]
+def mapped(cells: Cells, convert: Callable[[Any], Any]) -> Cells:
+    """The same data, with their statistics in another form."""
+
+    def history(source: History) -> tuple[Floats, Any]:
+        rows, statistics = source()
+        return rows, convert(statistics)
+
+    converted = partial(history, cells.history) if cells.history else None
+    return replace(cells, statistics=convert(cells.statistics), history=converted)
+
+
+def noted(cells: Cells, note: str) -> Cells:
+    """The same data, with one more note."""
+    return replace(cells, notes=(*cells.notes, note))
+
+
+def in_order(cells: Cells, relation: str = "minus") -> Cells:
+    """Require that `by` gave two groups, and note which comes first."""
+    labels = [repr(str(label)) for label in cells.levels[0][:5]]
     if len(labels) != 2:
         raise InputError(
-            f"{option(key)} must give two groups, but it gives {len(labels):,}: "
-            f"{', '.join(map(repr, labels[:5])):.200}{', ...' * (len(labels) > 5)}. Keep two of them."
+            f"{option('by')} must give two groups, but it gives {len(cells.levels[0]):,}, such as "
+            f"{', '.join(labels):.200}. Keep two of them."
         )
-    return labels[0], labels[1]
+    return noted(cells, f"The effect is {labels[0]} {relation} {labels[1]}.")

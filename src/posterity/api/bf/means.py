@@ -68,7 +68,7 @@ def ttest(
 
     Example:
         >>> print(f"{ttest(t=2.5, n=30).bf:.2f}")
-        2.70
+        2.71
     """
     settings, belief = Settings.of(alternative, options), effect_prior(prior, scale)
     if equal_var not in (None, True, False):
@@ -79,6 +79,10 @@ def ttest(
             f"Give one of: {option('x')}; {option('t')} with {option('n')}; or {option('mean')} "
             f"with {option('sd')} and {option('n')}."
         )
+    if x is None and (settings.has_rows or by is not None or y is not None):
+        raise InputError(f"Name the measurements with {option('x')}, or give only statistics.")
+    if subject is not None and not (paired and by is not None):
+        raise InputError(f"{option('subject')} needs {option('paired', True)} and {option('by')}.")
     if paired and (n2 is not None or (x is not None and y is None and by is None)):
         raise InputError("A paired test needs both measurements, or the statistics of their gaps.")
     if t is not None:
@@ -88,7 +92,7 @@ def ttest(
         return Tested(partial(_of_t, _title(n2 is not None, paired), belief), cells, settings)
     if mean is not None:
         cells = _reported_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
-    elif settings.data is not None or settings.within is not None or by is not None:
+    elif settings.has_rows or by is not None:
         cells = measurements.from_table(settings, x, y, by, subject, paired)
     elif paired:
         cells = measurements.differences(x, y)
@@ -116,7 +120,8 @@ def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
     if n2 is not None:
         sizes["n2"] = whole_number(n2, "n2", 1)
     shape, flat = flat_arguments(t=values, **sizes)
-    require(sum(flat[1:]) > len(sizes), "n + n2", np.sum(flat[1:], axis=0), "at least 3")
+    total = np.sum(flat[1:], axis=0).reshape(shape)
+    require(total > len(sizes), "n + n2", total, "at least 3")
     return given(flat, shape)
 
 
@@ -128,7 +133,7 @@ def _of_t(title: str, prior: EffectPrior, reported: list[Floats]) -> Test:
 
 def _reported_moments(**arguments: Any) -> Cells:
     second = any(arguments[name] is not None for name in ("mean2", "sd2", "n2"))
-    fields = {}
+    fields: dict[str, Floats] = {}
     for suffix in ("", "2")[: 1 + second]:
         named = {name: arguments[name + suffix] for name in ("mean", "sd", "n")}
         if any(value is None for value in named.values()):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from posterity.api.bf.cells import Cells, History, read, require_two, running
+from posterity.api.bf.cells import Cells, History, in_order, mapped, read, running
 from posterity.api.bf.settings import Settings
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, common_shape, require
@@ -71,7 +71,7 @@ def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0
     fields = np.empty((3, *shape, len(arrays)))
     for k, rows in enumerate(arrays):
         fields[0, ..., k], fields[1, ..., k], gaps = centred(rows)
-        fields[2, ..., k] = np.vecdot(gaps, gaps, axis=0)
+        fields[2, ..., k] = np.vecdot(gaps.T, gaps.T).T
     count, mean, squares = fields.reshape(3, -1, len(arrays))
     squares[squares < count * (_ROUNDING * (abs(mean) + blur)) ** 2] = 0
     rows_read, rows_used = len(count) * sum(map(len, arrays)), int(count.sum())
@@ -111,11 +111,10 @@ def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired
     if paired and by is not None:
         return _matched(settings, x, by, subject)
     if by is not None:
-        cells = read(settings, Moments, {"value": x}, by=by)
-        return _with_order(cells, *require_two(cells))
+        return in_order(read(settings, Moments, {"value": x}, by=by))
     if paired:
-        return _mapped(read(settings, Pairs, {"value": x, "covariate": y}), _gaps_of_pairs)
-    first = _mapped(read(settings, Moments, {"value": x}), lambda moments: moments[:, None])
+        return mapped(read(settings, Pairs, {"value": x, "covariate": y}), _gaps_of_pairs)
+    first = mapped(read(settings, Moments, {"value": x}), lambda moments: moments[:, None])
     if y is None:
         return first
     second = read(settings, Moments, {"value": y})
@@ -137,27 +136,14 @@ def _gaps_of_pairs(pairs: Pairs) -> Moments:
     return Moments(gaps.count, gaps.y, gaps.yy)[:, None]
 
 
-def _mapped(cells: Cells, convert: Any) -> Cells:
-    def history() -> tuple[Floats, Any]:
-        assert cells.history is not None
-        rows, statistics = cells.history()
-        return rows, convert(statistics)
-
-    return replace(cells, statistics=convert(cells.statistics), history=history)
-
-
-def _with_order(cells: Cells, first: str, second: str) -> Cells:
-    return replace(cells, notes=(*cells.notes, f"The effect is {first!r} minus {second!r}."))
-
-
 def _matched(settings: Settings, x: Any, by: Any, subject: Any) -> Cells:
     """Differences within subjects, from a table with a row for each subject and condition."""
     if subject is None:
         raise InputError(
             f"A paired test with {option('by')} needs {option('subject')} to pair rows."
         )
-    cells = read(settings, Moments, {"value": x}, by=by, subject=subject)
-    order, count = require_two(cells), cells.statistics.count
+    cells = in_order(read(settings, Moments, {"value": x}, by=by, subject=subject))
+    count = cells.statistics.count
     if (count > 1).any():
         repeated = str(cells.levels[1][np.nonzero(count > 1)[2][0]])
         raise InputError(f"Subject {repeated!r} has several rows in one condition. Average them.")
@@ -166,7 +152,6 @@ def _matched(settings: Settings, x: Any, by: Any, subject: Any) -> Cells:
     used, notes = 2 * gaps.rows_used, cells.notes
     if used < cells.rows_used:
         notes += (f"Rows without a partner were left out: {cells.rows_used - used:,}.",)
-    matched = replace(
+    return replace(
         cells, statistics=gaps.statistics, rows_used=used, notes=notes, history=gaps.history
     )
-    return _with_order(matched, *order)

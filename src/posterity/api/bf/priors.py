@@ -38,7 +38,7 @@ def checked_prior(prior: Any, scale: Any, kinds: tuple[type, ...], example: str)
             "The prior on the tested effect is improper, so the Bayes factor is undefined. "
             f"A proper prior is needed, such as '{example}'."
         )
-    if not isinstance(prior, kinds) or getattr(prior, "batch_shape", ()):
+    if not isinstance(prior, kinds) or getattr(prior, "batch_shape", None) != ():
         raise InputError(f"{option('prior')} must be one distribution, such as '{example}'.")
     return prior
 

@@ -52,6 +52,11 @@ class Settings:
     sequential: bool
     reading: ReadOptions
 
+    @property
+    def has_rows(self) -> bool:
+        """Whether the data are rows to be grouped, whatever the other arguments are."""
+        return self.data is not None or self.within is not None
+
     @classmethod
     def of(cls, alternative: str, options: Options) -> "Settings":
         """From a test's keywords."""
@@ -66,23 +71,25 @@ class Settings:
             Hypotheses.checked(alternative, given.get("null_interval")),
             given.get("data"),
             given.get("within"),
-            one_positive(given["prior_odds"], "prior_odds") if "prior_odds" in given else 1.0,
+            one_positive(given["prior_odds"], "prior_odds", any_size=True)
+            if "prior_odds" in given
+            else 1.0,
             as_level(given.get("level", 0.95)),
             bool(given.get("sequential")),
             ReadOptions(**reading) if reading else _PLAIN_READING,
         )
 
 
-def one_positive(value: Any, name: str) -> float:
+def one_positive(value: Any, name: str, *, any_size: bool = False) -> float:
     """A prior's setting, which must be one ordinary positive number."""
     if np.ndim(value):
-        raise InputError(f"{option(name)} must be one number. For several widths, use by_width().")
-    if name != "prior_odds" and value in (0, np.inf):
+        raise InputError(f"{option(name)} must be one number.")
+    if not any_size and value in (0, np.inf):
         raise InputError(
             f"{option(name, value)} makes the prior on the tested effect improper or a single "
             "point, so the Bayes factor is undefined. Give a proper prior."
         )
     number = float(as_positive(value, name))
-    if name != "prior_odds" and not 1e-8 <= number <= 1e12:
+    if not any_size and not 1e-8 <= number <= 1e12:
         raise InputError(f"{option(name, value)} is too extreme. Give a value from 1e-8 to 1e12.")
     return number
