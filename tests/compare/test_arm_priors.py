@@ -60,7 +60,16 @@ def test_a_prior_from_borrow_follows_the_units():
             mean=offset + unit * np.array([10.5, 11]),
             sd=2 * unit,
             n=[12, 40],
-            prior={0: po.borrow(history).prior},
+            prior={0: po.borrow(history)},
         )
         answers.append(r.prob_best)
     assert_allclose(*answers, atol=2e-3)
+
+
+@pytest.mark.parametrize("n", [3, 12, 10**9])
+def test_a_hierarchy_of_means_serves_as_it_is(n):
+    history = po.shrink(mean=[9, 10, 11, 10], sd=2, n=30).new_group
+    r = po.compare(mean=[10.5, 11], sd=2, n=n, control_prior=history)
+    low, high = r.table()[["difference_low", "difference_high"]].iloc[1]
+    assert low < 0.5 < high
+    assert r.prob_greater(1, 0) == pytest.approx(r.prob_best[1], abs=1e-6)

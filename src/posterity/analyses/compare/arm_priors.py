@@ -5,17 +5,17 @@ from collections.abc import Mapping
 import numpy as np
 
 from posterity.distributions.base import Distribution
-from posterity.distributions.continuous import Continuous
+from posterity.distributions.continuous import Continuous, rows_of
+from posterity.distributions.expectation import is_smooth
+from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
-from posterity.distributions.normal import Normal
+from posterity.distributions.tabulated import Tabulated
 from posterity.errors import InputError, option
-from posterity.families.normal_mean import NORMAL_MEAN
-from posterity.numerics.arrays import Floats, quiet
-from posterity.statistics import Estimates
+from posterity.numerics.arrays import Floats, Indices, quiet
 
-_NEGLIGIBLE_LOG = 25.0
-_CLIMBS = 200
-_MOST_COMPONENTS = 5_000_000
+_MOST_ARMS = 20_000
+_REACH = 9.0
+_EDGE_SHARES = np.linspace(0, 1, 13)
 
 
 @quiet
@@ -37,70 +37,49 @@ def with_arms_replaced(grid: Continuous, columns: Mapping[int, Continuous]) -> C
 def informed_mean(
     prior: Distribution, estimate: Floats, se: Floats, df: Floats, origin: Floats | float
 ) -> Continuous:
-    """The posterior of a mean less `origin`, under a normal prior or a mixture of them.
+    """The posterior of a mean less `origin`: the prior times the likelihood, tabulated.
 
-    With a flat prior on the log variance, the likelihood is a Student t: a normal with variance
-    se² / λ, where λ ~ Gamma(df/2, df/2). Each λ is conjugate, and log λ is integrated by the
-    trapezoid rule.
+    With a flat prior on the log variance, that likelihood is a Student t about the estimate.
     """
-    mixture = _as_mixture(prior)
-    normals, *others = mixture._blocks
-    if others or not isinstance(normals, Normal):
+    _check(prior, estimate.shape)
+    priors = prior._broadcast(estimate.shape)._flat
+    assert isinstance(priors, Continuous)
+    centre, se, df, origin = (
+        np.broadcast_to(values, estimate.shape).reshape(-1, 1)
+        for values in (estimate - origin, se, df, origin)
+    )
+
+    def log_density(rows: Indices, z: Floats) -> Floats:
+        square, freedom = ((z - centre[rows]) / se[rows]) ** 2, df[rows]
+        fall = np.where(freedom < np.inf, (freedom + 1) * np.log1p(square / freedom), square)
+        return rows_of(priors, rows)._link_logpdf((z + origin[rows]).T).T - fall / 2
+
+    # The likelihood's panels widen outward until they span the prior's too.
+    own = priors._edges() - origin
+    scores = (own - centre) / se
+    first = np.arcsinh(np.minimum(scores[:, :1], -_REACH))
+    last = np.arcsinh(np.maximum(scores[:, -1:], _REACH))
+    spanning = centre + se * np.sinh(first + (last - first) * _EDGE_SHARES)
+    edges = np.sort(np.concatenate([own, spanning], axis=1))
+    edges += np.cumsum(1e-6 * se + 1e-15 * abs(edges), axis=1)  # no panel may be empty
+    table = Tabulated.batch(log_density, edges, IDENTITY)
+    return table._take(np.arange(estimate.size).reshape(estimate.shape))
+
+
+def _check(prior: Distribution, shape: tuple[int, ...]) -> None:
+    prior._require_proper()
+    if not is_smooth(prior) or any(np.isfinite(end).any() for end in prior._support()):
         raise InputError(
-            f"For a mean, {option('prior')} takes a Normal or a mixture of them, such as "
-            f"'normal(10, 2)'. A prior on the lift belongs in {option('past')}."
+            f"For a mean, {option('prior')} takes a Normal, a StudentT or a mixture of them, such "
+            f"as 'normal(10, 2)'. A prior on the lift belongs in {option('past')}."
         )
-    if prior.batch_shape not in ((), estimate.shape[1:], estimate.shape):
+    if prior.batch_shape not in ((), shape[1:], shape):
         raise InputError(f"Give {option('prior')} one distribution, or one for each arm.")
-    # Axes: rows, arms, components of the prior, nodes.
-    y, se, df, shift = (np.asarray(x)[..., None, None] for x in (estimate, se, df, origin))
-    loc, sd = normals.loc[..., None], normals.sd[..., None]
-    log_precision, log_weights = _nodes((loc - y) / se, sd / se, df)
-    update = NORMAL_MEAN.update(
-        Normal._of(loc - shift, sd), Estimates(y - shift, se * np.exp(-log_precision / 2))
-    )
-    log_weights = log_weights + mixture.log_weights[..., None] + update.log_evidence
-    means, sds, log_weights = (
-        np.broadcast_to(values, log_weights.shape).reshape(*estimate.shape, -1)
-        for values in (update.posterior.loc, update.posterior.sd, log_weights)
-    )
-    return Mixture._of([Normal._of(means, sds)], log_weights)
+    if np.prod(shape) > _MOST_ARMS:
+        raise InputError(f"With a prior on means, a call takes {_MOST_ARMS:,} arms. Split it.")
 
 
 def _as_mixture(distribution: Distribution) -> Mixture:
     if isinstance(distribution, Mixture):
         return Mixture._of(distribution._blocks, distribution.log_weights)
     return Mixture._of([distribution[..., None]], np.zeros(1))
-
-
-def _nodes(gap: Floats, sd: Floats, df: Floats) -> tuple[Floats, Floats]:
-    """Nodes in log λ and their prior log weights, for a prior `gap` and `sd` in standard errors."""
-    if np.isinf(df).all():
-        return np.zeros(1), np.zeros(1)
-    low, high = _peaks(gap, sd, df)
-    # The Gamma's log density falls by df/2 (e^u - 1 - u) at u from its peak.
-    fall = 2 * _NEGLIGIBLE_LOG / df
-    low, high = low - np.sqrt(2 * fall) - fall, high + np.log1p(np.sqrt(2 * fall) + fall)
-    count = int(np.ceil(((high - low) * np.sqrt(df / 2 + 3) / 0.9).max())) + 1
-    if count * low.size > _MOST_COMPONENTS:
-        raise InputError(
-            f"That is too many arms for a prior on a mean. Split the call, or give "
-            f"{option('estimate')} and {option('se')}."
-        )
-    nodes = low + (high - low) * np.linspace(0, 1, count)
-    return nodes, df / 2 * (nodes - np.expm1(nodes)) + np.log(high - low)
-
-
-def _peaks(gap: Floats, sd: Floats, df: Floats) -> tuple[Floats, Floats]:
-    """The lowest and the highest peak of log λ that matter, by EM from each extreme.
-
-    There are two if a conflict can be blamed either on the prior or on a far larger variance.
-    """
-    precision = np.stack(np.broadcast_arrays((df + 1) / (df + gap**2 + sd**2), 1 + 1 / df))
-    for _ in range(_CLIMBS):
-        to_prior = 1 / (1 + precision * sd**2)
-        precision = (df + 1) / (df + (to_prior * gap) ** 2 + to_prior * sd**2)
-    peaks, variance = np.log(precision), sd**2 + 1 / precision
-    heights = df * (peaks - np.expm1(peaks)) - np.log(variance) - gap**2 / variance
-    low, high = np.where(heights < heights[::-1] - 2 * _NEGLIGIBLE_LOG, peaks[::-1], peaks)
-    return low, high

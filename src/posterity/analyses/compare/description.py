@@ -10,6 +10,7 @@ from posterity.analyses.compare.tables import Tables
 from posterity.analyses.decision import DECISION_WORDS
 from posterity.render.description import Column, Description, Table, plain_value
 
+_TABULATION = 1e-7  # the accuracy of a posterior that a prior leaves without a closed form
 _SHRUNK = "Each arm's mean and interval use its own data alone; all comparisons are shrunk."
 _SEVERAL_SHRUNK = (
     "Each challenger is shrunk on its own against the control, so P(best) and the expected loss "
@@ -79,7 +80,9 @@ def _error(main: Tables) -> float:
     if comparison.shrunk is not None:
         return comparison.shrunk.error
     against = 0.0 if comparison.control is None else comparison.contrasts.error
-    return max(comparison.ranking.error, against)
+    metric = comparison.metric
+    tabulated = _TABULATION if metric.prior is not None or metric.own_priors else 0.0
+    return max(comparison.ranking.error, against) + tabulated
 
 
 def _cautions(main: Tables, metrics: Mapping[str, Tables]) -> list[str]:

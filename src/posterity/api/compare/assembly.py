@@ -12,7 +12,7 @@ from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, Ratio
 from posterity.analyses.compare.metric import Doubt, Metric, OwnPrior
 from posterity.analyses.decision import Rule
 from posterity.api.compare.reading import Grid
-from posterity.api.compare.settings import priors, shares
+from posterity.api.compare.settings import priors, shares, unwrapped
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
@@ -66,7 +66,7 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     control = _control(layout, metric.usable, question, notes)
     if control is not None and question.control_prior is not None:
         others = (own for own in metric.own_priors if own.arm != control)
-        borrowed = OwnPrior(control, layout.arms[control], question.control_prior)
+        borrowed = OwnPrior(control, layout.arms[control], unwrapped(question.control_prior))
         metric = replace(metric, own_priors=(*others, borrowed))
     metric.posterior  # noqa: B018  (so that a bad prior fails here)
     doubts = _checks(grid, metric, question, notes)
@@ -87,7 +87,7 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
 def _left_out(grid: Grid) -> list[str]:
     """Exports often leave a cell empty for a user who did nothing, which changes the question."""
     share = 1 - grid.reduced.rows_used / grid.reduced.rows_read
-    if share < _MANY_LEFT_OUT:
+    if share < _MANY_LEFT_OUT or grid.reduced.rows_used <= grid.layout.observed.sum():
         return []
     return [
         f"Only {percent(1 - share)} of the rows are compared. If an empty cell means zero, as for "

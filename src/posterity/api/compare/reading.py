@@ -78,7 +78,8 @@ def read_grid(
         grid = _by_rows(reduced, key)
 
     counts = reduced.statistics
-    many_rows = reduced.rows_used >= FEWEST_ROWS_FOR_SPREAD * len(grid.layout.arms)
+    repeats = reduced.rows_used - counts.batch_shape[0]
+    many_rows = repeats >= (FEWEST_ROWS_FOR_SPREAD - 1) * len(grid.layout.arms)
     if not (many_rows and isinstance(counts, Trials | Events)):
         return grid
     if isinstance(counts, Trials) and counts.trials.sum() <= reduced.rows_used:

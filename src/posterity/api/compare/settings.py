@@ -134,9 +134,16 @@ def priors(prior: object, layout: Layout) -> tuple[object, tuple[OwnPrior, ...]]
         items = (item.partition("=") for item in prior.split(";") if item.strip())
         prior = {label.strip(): text.strip() for label, _, text in items}
     if not isinstance(prior, Mapping):
-        return prior, ()
-    own = {position_of(label, layout.arms, "arm"): given for label, given in prior.items()}
+        return unwrapped(prior), ()
+    own = {
+        position_of(label, layout.arms, "arm"): unwrapped(given) for label, given in prior.items()
+    }
     return None, tuple(OwnPrior(arm, layout.arms[arm], given) for arm, given in own.items())
+
+
+def unwrapped(prior: object) -> object:
+    """The prior itself, if it came as the result of `borrow`."""
+    return getattr(prior, "prior", prior) if hasattr(prior, "ess") else prior
 
 
 def past_prior(past: object) -> tuple[Distribution, str]:
