@@ -96,3 +96,8 @@ def test_faults_name_the_column(terms, message):
 def test_a_column_of_ids_is_refused():
     with pytest.raises(po.InputError, match="'id' has more than 1,000 different labels"):
         po.regress({"id": [f"r{i}" for i in range(2000)], "y": np.arange(2000)}, "y ~ .")
+
+
+def test_levels_that_look_alike_are_pointed_out():
+    r = po.regress({"g": ["VC", "vc", "OJ", "VC", "OJ"], "y": [1, 2, 4, 3, 5]}, "y ~ g")
+    assert "'g' has both 'VC' and 'vc'" in r.describe().notes[0]

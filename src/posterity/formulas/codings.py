@@ -1,5 +1,6 @@
 """How one variable becomes columns: numbers, polynomials and factors."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,6 +60,16 @@ class Factor:
         """Helmert's contrasts (levels, levels − 1), which are orthonormal and sum to zero."""
         level, step = np.ogrid[: len(self.levels), 1 : len(self.levels)]
         return np.asarray((step * (level == step) - (level < step)) / np.sqrt(step * (step + 1)))
+
+    @property
+    def lookalikes(self) -> tuple[str, str] | None:
+        """Two levels that differ only in case, spacing, a full stop or Unicode's form."""
+        seen: dict[str, str] = {}
+        for level in self.levels:
+            key = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+            if seen.setdefault(key, level) != level:
+                return seen[key], level
+        return None
 
     def codes(self, labels: Labels, place: Place) -> Indices:
         """The position of each row's level. A level that the fit never saw is an error."""

@@ -79,7 +79,12 @@ def coding_notes(design: Design) -> tuple[str, ...]:
         > design.width,
         "The columns of poly are orthonormal; raw=True gives powers.": bool(design.polynomials),
     }
-    return tuple(note for note, applies in notes.items() if applies)
+    doubts = (
+        f"{name!r} has both {pair[0]!r} and {pair[1]!r}, which count as different levels."
+        for name, factor in design.factors.items()
+        if (pair := factor.lookalikes)
+    )
+    return (*doubts, *(note for note, applies in notes.items() if applies))
 
 
 def likelihood(design: Design, noise: str) -> str:

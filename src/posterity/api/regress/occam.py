@@ -17,6 +17,7 @@ from posterity.formulas.parser import HIGHEST_DEGREE
 from posterity.formulas.terms import Variable
 from posterity.numerics.arrays import Floats, as_positive
 from posterity.render.description import Column, Description
+from posterity.render.words import number
 from posterity.statistics.batches import Block
 from posterity.tables import ReadOptions
 
@@ -56,11 +57,11 @@ class Path(Selection):
             columns[0] = replace(columns[0], kind="count")
             columns += [Column("log_likelihood", self.log_likelihood)]
             columns += [Column(name, self._columns[name]) for name in ("bic", "aic")]
-        finding = f"The evidence favours {self._setting} {self.best:g}."
+        finding = f"The evidence favours {self._setting} {number(self.best)}."
         if self.loo is not None:
             rmse = np.array([scores.rmse for scores in self._left_out])
             columns += [Column("loo", self.loo), Column("loo_rmse", rmse)]
-            finding += f" Leave-one-out favours {self.models[self.loo.argmax()]:g}."
+            finding += f" Leave-one-out favours {number(self.models[self.loo.argmax()])}."
         title = f"By {self._setting}; higher scores are better"
         return replace(
             weighed,
