@@ -8,14 +8,13 @@ import numpy as np
 
 from posterity.analyses.borrowing.compact import CLOSE_ENOUGH, MOST_COMPONENTS, Compact, Target
 from posterity.analyses.borrowing.prior import as_text, robustified
-from posterity.analyses.borrowing.worth import information_worth, moment_worth
+from posterity.analyses.borrowing.worth import effective_worth
 from posterity.analyses.shrink import parameter_table
 from posterity.api.fitted import fit_of
 from posterity.api.result import Result
 from posterity.api.shrink import Shrinkage
 from posterity.distributions.base import Distribution
 from posterity.distributions.expectation import is_smooth
-from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError, option
 from posterity.families.priors import parse_distribution
 from posterity.families.pseudo_data import COUNTS, MEANS, RATES, PseudoData, pseudo_data_for
@@ -80,7 +79,6 @@ class Borrowed(Result):
         informative: The mixture without its vague component.
         distance: The largest gap between that mixture's distribution function and history's.
         ess: The effective sample size of `prior`, in `unit`.
-        ess_method: "information", or "moments" where that does not exist.
         unit: What the sample size counts.
     """
 
@@ -101,7 +99,7 @@ class Borrowed(Result):
         if not (is_smooth(history) and (target := Target(history, kind)).has_spread):
             raise InputError(
                 "A new group's distribution has a point mass, which no density can stand for. "
-                f"Use {option('method', 'full')}, without {option('null')}."
+                f"Fit the groups with {option('method', 'full')} and no null."
             )
         self._compact = _chosen(target, kind, components)
         unit_sd = unit_sd or _own_sd(self._fit)
@@ -112,12 +110,8 @@ class Borrowed(Result):
         self.informative: Distribution = parse_distribution(as_text(self._compact, kind))
         self.distance = target.distance(self.informative)
         self.unit, self._per_unit = _unit(kind, unit_sd, self._fit)
-        self.ess, self.ess_method = self._size(self._mixture)
-
-    def _size(self, mixture: Compact) -> tuple[float, str]:
-        if np.isfinite(worth := information_worth(mixture, self._kind)):
-            return worth * self._per_unit, "information"
-        return moment_worth(mixture, self._kind) * self._per_unit, "moments"
+        worth, self._is_central = effective_worth(self._mixture, kind)
+        self.ess = worth * self._per_unit
 
     def _component_table(self) -> Table:
         means, worths, weights = self._mixture
@@ -134,10 +128,10 @@ class Borrowed(Result):
 
     def _notes(self) -> tuple[str, ...]:
         notes = []
-        if self.ess_method == "moments":
+        if self._is_central:
             notes.append(
-                "The sample size is that of one prior with the same mean and variance, since this "
-                "mixture's expected information is not positive and finite."
+                "The sample size averages over the central 99% of the prior, since over the whole "
+                "of this mixture it is not a positive number."
             )
         if self.distance > CLOSE_ENOUGH:
             notes.append(
@@ -170,7 +164,6 @@ class Borrowed(Result):
                 "text": self.text,
                 "robust": self._robust,
                 "ess": self.ess,
-                "ess_method": self.ess_method,
                 "unit": self.unit,
             },
         )

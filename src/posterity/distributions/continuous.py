@@ -129,8 +129,9 @@ class Continuous(Distribution):
                 unsolved = rows_of(members, rows)
                 log_tail = unsolved._link_log_tail(z, upper)
                 slope = np.exp(unsolved._link_logpdf(z) - log_tail)
-                # Far out, where a step from between two peaks can land, that slope is rounding noise.
-                return sign * (log_tail - log_mass[rows]), np.where(log_tail > -1e10, slope, np.nan)
+                # Between two peaks the slope would fling a step far out, where it is rounding noise.
+                usable = (slope * step[rows] > 1e-7) & (log_tail > -1e10)
+                return sign * (log_tail - log_mass[rows]), np.where(usable, slope, np.nan)
 
             scores = sign * special.ndtri(mass[chunk])
             start, beside = members._landmarks(np.stack([scores, scores + 1]))

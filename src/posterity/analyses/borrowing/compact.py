@@ -63,7 +63,7 @@ class Target:
     @property
     def has_spread(self) -> bool:
         """Whether there is anything for a density to fit."""
-        return bool(len(self._edges) and self._width > 0)
+        return bool(len(self._edges) > 1 and self._width > 0)
 
     def distance(self, mixture: Distribution) -> float:
         """The largest difference between the two distribution functions, at the quantiles."""
@@ -77,7 +77,14 @@ class Target:
             means, worths, weights = self._decoded(best)
             order = np.argsort(-weights)
             yield Compact(means[order], worths[order], weights[order])
-            best = min(map(self._polished, _splits(best)), key=lambda fit: fit[0])[1]
+            starts = (*_splits(best), self._where_lacking(best))
+            best = min(map(self._polished, starts), key=lambda fit: fit[0])[1]
+
+    def _where_lacking(self, frame: Floats) -> Floats:
+        """A start with one more component, at the cell that is furthest short of its probability."""
+        cell = self._residuals(frame.reshape(1, -1))[0, 1 : len(self._edges)].argmin()
+        place = (self._edges[cell] - self._centre) / self._unit
+        return np.column_stack([frame, [place, -0.5, frame[2].max() - 2]])
 
     def _decoded(self, frame: Floats) -> tuple[Floats, Floats, Floats]:
         """Means, worths and weights from coordinates shaped (3, ..., components)."""

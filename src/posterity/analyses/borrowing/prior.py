@@ -7,7 +7,7 @@ from posterity.distributions.batch import Parametric
 from posterity.families.pseudo_data import COUNTS, RATES, PseudoData
 
 _DIGITS = 5
-_WIDER = 10.0
+_WIDER = 5.0
 
 
 def robustified(
@@ -16,7 +16,7 @@ def robustified(
     """Add a vague component, which takes over when new data conflict with the past.
 
     It is uniform for a rate, and worth one event for a count. For a mean it is worth one
-    observation, or where those have no known sd, is ten times as wide as the history.
+    observation, but is at least five times as wide as history.
 
     Source:
         Schmidli et al. (2014), Biometrics 70, 1023-1032.
@@ -29,7 +29,7 @@ def robustified(
         mean = float(target.median + target.spread)
         worth = 1 / mean
     else:
-        sd = _WIDER * target.spread if unit_sd is None else np.hypot(unit_sd, 2 * target.spread)
+        sd = max(unit_sd or 0.0, _WIDER * target.spread)
         mean, worth = target.median, sd**-2.0
     return Compact(
         np.append(mixture.means, mean),

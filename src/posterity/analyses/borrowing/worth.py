@@ -10,33 +10,44 @@ from posterity.numerics.quadrature import integrate
 from posterity.numerics.special import log_sum_exp
 
 _FURTHER = np.array([10.0, 40.0, 160.0, 600.0])
+_LEAST_SHAPE = 1.05
+_CENTRAL = 0.99
 
 
 @quiet
-def information_worth(mixture: Compact, kind: PseudoData) -> float:
-    """The expected ratio of the prior's information to that in one unit of data; NaN if it has none.
+def effective_worth(mixture: Compact, kind: PseudoData) -> tuple[float, bool]:
+    """The expected ratio of the prior's information to that in one unit of data.
 
     On the link's scale, component k has the slope cₖ(mₖ - θ), and the data have the information
-    V = dθ/dz. With the variance taken over the components that could have given θ::
+    V = dθ/dz. With moments over the components that could have given θ::
 
-        worth = Σ weightₖ cₖ - E[Var(slope | θ) / V(θ)]
+        worth = E[E(c | θ) - Var(slope | θ) / V(θ)]
 
     It is *predictively consistent*: n more units of data add n to it, on average. It diverges when
-    two densities are both positive at an end of the range.
+    two densities are both positive at an end of the range. Then the average is over the central 99%
+    of the prior, which the second answer reports.
 
     Source:
         Neuenschwander, Weber, Schmidli and O'Hagan (2020), Biometrics 76, 578-587.
     """
-    means, worths, weights = mixture
+    means, worths, _ = mixture
     shapes = [] if kind is MEANS else [means * worths]
     shapes += [(1 - means) * worths] if kind is RATES else []
-    if any(np.count_nonzero(shape < 1.02) > 1 for shape in shapes):
-        return np.nan
-    components = kind.prior(means, worths)
-    edges = np.sort(components._edges().reshape(-1))
-    if shapes:  # dividing by V gives the integrand longer tails than the density has
+    edges = np.sort(kind.prior(means, worths)._edges().reshape(-1))
+    if all(np.count_nonzero(shape < _LEAST_SHAPE) < 2 for shape in shapes):
+        # Dividing by V gives the integrand longer tails than the density has.
+        lower = edges[0] - _FURTHER[::-1] if shapes else []
         upper = edges[-1] + _FURTHER if kind is RATES else []
-        edges = np.concatenate([edges[0] - _FURTHER[::-1], edges, upper])
+        if (worth := _information(mixture, kind, np.concatenate([lower, edges, upper]))) > 0:
+            return worth, False
+    ends = mixture.distribution(kind)._link_quantile(0.5 + _CENTRAL * np.array([-0.5, 0.5]), False)
+    ends = ends.clip(-_FURTHER[-1], _FURTHER[-1])
+    return max(_information(mixture, kind, np.unique(edges.clip(*ends))) / _CENTRAL, 0.0), True
+
+
+def _information(mixture: Compact, kind: PseudoData, edges: Floats) -> float:
+    means, worths, weights = mixture
+    components = kind.prior(means, worths)
 
     def integrand(_: Indices, nodes: Floats) -> Floats:
         z = nodes[..., None]
@@ -44,15 +55,7 @@ def information_worth(mixture: Compact, kind: PseudoData) -> float:
         shares, slopes = special.softmax(logs, axis=-1), worths * (means - kind.link.from_real(z))
         gaps = slopes[..., None] - slopes[..., None, :]
         variance = np.vecdot(shares, np.vecdot(gaps * gaps, shares[..., None, :])) / 2
-        return np.exp(np.log(variance) + log_sum_exp(logs) - kind.link.log_jacobian(nodes))
+        lost = np.exp(np.log(variance) + log_sum_exp(logs) - kind.link.log_jacobian(nodes))
+        return np.asarray(np.exp(logs) @ worths - lost)
 
-    whole = weights @ worths
-    worth = float(whole - integrate(integrand, edges[None], 1e-7, floor=whole)[0])
-    return worth if worth > 0 else np.nan
-
-
-def moment_worth(mixture: Compact, kind: PseudoData) -> float:
-    """The worth of the one conjugate prior that has the mixture's mean and variance."""
-    whole = mixture.distribution(kind)
-    unit_variance = np.exp(kind.link.log_jacobian(kind.link.to_real(whole._mean())))
-    return float(unit_variance / whole._var()) - (kind is RATES)
+    return float(integrate(integrand, edges[None], 1e-6)[0])

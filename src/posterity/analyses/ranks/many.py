@@ -20,7 +20,9 @@ _REACH = 6.0
 _CHUNK_NUMBERS = 1 << 16
 
 
-def standing(lines: list[Line], shares: Floats, cells: int, levels: Floats) -> tuple[Floats, Floats]:
+def standing(
+    lines: list[Line], shares: Floats, cells: int, levels: Floats
+) -> tuple[Floats, Floats]:
     """The number of groups above each member: its mean, and its quantiles (members, levels).
 
     They mix over slices of the member's own distribution, and over the `lines` by their `shares`.

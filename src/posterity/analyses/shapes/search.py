@@ -12,8 +12,6 @@ from posterity.numerics.arrays import Floats
 
 _MOST_WIDTHS = 64
 _CENTRES = np.linspace(0, 1, 41)
-# The log likelihood that a further component must earn: Akaike's price of a place and a weight.
-_PRICE = 2.0
 
 
 def one_peak(evidence: Evidence) -> Shape:
@@ -69,10 +67,11 @@ def _around(evidence: Evidence, centre: float, widths: Floats | None = None) -> 
 
 
 def any_shape(evidence: Evidence) -> Shape:
-    """Rows of components across the data, each half as wide as the last, kept if it earns its place.
+    """Rows of components across the data, each half as wide as the last, until they fit well enough.
 
-    The unpenalised maximum is a few spikes (Kiefer and Wolfowitz 1956), whose intervals are far
-    too narrow. Starting wide gives the smoothest mixture that the data do not contradict.
+    The very best fit is a few spikes (Kiefer and Wolfowitz 1956), whose intervals are too narrow.
+    Each spike's place and weight gain about 1 in log likelihood by chance alone, so the answer is
+    the smoothest mixture that comes within that allowance of the best.
     """
     places, finest = evidence.places, np.quantile(evidence.noise, 0.1) / 3
     origin = float(np.median(places)) if evidence.kind is MEANS else 0.0
@@ -88,7 +87,8 @@ def any_shape(evidence: Evidence) -> Shape:
         shapes.append(shape := evidence.best_shape(*offered))
         kept = np.isfinite(shape.worths)
         means, worths = shape.means[kept], shape.worths[kept]
-    return max(shapes, key=lambda shape: shape.score - _PRICE * len(shape.weights))
+    enough = shapes[-1].score - len(shapes[-1].weights)
+    return next(shape for shape in shapes if shape.score >= enough)
 
 
 def _rows(span: float) -> int:

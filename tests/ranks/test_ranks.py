@@ -1,0 +1,184 @@
+"""Ranks, against brute force, pairwise probabilities and joint draws."""
+
+import itertools
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+import posterity as po
+from posterity.analyses.ranks import ranks
+from posterity.cli import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SCHOOLS = {"estimate": [28, 8, -3, 7, -1, 1, 18, 12], "se": [15, 10, 16, 11, 9, 11, 10, 18]}
+
+
+def estimates(rng, groups, tau=1.0):
+    se = rng.lognormal(0, 0.5, groups)
+    return {"estimate": rng.normal(0, np.hypot(tau, se)), "se": se}
+
+
+def rates(rng, groups):
+    trials = rng.integers(1, 60, groups)
+    return {"successes": rng.binomial(trials, rng.beta(3, 20, groups)), "trials": trials}
+
+
+def sparse(rng, groups):
+    truth = rng.normal(0, 3, groups) * (rng.random(groups) < 0.3)
+    return {"estimate": rng.normal(truth), "se": np.ones(groups), "null": 0}
+
+
+def with_covariates(rng, data):
+    size = len(next(iter(data.values())))
+    return data | {"covariates": {"x": rng.normal(size=size), "z": rng.normal(size=size)}}
+
+
+def drawn_ranks(fit, count):
+    rng = np.random.default_rng(0)
+    draws = fit.posterior.sample(count, rng)
+    return 1 + (1e-12 * rng.random(draws.shape) - draws).argsort(axis=1).argsort(axis=1)
+
+
+def test_independent_groups_match_a_sum_over_subsets():
+    y, n = np.array([1, 5, 5, 30]), np.array([2, 12, 12, 90])
+    x, weights = np.polynomial.legendre.leggauss(100)
+    groups = stats.beta(1 + y[:, None], 1 + (n - y)[:, None])
+    density, above = groups.pdf((x + 1) / 2), groups.sf((x + 1) / 2)
+    expected = np.zeros((4, 4))
+    for i, ahead in itertools.product(range(4), itertools.product([0, 1], repeat=3)):
+        others = np.delete(above, i, axis=0)
+        chance = np.where(np.array(ahead)[:, None], others, 1 - others).prod(axis=0)
+        expected[i, sum(ahead)] += weights @ (density[i] * chance) / 2
+    assert_allclose(
+        po.rank(successes=y, trials=n, method="separate").probabilities, expected, atol=1e-7
+    )
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SCHOOLS,
+        {"estimate": [0, 9], "se": [0.1, 5]},
+        {"successes": [2, 7, 7, 60], "trials": [15, 30, 30, 200]},
+        {"successes": [3, 9, 20, 1], "trials": [30, 30, 50, 9], "transform": "arcsine"},
+        {"events": [0, 4, 9, 30], "exposure": [1.5, 2, 7, 9]},
+        {"mean": [1, 2, 4], "sd": [2, 2, 1], "n": [3, 9, 4]},
+    ],
+)
+def test_a_hierarchy_s_expected_ranks_sum_its_pairwise_probabilities(data):
+    fit = po.shrink(**data)
+    r = po.rank(fit)
+    beaten = [sum(fit.prob_greater(j, i) for j in fit.groups if j != i) for i in fit.groups]
+    assert_allclose(r.expected_rank, 1 + np.array(beaten), atol=3e-6)
+    assert_allclose(r.probabilities.sum(axis=0), 1, atol=1e-6)
+    assert r.error < 1e-6
+
+
+def test_dependent_groups_match_joint_draws():
+    fit = po.shrink(**SCHOOLS)
+    drawn = drawn_ranks(fit, 200_000)
+    shares = (drawn[..., None] == np.arange(1, 9)).mean(axis=0)
+    assert_allclose(po.rank(fit).probabilities, shares, atol=0.004)
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+@pytest.mark.parametrize(("make", "top"), [(estimates, 1), (rates, 7)])
+def test_the_approximation_matches_the_exact_ranks(monkeypatch, make, top, lower_is_better):
+    fit = po.shrink(**make(np.random.default_rng(1), 25))
+    exact = po.rank(fit, top=top, lower_is_better=lower_is_better)
+    assert exact.error < 1e-6
+    monkeypatch.setattr(ranks, "MOST_EXACT_GROUPS", 0)
+    rough = po.rank(fit, top=top, lower_is_better=lower_is_better)
+    assert "approximate" in rough.describe().notes[-1]
+    assert_allclose(rough.prob_top, exact.prob_top, atol=rough.error)
+    assert_allclose(rough.expected_rank, exact.expected_rank, atol=25 * rough.error)
+    assert_allclose(rough.interval, exact.interval, atol=1)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda rng: estimates(rng, 120, tau=0),
+        lambda rng: estimates(rng, 120, tau=100),
+        lambda rng: sparse(rng, 120),
+        lambda rng: with_covariates(rng, estimates(rng, 30, tau=0.2)),
+        lambda rng: with_covariates(rng, rates(rng, 30)),
+    ],
+    ids=["alike", "far apart", "tied at a null", "covariates", "rates with covariates"],
+)
+def test_the_approximation_matches_joint_draws(make):
+    fit = po.shrink(**make(np.random.default_rng(2)))
+    groups, r, drawn = len(fit.groups), po.rank(fit, top=25), drawn_ranks(fit, 30_000)
+    error = r._ranks.error
+    assert_allclose(r.prob_top, (drawn <= 25).mean(axis=0), atol=error + 0.005)
+    assert_allclose(r.expected_rank, drawn.mean(axis=0), atol=groups * error)
+    low, high = r.interval
+    assert (drawn < low - 1).mean(axis=0).max() < 0.025 + error
+    assert (drawn > high + 1).mean(axis=0).max() < 0.025 + error
+    assert (drawn <= low + 1).mean(axis=0).min() > 0.025 - error
+
+
+def test_intervals_and_lists_hold_their_levels_against_the_truth():
+    rng = np.random.default_rng(3)
+    truth, se = rng.normal(size=5000), rng.lognormal(-0.7, 0.5, 5000)
+    r = po.rank(estimate=rng.normal(truth, se), se=se, top=500, above=0.5, fdr=0.1, level=0.9)
+    (low, high), true_rank = r.interval, 1 + (-truth).argsort().argsort()
+    assert np.mean((low <= true_rank) & (true_rank <= high)) == pytest.approx(0.9, abs=0.015)
+    assert np.mean(truth[r.discoveries] <= 0.5) == pytest.approx(0.1, abs=0.03)
+    assert r.prob_top.sum() == pytest.approx(500, abs=0.5)
+
+
+def test_the_list_is_the_longest_that_holds_the_rate():
+    r = po.rank(**rates(np.random.default_rng(4), 200), below=0.15, fdr=0.2)
+    wrong, count = np.sort(r.fit.posterior.sf(0.15)), len(r.discoveries)
+    assert wrong[:count].mean() <= 0.2 < wrong[wrong <= wrong[count]].mean()
+
+
+def test_a_null_is_neither_above_nor_below_itself():
+    fit = po.shrink(**sparse(np.random.default_rng(5), 100))
+    sides = po.rank(fit, above=0).prob_beyond + po.rank(fit, below=0).prob_beyond
+    assert_allclose(sides, 1 - fit.prob_null, atol=1e-12)
+    assert_array_equal(po.rank(fit).q_value, fit.q_value)
+
+
+@settings(max_examples=6, deadline=None, derandomize=True)
+@given(st.integers(0, 99), st.sampled_from([5, 110]), st.floats(-9, 9))
+def test_row_order_and_units_change_nothing(seed, groups, log_unit):
+    rng = np.random.default_rng(seed)
+    data, order = estimates(rng, groups), rng.permutation(groups)
+    first = po.rank(**data, top=2)
+    second = po.rank(**{k: v[order] * np.exp(log_unit) for k, v in data.items()}, top=2)
+    assert_allclose(second.prob_top, first.prob_top[order], atol=max(first.error / 10, 1e-6))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"top": 8}, "from 1 to 7"),
+        ({"top": 1.5}, "whole number"),
+        ({"fdr": 5}, "between 0 and 1"),
+        ({"above": 1, "below": 2}, "not both"),
+        ({"above": np.nan}, "must be a number"),
+        ({"method": "pooled"}, "cannot rank"),
+        ({"method": "ml2"}, "cannot rank"),
+        ({"estimate": [1], "se": [1], "method": "separate"}, "at least 2 groups"),
+    ],
+)
+def test_bad_input(keywords, message):
+    with pytest.raises(po.InputError, match=message):
+        po.rank(**SCHOOLS | keywords).describe()
+
+
+def test_command_line():
+    flags = ["--by", "school", "--estimate", "effect", "--se", "se", "--top", "3", "--above", "0"]
+    run = CliRunner().invoke(main, ["rank", str(EXAMPLES / "eight_schools.csv"), *flags, "--json"])
+    rows = json.loads(run.output)["tables"]["ranks"]
+    assert [row["group"] for row in rows if row["listed"] == "yes"] == ["A", "G"]
+    assert rows[0]["prob_top"] == pytest.approx(po.rank(**SCHOOLS, top=3).prob_top[0])
