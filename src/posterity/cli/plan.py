@@ -19,6 +19,9 @@ from posterity.cli.running import run
     "--sd", metavar="SD", help="For a mean, one unit's standard deviation; or each arm's."
 )
 @click.option(
+    "--known-sd", is_flag=True, help="The analysis knows it, as with --estimate and --se."
+)
+@click.option(
     "--difference",
     metavar="EFFECTS",
     help="The true challenger - control: a number, a list, or a design prior such as "

@@ -27,16 +27,16 @@ class Belief(ABC):
     link: ClassVar[Link] = IDENTITY
 
     @abstractmethod
-    def marks(self, totals: Floats) -> Floats:
-        """Sorted values of z that span each posterior, about two standard deviations apart."""
+    def marks(self, totals: Floats) -> list[Floats]:
+        """Rows of sorted z, about two standard deviations apart, that cover every posterior."""
 
     @abstractmethod
     def log_density(self, totals: Floats, z: Floats) -> Floats:
         """Shaped (totals, z), up to a constant in each row."""
 
+    @abstractmethod
     def cliffs(self) -> Floats:
         """Values of the unknown at which the density may jump."""
-        return np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -48,10 +48,10 @@ class RateBelief(Belief):
 
     link = LOGIT
 
-    def marks(self, totals: Floats) -> Floats:
+    def marks(self, totals: Floats) -> list[Floats]:
         counts = Trials(totals, np.full_like(totals, self.trials))
         marks = marks_on(BINOMIAL.posterior(self.prior, counts), LOGIT)
-        return marks.clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT)
+        return [marks.clip(-_FARTHEST_LOGIT, _FARTHEST_LOGIT)]
 
     def log_density(self, totals: Floats, z: Floats) -> Floats:
         if self.prior._link == LOGIT:
@@ -66,39 +66,36 @@ class RateBelief(Belief):
 
 @dataclass(frozen=True)
 class MeanBelief(Belief):
-    """A mean less `origin`, from its estimate times a known `precision`."""
+    """A mean less `origin`, estimated by total / `precision` with a standard error `se`.
+
+    The likelihood is a Student t if that error is itself estimated, and normal if `df` is infinite.
+    """
 
     prior: Continuous
-    precision: float
     origin: float
+    precision: float
+    se: float
+    df: float
 
-    def marks(self, totals: Floats) -> Floats:
-        se = np.full_like(totals, self.precision**-0.5)
-        estimates = Estimates(self.origin + totals / self.precision, se)
-        return marks_on(NORMAL_MEAN.posterior(self.prior, estimates), IDENTITY) - self.origin
+    def marks(self, totals: Floats) -> list[Floats]:
+        estimates, marks = totals / self.precision, []
+        if self.prior.proper or np.isinf(self.df):
+            normal = Estimates(self.origin + estimates, np.full_like(totals, self.se))
+            marks += [marks_on(NORMAL_MEAN.posterior(self.prior, normal), IDENTITY) - self.origin]
+        if np.isfinite(self.df):  # heavy tails let a posterior stay near either of its factors
+            marks += [estimates[:, None] + StudentT._of(self.df, 0.0, self.se)._edges()]
+            marks += [self.prior._marks()[None] - self.origin] if self.prior.proper else []
+        return marks
 
     def log_density(self, totals: Floats, z: Floats) -> Floats:
         log_prior = self.prior._logpdf(self.origin + z) if self.prior.proper else 0.0
-        return log_prior - 0.5 / self.precision * (self.precision * z - totals[:, None]) ** 2
+        squares = (z / self.se - totals[:, None] / (self.precision * self.se)) ** 2
+        if np.isinf(self.df):
+            return log_prior - 0.5 * squares
+        return log_prior - 0.5 * (self.df + 1) * np.log1p(squares / self.df)
 
     def cliffs(self) -> Floats:
         return _ends(self.prior) - self.origin
-
-
-@dataclass(frozen=True)
-class StudentBelief(Belief):
-    """A mean whose variance is estimated too, centred on total / `precision`."""
-
-    df: float
-    se: float
-    precision: float
-
-    def marks(self, totals: Floats) -> Floats:
-        return totals[:, None] / self.precision + StudentT._of(self.df, 0.0, self.se)._edges()
-
-    def log_density(self, totals: Floats, z: Floats) -> Floats:
-        scores = (z - totals[:, None] / self.precision) / self.se
-        return -0.5 * (self.df + 1) * np.log1p(scores**2 / self.df)
 
 
 def _ends(prior: Distribution) -> Floats:

@@ -7,8 +7,7 @@ import numpy as np
 from posterity.analyses.decision import Decision
 from posterity.analyses.plan.design import Design, DesignPrior
 from posterity.analyses.plan.forecast import Forecast
-from posterity.analyses.plan.outcomes import KnownMeans, Means, Outcome
-from posterity.errors import option
+from posterity.analyses.plan.outcomes import Means, Outcome
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Column, Description, Table
 from posterity.render.words import number, percent
@@ -47,7 +46,7 @@ class Report:
     def describe(self) -> Description:
         """Everything the plan says."""
         outcome, (sizes, rule) = self.outcomes[0], (self.design.sizes, self.design.rule)
-        prior = outcome.prior_words()
+        prior = _prior_words(outcome)
         if self.design_prior:
             prior += f"; by design, the {self._effect_name} ~ {self.design_prior.effect!r}"
         return Description(
@@ -56,7 +55,7 @@ class Report:
             tables=self._tables(),
             likelihood=outcome.likelihood,
             prior=prior,
-            method="plug-in" if isinstance(outcome, Means) else "quadrature",
+            method="plug-in" if isinstance(outcome, Means) and not outcome.known else "quadrature",
             error=self.forecast.error,
             rows_read=0,
             rows_used=0,
@@ -147,14 +146,9 @@ class Report:
         )
 
     def _notes(self) -> list[str]:
-        notes, outcome = [], self.outcomes[0]
+        notes = []
         if self.design.sizes.shape[1] > 1:
             notes.append("The experiment stops at the first look that gives a decision.")
-        if isinstance(outcome, KnownMeans):
-            notes.append(
-                f"compare takes no {option('prior')} for means. This plan is for the same rule on "
-                "each arm's posterior from normal() with the sd given."
-            )
         if self.design_prior and (beyond := max(map(self._impossible, self.outcomes))) > _NOTABLE:
             notes.append(
                 f"The design prior puts {percent(beyond)} on rates outside 0 to 1, which were "
@@ -167,3 +161,10 @@ class Report:
         effect, unit = self.design_prior.effect, self.design_prior.unit(outcome)
         low, high = np.subtract(outcome.bounds, outcome.baseline) / unit
         return float(effect.cdf(low) + effect.sf(high))
+
+
+def _prior_words(outcome: Outcome) -> str:
+    control, challenger = (f"~ {p!r}" if p.proper else "flat" for p in outcome.priors)
+    if control == challenger:
+        return f"each {outcome.noun} {control}"
+    return f"the control's {outcome.noun} {control}; the challenger's {challenger}"

@@ -49,7 +49,7 @@ class Design:
         chances = np.zeros((len(differences), self.sizes.shape[1], len(Decision)))
         order = np.argsort(differences)
         gaps = np.diff(outcome.to_even(differences[order])) * np.sqrt(self.sizes[1, 0])
-        for weight, looks in outcome.courses(self.sizes, rough=fineness < 1):
+        for weight, looks in outcome.courses(self.sizes, bool(self.rule.margin), fineness < 1):
             for near in np.split(order, np.flatnonzero(gaps > _APART) + 1):
                 truths = outcome.truths(differences[near])
                 chances[near] += weight * follow(looks, self.rule, *truths, fineness)

@@ -12,22 +12,26 @@ from posterity.analyses.plan.totals import Total
 from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.numerics.quadrature import ORDER, Panels
 
+DOUBTED = len(Decision)
+"""Added to a code, so that the edges of doubt and those of the rule are each found."""
+
 _NEGLIGIBLE_LOG = -200.0  # above the denormal numbers, which are slow
 
-Doubted = Callable[[Floats, Floats, Mask], Mask]
+_UNIT_NODES, _NODE_WEIGHTS = legendre.leggauss(ORDER)
+_TO_LAGRANGE = np.linalg.inv(legendre.legvander(_UNIT_NODES, ORDER - 1))
 
 
 class Look(NamedTuple):
     """Pairs hold the control and then the challenger.
 
     Attributes:
-        doubted: Given both totals and whether the challenger leads, where no winner is named.
+        doubted: Given both totals, where the data are too few for any decision.
     """
 
     totals: tuple[Total, Total]
     beliefs: tuple[Belief, Belief]
     lower_is_better: bool
-    doubted: Doubted | None = None
+    doubted: Callable[[Floats, Floats], Mask]
 
 
 class Judge:
@@ -87,12 +91,8 @@ class Judge:
         return {name: np.vecdot(table[rows], weights) for name, table in self._tables.items()}
 
     def decide(self, rows: Indices, totals: Floats, evidence: dict[str, Floats]) -> Indices:
-        """Codes of `Decision`, from what `across` or `at` gave."""
-        codes = self.rule.decide(**evidence)
-        if self.look.doubted is not None:
-            leads = evidence["prob_better"] > 0.5
-            codes[self.look.doubted(self.rows[rows], totals, leads)] = Decision.NOT_YET_KNOWN
-        return codes
+        """The rule's `Decision` from what `across` or `at` gave, plus `DOUBTED` where it is."""
+        return self.rule.decide(**evidence) + DOUBTED * self.look.doubted(self.rows[rows], totals)
 
 
 def shared_panels(
@@ -100,11 +100,12 @@ def shared_panels(
 ) -> Panels:
     """Panels that resolve both arms' posteriors at these totals, each cut into `parts`."""
     link = beliefs[0].link
-    marks = [belief.marks(some) for belief, some in zip(beliefs, totals, strict=True)]
+    control = beliefs[0].marks(totals[0])
+    marks = control + beliefs[1].marks(totals[1])
     low, high = min(m.min() for m in marks), max(m.max() for m in marks)
     cliffs = np.concatenate([belief.cliffs() for belief in beliefs])
     if margin is not None:
-        marks += [link.to_real(link.from_real(marks[0]) + shift) for shift in (margin, -margin)]
+        marks += [link.to_real(link.from_real(m) + by) for m in control for by in (margin, -margin)]
         cliffs = np.concatenate([cliffs, cliffs + margin, cliffs - margin])
     starts = np.concatenate([m[:, :-2].reshape(-1) for m in marks]).clip(low, high)
     ends = np.concatenate([m[:, 2:].reshape(-1) for m in marks])
@@ -117,10 +118,6 @@ def shared_panels(
     cuts = np.union1d(edges, link.to_real(cliffs).clip(low, high))
     steps = np.arange(parts * (len(cuts) - 1) + 1) / parts
     return Panels(np.interp(steps, np.arange(len(cuts)), cuts)[None])
-
-
-_UNIT_NODES, _NODE_WEIGHTS = legendre.leggauss(ORDER)
-_TO_LAGRANGE = np.linalg.inv(legendre.legvander(_UNIT_NODES, ORDER - 1))
 
 
 def _interpolation(panels: Panels, z: Floats) -> Floats:

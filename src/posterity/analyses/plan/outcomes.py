@@ -1,8 +1,8 @@
 """The kinds of outcome that can be planned for: how each is sampled, and how it is analysed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar, TypeVar
 
@@ -10,36 +10,44 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy import special
 
-from posterity.analyses.compare.counts import SuccessRate
-from posterity.analyses.compare.means import Mean
-from posterity.analyses.plan.beliefs import MeanBelief, RateBelief, StudentBelief
+from posterity.analyses.plan.beliefs import MeanBelief, RateBelief
 from posterity.analyses.plan.look import Look
-from posterity.analyses.plan.totals import Count, Fixed, Score, Total
+from posterity.analyses.plan.totals import RARE, Count, Fixed, Score, Total
 from posterity.distributions.continuous import Continuous
 from posterity.numerics.arrays import Floats, Mask
-from posterity.statistics import Moments, Trials
 
 _T = TypeVar("_T", bound=Total)
 
 Course = tuple[float, list[Look]]
 """A weight, and the looks of one way in which the analysis may go."""
 
-_FEW_COUNTS = 20
-_VARIANCE_ERROR = 0.1
+# The error of the model of the variance, times the least size: bounds fitted to simulations.
+_ERROR_OF_ONE_LOOK, _ERROR_OF_MORE = 0.1, 0.25
+_SURE_VARIANCE = 2_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outcome(ABC):
     """A metric whose true value in the control is `baseline`.
 
-    Sizes are shaped (2, looks): the control's, then the challenger's.
+    Pairs hold the control and then the challenger, and sizes are shaped (2, looks).
+
+    Attributes:
+        doubted: Given `compare`'s keywords for many experiments, those in which it names no winner.
     """
 
     baseline: float
     lower_is_better: bool
+    priors: tuple[Continuous, Continuous]
+    doubted: Callable[..., Mask]
 
     bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
-    likelihood: ClassVar[str]
+    noun: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def likelihood(self) -> str:
+        """The sampling model, in words."""
 
     @property
     @abstractmethod
@@ -47,12 +55,8 @@ class Outcome(ABC):
         """The standard deviation of one unit in each arm, if there is no effect."""
 
     @abstractmethod
-    def courses(self, sizes: Floats, rough: bool) -> Iterator[Course]:
+    def courses(self, sizes: Floats, has_margin: bool, rough: bool) -> Iterator[Course]:
         """Courses whose weights sum to one. There may be fewer if `rough`."""
-
-    @abstractmethod
-    def prior_words(self) -> str:
-        """The priors of the analysis."""
 
     def truths(self, differences: Floats) -> tuple[float, Floats]:
         """The true values that the totals follow."""
@@ -71,14 +75,14 @@ class Outcome(ABC):
         return 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rates(Outcome):
-    """Successes in trials. `checked` says whether `compare` would refuse too few of them."""
+    """Successes in trials. `asked` holds the answers of `doubted`, by sizes and counts."""
 
-    priors: tuple[Continuous, Continuous]
-    checked: bool
+    asked: dict[tuple[float, ...], bool] = field(default_factory=dict)
 
     bounds = (0.0, 1.0)
+    noun = "rate"
     likelihood = "Independent binomial arms"
 
     @property
@@ -86,27 +90,25 @@ class Rates(Outcome):
         sd = (self.baseline * (1 - self.baseline)) ** 0.5
         return sd, sd
 
-    def courses(self, sizes: Floats, rough: bool) -> Iterator[Course]:
+    def courses(self, sizes: Floats, has_margin: bool, rough: bool) -> Iterator[Course]:
         looks = []
         for x, y in zip(_totals(Count, sizes[0]), _totals(Count, sizes[1]), strict=True):
             beliefs = RateBelief(self.priors[0], x.size), RateBelief(self.priors[1], y.size)
-            doubted = partial(self._doubted, np.array([x.size, y.size])) if self.checked else None
+            doubted = partial(self._too_few, x.size, y.size)
             looks.append(Look((x, y), beliefs, self.lower_is_better, doubted))
         yield 1.0, looks
 
-    def _doubted(self, trials: Floats, control: Floats, challenger: Floats, leads: Mask) -> Mask:
-        successes = np.stack(np.broadcast_arrays(control, challenger), axis=-1)
-        rare = np.minimum(successes, trials - successes) < _FEW_COUNTS
-        doubted: Mask = rare[..., 0] | rare[..., 1]
-        if doubted.any():
-            counts = Trials(*np.broadcast_arrays(successes[doubted], trials))
-            metric = SuccessRate(counts, np.ones(counts.batch_shape, dtype=bool))
-            doubts = metric.doubts(leads[doubted][:, None] == [False, True], self.lower_is_better)
-            doubted[doubted] = np.any([doubt.cells for doubt in doubts], axis=(0, 2))
-        return doubted
-
-    def prior_words(self) -> str:
-        return _prior_words("rate", self.priors)
+    def _too_few(self, m: float, n: float, x: Floats, y: Floats) -> Mask:
+        rare: Mask = (np.minimum(x, m - x) < RARE) | (np.minimum(y, n - y) < RARE)
+        if rare.any():
+            counts = np.stack(np.broadcast_arrays(x, y), axis=-1)[rare]
+            cells = [(m, n, *pair) for pair in counts.tolist()]
+            if new := [cell for cell in cells if cell not in self.asked]:
+                trials, successes = np.hsplit(np.array(new), 2)
+                answers = self.doubted(successes=successes, trials=trials)
+                self.asked.update(zip(new, answers.tolist(), strict=True))
+            rare[rare] = [self.asked[cell] for cell in cells]
+        return rare
 
     def truths(self, differences: Floats) -> tuple[float, Floats]:
         return self.baseline, (self.baseline + differences).clip(0, 1)
@@ -118,70 +120,65 @@ class Rates(Outcome):
         return np.sin(even.clip(0, np.pi) / 2) ** 2 - self.baseline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Means(Outcome):
-    """Normal values whose variances the analysis estimates, as `compare` does.
+    """Normal values, whose standard deviations the analysis estimates unless they are `known`.
 
-    Only the difference of the sample means matters, and its estimated variance, which is taken as
-    a scaled χ² (Satterthwaite 1946) that stays at one quantile through the looks.
+    The estimated variance of the difference is taken as a scaled χ² (Satterthwaite 1946), which
+    stays at one quantile through the looks.
     """
 
     spreads: tuple[float, float]
+    known: bool
 
-    likelihood = "Independent normal arms, each with its own estimated variance"
+    noun = "mean"
+
+    @property
+    def likelihood(self) -> str:
+        kind = "known" if self.known else "estimated"
+        return f"Independent normal arms, each with its own {kind} variance"
 
     @property
     def sds(self) -> tuple[float, float]:
         return self.spreads
 
-    def courses(self, sizes: Floats, rough: bool) -> Iterator[Course]:
+    def courses(self, sizes: Floats, has_margin: bool, rough: bool) -> Iterator[Course]:
         variances = np.square(self.sds)[:, None] / sizes
-        dfs, precisions = np.maximum(sizes - 1, 1), 1 / variances.sum(axis=0)
-        half_df = 0.5 / ((variances * precisions) ** 2 / dfs).sum(axis=0)
-        totals = list(zip(_totals(Fixed, precisions), _totals(Score, precisions), strict=True))
-        doubted = _too_few(sizes)
-        scores, weights = hermegauss((4 if rough else 9) if len(totals) == 1 else 2 + (not rough))
-        for score, weight in zip(scores, weights / weights.sum(), strict=True):
-            ses = np.sqrt(variances * special.gammaincinv(half_df, special.ndtr(score)) / half_df)
-            looks = []
-            for k, precision in enumerate(precisions):
-                x, y = (StudentBelief(dfs[arm, k], ses[arm, k], precision) for arm in (0, 1))
-                doubt = _always if doubted[k] else None
-                looks.append(Look(totals[k], (x, y), self.lower_is_better, doubt))
-            yield weight, looks
+        if any(prior.proper for prior in self.priors):
+            kind, precisions = Score, 1 / variances
+        else:  # only the difference matters, so one arm can carry the noise of both
+            kind, precisions = Fixed, np.tile(1 / variances.sum(axis=0), (2, 1))
+        totals = list(zip(_totals(kind, precisions[0]), _totals(Score, precisions[1]), strict=True))
+        dfs = np.full_like(sizes, np.inf) if self.known else np.maximum(sizes - 1, 1)
+        doubts = [partial(_everywhere, doubted) for doubted in self._too_few(sizes)]
+        count = self._count_quantiles(sizes, has_margin)
+        for weight, estimates in _estimates(variances, dfs, count * 2 // 3 if rough else count):
+            arms = np.stack([precisions, np.sqrt(estimates), dfs], axis=-1)
+            x, y = (
+                [MeanBelief(prior, self.baseline, *look) for look in arm]
+                for prior, arm in zip(self.priors, arms, strict=True)
+            )
+            looks = zip(totals, zip(x, y, strict=True), doubts, strict=True)
+            yield weight, [Look(t, b, self.lower_is_better, d) for t, b, d in looks]
 
-    def prior_words(self) -> str:
-        return "the reference prior on each arm's mean and variance"
+    def _count_quantiles(self, sizes: Floats, has_margin: bool) -> int:
+        """A margin needs more, since equivalence is impossible past some estimated variance."""
+        if self.known or (sizes.min() >= _SURE_VARIANCE and not has_margin):
+            return 1
+        one_look, more = (30, 7) if has_margin else (8, 3)
+        return one_look if sizes.shape[1] == 1 else more
+
+    def _too_few(self, sizes: Floats) -> Mask:
+        if self.known:
+            return np.zeros(sizes.shape[1], dtype=bool)
+        n = np.maximum(sizes.T, 2)
+        return self.doubted(mean=self.baseline + 0 * n, sd=self.sds + 0 * n, n=n)
 
     def model_error(self, sizes: Floats) -> float:
-        """A bound fitted to simulations, from the first look that can decide."""
-        return _VARIANCE_ERROR / sizes[:, ~_too_few(sizes)].min(initial=np.inf)
-
-
-@dataclass(frozen=True)
-class KnownMeans(Outcome):
-    """Normal values with known standard deviations, and a prior on each arm's mean."""
-
-    spreads: tuple[float, float]
-    priors: tuple[Continuous, Continuous]
-
-    likelihood = "Independent normal arms with known standard deviations"
-
-    @property
-    def sds(self) -> tuple[float, float]:
-        return self.spreads
-
-    def courses(self, sizes: Floats, rough: bool) -> Iterator[Course]:
-        looks = []
-        arms = (_totals(Score, row) for row in sizes / np.square(self.sds)[:, None])
-        for x, y in zip(*arms, strict=True):
-            control = MeanBelief(self.priors[0], x.size, self.baseline)
-            challenger = MeanBelief(self.priors[1], y.size, self.baseline)
-            looks.append(Look((x, y), (control, challenger), self.lower_is_better))
-        yield 1.0, looks
-
-    def prior_words(self) -> str:
-        return _prior_words("mean", self.priors)
+        if self.known:
+            return 0.0
+        bound = _ERROR_OF_ONE_LOOK if sizes.shape[1] == 1 else _ERROR_OF_MORE
+        return float(bound / sizes[:, ~self._too_few(sizes)].min(initial=np.inf))
 
 
 def _totals(kind: type[_T], sizes: Floats) -> list[_T]:
@@ -189,20 +186,17 @@ def _totals(kind: type[_T], sizes: Floats) -> list[_T]:
     return [kind(*padded[k : k + 3]) for k in range(len(sizes))]
 
 
-def _too_few(sizes: Floats) -> Mask:
-    """The looks at which `compare` finds too few values to name a winner."""
-    counts = sizes.T
-    metric = Mean(Moments(counts, 0 * counts, counts), np.ones(counts.shape, dtype=bool))
-    doubts = metric.doubts(np.broadcast_to([True, False], counts.shape), False)
-    return np.asarray(np.any([doubt.cells for doubt in doubts], axis=(0, 2)))
+def _estimates(variances: Floats, dfs: Floats, count: int) -> Iterator[tuple[float, Floats]]:
+    """Gauss-Hermite weights, and the estimates of `variances` at those normal scores."""
+    if count <= 1:
+        yield 1.0, variances
+        return
+    shape = 0.5 / ((variances / variances.sum(axis=0)) ** 2 / dfs).sum(axis=0)
+    scores, weights = hermegauss(count)
+    kept = abs(scores) < 6
+    for score, weight in zip(scores[kept], weights[kept] / weights[kept].sum(), strict=True):
+        yield weight, variances * special.gammaincinv(shape, special.ndtr(score)) / shape
 
 
-def _always(control: Floats, challenger: Floats, leads: Mask) -> Mask:
-    return np.ones_like(leads)
-
-
-def _prior_words(noun: str, priors: tuple[Continuous, Continuous]) -> str:
-    control, challenger = (repr(prior) if prior.proper else "flat" for prior in priors)
-    if control == challenger:
-        return f"each {noun} ~ {control}"
-    return f"the control's {noun} ~ {control}; the challenger's ~ {challenger}"
+def _everywhere(doubted: bool, x: Floats, y: Floats) -> Mask:
+    return np.full(np.broadcast_shapes(x.shape, y.shape), doubted)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from posterity.analyses.decision import Decision, Rule
-from posterity.analyses.plan.look import Judge, Look, shared_panels
+from posterity.analyses.plan.look import DOUBTED, Judge, Look, shared_panels
 from posterity.analyses.plan.totals import Axis
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, Mask
 
 MOST_CELLS = 20_000_000
 
@@ -22,7 +22,7 @@ class Changes(NamedTuple):
     before: Indices
     after: Indices
 
-    def where(self, mask: np.ndarray) -> "Changes":
+    def where(self, mask: Mask) -> "Changes":
         """Some of them."""
         return Changes(*(field[mask] for field in self))
 
@@ -36,14 +36,17 @@ def region_weights(look: Look, rule: Rule, axes: tuple[Axis, Axis], fineness: fl
     """W (decisions, nodes, nodes), such that a smooth h sums to Σ W·h over a decision's region."""
     control, challenger = axes
     width = max(len(axis.nodes) for axis in axes)
-    _require_room(width * max(width, int(np.ptp(control.nodes) / control.stride)))
+    _require_room(width**2)
     probes = control.probes, challenger.probes
     panels = shared_panels(look.beliefs, probes, rule.margin, parts=int(fineness + 0.9))
+    _require_room(max(width, panels.nodes.size) * look.totals[0].count_rows(control))
+    _require_room(panels.nodes.size**2 if rule.margin else 0)
     rows, shares = look.totals[0].rows(control)
-    _require_room(panels.nodes.size * max(len(rows), panels.nodes.size if rule.margin else 0))
     judge, grain = Judge(look, rule, rows, panels), look.totals[1].grain
     first, changes = _survey(judge, challenger.probes, grain)
     changes = _narrow(judge, changes, grain)
+    changes = changes._replace(before=_final(changes.before), after=_final(changes.after))
+    changes, first = changes.where(changes.before != changes.after), _final(first)
 
     weights = np.zeros((len(Decision), len(control.nodes), len(challenger.nodes)))
     weights += (np.equal.outer(list(Decision), first) @ shares)[..., None] * challenger.stride
@@ -54,6 +57,10 @@ def region_weights(look: Look, rule: Rule, axes: tuple[Axis, Axis], fineness: fl
         weights[some.before[0]] -= moved
         weights[some.after[0]] += moved
     return weights
+
+
+def _final(codes: Indices) -> Indices:
+    return np.where(codes < DOUBTED, codes, Decision.NOT_YET_KNOWN)
 
 
 def _survey(judge: Judge, probes: Floats, grain: float) -> tuple[Indices, Changes]:
@@ -107,6 +114,6 @@ def _middle(low: Floats, high: Floats, grain: float) -> Floats:
 def _require_room(cells: int) -> None:
     if cells > MOST_CELLS:
         raise InputError(
-            f"This plan needs a table of {cells:,} numbers, and at most {MOST_CELLS:,} are allowed. "
-            f"Give a smaller {option('n')}, fewer {option('looks')}, or a narrower range of effects."
+            f"This plan needs a table of {cells:,} numbers, but at most {MOST_CELLS:,} fit. Give a "
+            f"smaller {option('n')}, fewer {option('looks')}, or a narrower range of effects."
         )

@@ -14,8 +14,8 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.render.words import percent
 
-MOST_UNITS = 100_000_000
-
+_MOST_UNITS = 100_000_000
+_MOST_WORK = 50_000  # looks times the standard deviation of a count
 _LEAST_DOUBT = 1e-6
 _PATIENCE = 20
 _TOOTH = 0.25
@@ -44,6 +44,13 @@ class Brief:
         """The least size at which each look adds to each arm."""
         step = np.diff(self.fractions, prepend=0).min() * min(self.ratio, 1)
         return int(np.ceil(1 / step - 1e-6))
+
+    @property
+    def most(self) -> int:
+        """The greatest size that can be planned within seconds."""
+        rates = [o.sds[0] for o in self.outcomes if isinstance(o, Rates)]
+        counts = (_MOST_WORK / len(self.fractions) / max(rates)) ** 2 if rates else np.inf
+        return int(min(_MOST_UNITS, counts) / max(self.ratio, 1))
 
     def design(self, n: int, near: float | None = None) -> Design:
         """The design with n in the control. `near` is a guess at the threshold that it needs."""
@@ -74,8 +81,7 @@ class Brief:
     def smallest(self, effect: Callable[[Outcome], float] | DesignPrior, power: float) -> Design:
         """The least design that ships with chance `power`, at a difference or under a prior."""
         single = len(self.fractions) == 1
-        most = MOST_UNITS / max(self.ratio, 1)
-        sizes = _whole_sizes(self.fewest, most, figures=4 if single else 3)
+        sizes = _whole_sizes(self.fewest, self.most, figures=4 if single else 3)
         designs: dict[int, Design] = {}
 
         @cache
@@ -93,8 +99,8 @@ class Brief:
         )
         if rung is None:
             raise InputError(
-                f"No size up to {int(sizes[-1]):,} an arm ships with chance {percent(power)}. "
-                f"Lower {option('power')}, or plan for a larger effect."
+                f"No size up to {self.most:,} ships with chance {percent(power)}. "
+                f"Lower {option('power')}, or plan for a larger effect or fewer {option('looks')}."
             )
         if single and isinstance(self.outcomes[0], Rates):
             # Counts make power a sawtooth in the size, so an earlier tooth may reach the target.

@@ -15,10 +15,12 @@ from scipy import special
 from posterity.distributions.binomial import binomial_logpmf
 from posterity.numerics.arrays import Floats
 
+RARE = 6
+"""Counts below this may be too few for a decision, so each of them is probed."""
+
 _REACH = 6.0
 _NODES_PER_SD = 2.6
 _PROBE_SDS = 0.75
-_RARE = 6
 
 
 class Axis(NamedTuple):
@@ -64,6 +66,10 @@ class Total(ABC):
         """That of each earlier total given this one (nodes, earlier), whatever the truth."""
 
     @abstractmethod
+    def count_rows(self, axis: Axis) -> int:
+        """How many totals `rows` would give."""
+
+    @abstractmethod
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
         """Totals to sum over, and each one's share in each node (totals, nodes)."""
 
@@ -79,7 +85,7 @@ class Count(Total):
 
     def axis(self, truths: Floats, fineness: float) -> Axis:
         variance = truths * (1 - truths)
-        reach = _REACH * np.sqrt(self.size * variance) + _RARE  # skewness lengthens the tail
+        reach = _REACH * np.sqrt(self.size * variance) + RARE  # skewness lengthens the tail
         low = max(np.floor((self.size * truths - reach).min()), 0)
         high = min(np.ceil((self.size * truths + reach).max()), self.size)
         stride = max(np.sqrt(self._step * variance.min()) // (_NODES_PER_SD * fineness), 1)
@@ -88,7 +94,7 @@ class Count(Total):
         ends = np.arcsin(np.sqrt(nodes[[0, -1]] / self.size))
         count = int(np.ptp(ends) * 2 * np.sqrt(self.size) * fineness / _PROBE_SDS) + 2
         spread = np.rint(self.size * np.sin(np.linspace(*ends, count)) ** 2)
-        rare = np.concatenate([np.arange(_RARE), self.size - np.arange(_RARE)])
+        rare = np.concatenate([np.arange(RARE), self.size - np.arange(RARE)])
         return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
@@ -109,8 +115,11 @@ class Count(Total):
         now, then = log_chance(nodes, self.size), log_chance(earlier, self.before)
         return np.exp(steps + then - now[:, None])
 
+    def count_rows(self, axis: Axis) -> int:
+        return int(np.ptp(axis.nodes)) + 1
+
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
-        totals = np.arange(axis.nodes[0], axis.nodes[-1] + 1)
+        totals = axis.nodes[0] + np.arange(self.count_rows(axis))
         return totals, _look_up(_sinc_table(axis), totals + len(totals) - 1, axis.nodes)
 
     def tails(self, axis: Axis, starts: Floats) -> Floats:
@@ -144,10 +153,12 @@ class Score(Total):
         share = self.before / self.size
         return _normal(earlier - share * nodes[:, None], self.before * (1 - share))
 
+    def count_rows(self, axis: Axis) -> int:
+        return len(axis.nodes) * (12 if self._step == self.size else 2)  # few nodes leave room
+
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
-        parts = max(2, 400 // len(axis.nodes))
-        offsets = np.arange(parts * (len(axis.nodes) - 1) + 1) / parts
-        shares = np.sinc(offsets[:, None] - np.arange(len(axis.nodes))) * (axis.stride / parts)
+        offsets, step = np.linspace(0, len(axis.nodes) - 1, self.count_rows(axis), retstep=True)
+        shares = np.sinc(offsets[:, None] - np.arange(len(axis.nodes))) * (axis.stride * step)
         return axis.nodes[0] + axis.stride * offsets, shares
 
     def tails(self, axis: Axis, starts: Floats) -> Floats:
@@ -173,7 +184,7 @@ class Fixed(Score):
 
 
 def _sinc_table(axis: Axis) -> Floats:
-    """A node's share in each whole number, from as far below as the axis is long to as far above."""
+    """A node's share in each whole number, as far to either side as the axis is long."""
     span = axis.nodes[-1] - axis.nodes[0]
     return np.sinc(np.arange(-span, span + 1) / axis.stride)
 

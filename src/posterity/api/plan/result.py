@@ -6,9 +6,7 @@ import numpy as np
 
 from posterity.analyses.decision import DECISION_WORDS
 from posterity.analyses.plan.description import ORDER, Report
-from posterity.analyses.plan.outcomes import Rates
 from posterity.api.result import Result
-from posterity.distributions.mixture import Mixture
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Description
 
@@ -28,8 +26,8 @@ class Plan(Result):
         error: The estimated largest absolute error in a chance.
     """
 
-    def __init__(self, report: Report) -> None:
-        self._report = report
+    def __init__(self, report: Report, priors: dict[str, object]) -> None:
+        self._report, self._priors = report, priors
         self.sizes = report.design.sizes.T.astype(np.int64)
         self.n = int(self.sizes[-1, 0])
         self.threshold = report.design.rule.threshold
@@ -51,16 +49,12 @@ class Plan(Result):
 
     @property
     def keywords(self) -> dict[str, Any]:
-        """The keywords with which `compare` decides as planned, when the control is listed first."""
+        """The rule and the priors, as the keywords with which `compare` decides as planned."""
         rule, outcome = self._report.design.rule, self._report.outcomes[0]
         keywords: dict[str, Any] = {k: v for k, v in vars(rule).items() if v is not None}
         if outcome.lower_is_better:
             keywords["lower_is_better"] = True
-        if isinstance(outcome, Rates) and not outcome.checked:
-            control, challenger = outcome.priors
-            is_shared = control is challenger
-            keywords["prior"] = control if is_shared else Mixture(outcome.priors, np.eye(2))
-        return keywords
+        return keywords | self._priors
 
     @quiet
     def describe(self) -> Description:

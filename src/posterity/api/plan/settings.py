@@ -1,11 +1,15 @@
 """The keywords of `plan`, checked. Lists may be given as text, such as "0.01,0.02"."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from posterity.analyses.plan.design import DesignPrior
-from posterity.analyses.plan.outcomes import KnownMeans, Means, Outcome, Rates
+from posterity.analyses.plan.outcomes import Means, Outcome, Rates
+from posterity.api.compare import compare
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.discrete import Discrete
@@ -15,7 +19,7 @@ from posterity.families.base import Family
 from posterity.families.binomial import BINOMIAL
 from posterity.families.normal_mean import NORMAL_MEAN
 from posterity.families.priors import parse_distribution
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, Mask
 
 MOST_LOOKS = 100
 MOST_VALUES = 100
@@ -84,52 +88,63 @@ def effects_of(difference: object, lift: object) -> Effects:
         return Effects(values[values != 0], None, is_lift)
     if given.batch_shape or not given.proper or isinstance(given, Discrete):
         raise InputError(
-            f"A design prior is one proper distribution, such as {option(keyword, 'normal(0.02,0.01)')}."
+            "A design prior is one proper distribution, such as "
+            f"{option(keyword, 'normal(0.02,0.01)')}."
         )
     return Effects(np.empty(0), DesignPrior(given, is_lift), is_lift)
 
 
 def outcomes_of(
-    baseline: object, sd: object, prior: object, control_prior: object, lower_is_better: bool
+    baseline: object, sd: object, known_sd: bool, lower_is_better: bool, **priors: object
 ) -> tuple[Outcome, ...]:
-    """The outcome at each baseline: a mean if it has an `sd`, and otherwise a rate."""
-    has_prior = prior is not None or control_prior is not None
-    if baseline is None and (sd is None or has_prior):
+    """The outcome at each baseline: a mean if it has an `sd`, and otherwise a rate.
+
+    `priors` holds those of `prior` and `control_prior` that were given.
+    """
+    arms = _priors(BINOMIAL if sd is None else NORMAL_MEAN, priors)
+    if baseline is None and any(prior.proper for prior in arms):
         raise InputError(
             f"Give the control's true rate, as in {option('baseline', 0.1)}. For a mean, give "
             f"{option('sd')}, and with a prior {option('baseline')} too."
         )
     baselines = numbers(0.0 if baseline is None else baseline, "baseline", 0.1).tolist()
-    if sd is None:
-        for rate in baselines:
-            if not 0 < rate < 1:
-                raise InputError(
-                    f"{option('baseline', rate)} is not a rate between 0 and 1. Give 0.1 for 10%, "
-                    f"or give {option('sd')} if it is a mean."
-                )
-        priors = _priors(BINOMIAL, prior, control_prior)
-        return tuple(Rates(rate, lower_is_better, priors, not has_prior) for rate in baselines)
-    sds = numbers(sd, "sd", 12.5, most=2)
+    doubted = partial(_doubted, lower_is_better=lower_is_better, **priors)
+    if sd is not None:
+        sds = _sds(sd)
+        return tuple(Means(b, lower_is_better, arms, doubted, sds, known_sd) for b in baselines)
+    if known_sd:
+        raise InputError(f"{option('known_sd', True)} is for a mean. Give its {option('sd')}.")
+    for rate in baselines:
+        if not 0 < rate < 1:
+            raise InputError(
+                f"{option('baseline', rate)} is not a rate between 0 and 1. Give 0.1 for 10%, "
+                f"or give {option('sd')} if it is a mean."
+            )
+    rates = Rates(baselines[0], lower_is_better, arms, doubted)
+    return tuple(replace(rates, baseline=rate) for rate in baselines)
+
+
+def _doubted(**keywords: Any) -> Mask:
+    """`compare` itself says which data are too few, so that a plan cannot drift from it."""
+    return np.asarray(compare(control=0, **keywords).doubted)
+
+
+def _sds(given: object) -> tuple[float, float]:
+    sds = numbers(given, "sd", 12.5, most=2)
     if sds.min() < 1e-100 or sds.max() > _MOST_RATIO * sds.min():
         raise InputError(
             f"{option('sd')} must be positive. If there are two, the control's and the "
             f"challenger's, they must be within a factor of {_MOST_RATIO:,}."
         )
-    spreads = float(sds[0]), float(sds[-1])
-    if not has_prior:
-        return tuple(Means(mean, lower_is_better, spreads) for mean in baselines)
-    priors = _priors(NORMAL_MEAN, prior, control_prior)
-    return tuple(KnownMeans(mean, lower_is_better, spreads, priors) for mean in baselines)
+    return float(sds[0]), float(sds[-1])
 
 
-def _priors(
-    family: Family[Any, Any], prior: object, control_prior: object
-) -> tuple[Continuous, Continuous]:
+def _priors(family: Family[Any, Any], given: Mapping[str, object]) -> tuple[Continuous, Continuous]:
     """The control's prior and the challenger's. As in `compare`, `prior` may be a batch of both."""
-    given = family.prior(prior)
-    control, challenger = (given[0], given[1]) if given.batch_shape == (2,) else (given, given)
-    if control_prior is not None:
-        control = family.prior(control_prior)
+    both = family.prior(given.get("prior"))
+    control, challenger = (both[0], both[1]) if both.batch_shape == (2,) else (both, both)
+    if "control_prior" in given:
+        control = family.prior(given["control_prior"])
     for keyword, each in (("prior", challenger), ("control_prior", control)):
         if each.batch_shape or not is_smooth(each) or not (each.proper or family is NORMAL_MEAN):
             raise InputError(
@@ -146,8 +161,8 @@ def fractions_of(looks: object) -> Floats:
         return np.arange(1, values[0] + 1) / values[0]
     if values[-1] != 1 or np.diff(values, prepend=0).min() < 0.999 / MOST_LOOKS:
         raise InputError(
-            f"{option('looks')} takes a whole number up to {MOST_LOOKS}, or shares of the size that "
-            f"rise to 1 by at least {1 / MOST_LOOKS:g} each, as in {option('looks', '0.5,0.75,1')}."
+            f"{option('looks')} takes a whole number up to {MOST_LOOKS}, or shares of the size "
+            f"that rise to 1 by at least {1 / MOST_LOOKS:g} each, as in {option('looks', '0.5,1')}."
         )
     return values
 

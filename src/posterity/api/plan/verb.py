@@ -8,7 +8,7 @@ from posterity.analyses.decision import Rule
 from posterity.analyses.plan.description import Report
 from posterity.analyses.plan.design import Design
 from posterity.analyses.plan.forecast import forecast
-from posterity.analyses.plan.search import MOST_UNITS, Brief
+from posterity.analyses.plan.search import Brief
 from posterity.api.plan import settings
 from posterity.api.plan.result import Plan
 from posterity.errors import InputError, option
@@ -23,6 +23,7 @@ def plan(
     *,
     baseline: object = None,
     sd: object = None,
+    known_sd: bool = False,
     difference: object = None,
     lift: object = None,
     n: int | None = None,
@@ -42,6 +43,7 @@ def plan(
     Args:
         baseline: The control's true rate or mean. With several, targets are met at each.
         sd: For a mean, one unit's standard deviation; or the control's and the challenger's.
+        known_sd: Whether the analysis knows it, as with `estimate=` and `se=`, or estimates it.
         difference: The true challenger - control: a number, a list, or a design prior for it.
         lift: The same for challenger / control - 1.
         n: The control's size. Without it, the smallest that has the `power` is found.
@@ -61,7 +63,9 @@ def plan(
         >>> print(f"{plan(baseline=0.1, lift=0.1, n=10_000).power:.3f}")
         0.746
     """
-    outcomes = settings.outcomes_of(baseline, sd, prior, control_prior, bool(lower_is_better))
+    named = {"prior": prior, "control_prior": control_prior}
+    priors = {keyword: given for keyword, given in named.items() if given is not None}
+    outcomes = settings.outcomes_of(baseline, sd, bool(known_sd), bool(lower_is_better), **priors)
     effects = settings.effects_of(difference, lift)
     differences = np.array([effects.differences(outcome) for outcome in outcomes])
     rule = Rule.checked(threshold, max_loss, margin)
@@ -78,15 +82,15 @@ def plan(
     else:
         raise InputError(f"Give {option('n')} or {option('power')}: each follows from the other.")
     result = forecast(design, outcomes, differences, effects.prior)
-    return Plan(Report(design, outcomes, result, effects.prior, effects.is_lift))
+    return Plan(Report(design, outcomes, result, effects.prior, effects.is_lift), priors)
 
 
 def _size(n: object, brief: Brief) -> int:
-    (size,), most = settings.numbers(n, "n", 1000, most=1), int(MOST_UNITS / max(brief.ratio, 1))
-    if size % 1 or not brief.fewest <= size <= most:
+    (size,) = settings.numbers(n, "n", 1000, most=1)
+    if size % 1 or not brief.fewest <= size <= brief.most:
         raise InputError(
             f"{option('n', n)} cannot be used. With these looks and this split, it must be a whole "
-            f"number from {brief.fewest:,} to {most:,}."
+            f"number from {brief.fewest:,} to {brief.most:,}."
         )
     return int(size)
 
@@ -95,8 +99,8 @@ def _smallest(brief: Brief, effects: settings.Effects, power: float) -> Design:
     """Search for the size, unless even an endless experiment would not ship often enough."""
     if effects.prior is None and not effects.values.size:
         raise InputError(
-            f"Give the effect to detect, as in {option('lift', 0.05)} or {option('difference', 0.01)}, "
-            f"or the size of an arm with {option('n')}."
+            f"Give the effect to detect, as in {option('lift', 0.05)} or "
+            f"{option('difference', 0.01)}, or the size of an arm with {option('n')}."
         )
     for outcome in brief.outcomes:
         sign, least = -1 if outcome.lower_is_better else 1, brief.rule.margin or 0.0
@@ -106,8 +110,8 @@ def _smallest(brief: Brief, effects: settings.Effects, power: float) -> Design:
             ceiling = float(effect.sf(edge) if sign > 0 else effect.cdf(np.nextafter(edge, -1e300)))
             if ceiling <= power:
                 raise InputError(
-                    f"The design prior gives {gain} a probability of {percent(ceiling)}, so no size "
-                    f"ships a real one with chance {percent(power)}. Lower {option('power')}."
+                    f"The design prior gives {gain} a probability of {percent(ceiling)}, so no "
+                    f"size ships a real one with chance {percent(power)}. Lower {option('power')}."
                 )
         elif sign * effects.differences(outcome)[1] <= least:
             raise InputError(
