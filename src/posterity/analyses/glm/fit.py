@@ -160,6 +160,7 @@ class Approximation:
         likelihood, top = self.likelihood, self.top
         shift, stretch = likelihood.departures(top.mode, top.root)
         loadings = likelihood.design.reported @ likelihood.to_weights @ top.root
+        loadings = np.vstack([loadings, top.root[: likelihood.first]])  # and η at the centre
         moves = abs(loadings @ shift) / np.linalg.norm(loadings, axis=1)
         return min(0.5 * float(moves.max()) + 0.2 * stretch, 1.0)
 

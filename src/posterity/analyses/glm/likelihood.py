@@ -16,8 +16,8 @@ from posterity.numerics.arrays import Floats
 from posterity.statistics.batches import Block, Source
 from posterity.statistics.products import Products
 
-_HELD_CELLS = 1 << 23  # smaller tables are read only once
-_PIECE_CELLS = 1 << 17
+_HELD_CELLS = 1 << 24  # smaller tables are read only once
+_PIECE_CELLS = 1 << 16
 
 
 class Expansion(NamedTuple):
@@ -145,16 +145,19 @@ class Likelihood:
         return [scan(*source) for source in self._sources]
 
     def _pieces(self, blocks: Iterator[Block], sized: bool) -> Iterator[_Piece]:
-        length = max(_PIECE_CELLS // len(self.to_weights), 1024)
+        scales = self.to_weights.diagonal().copy()
+        length = max(_PIECE_CELLS // len(scales), 512)
         for block in blocks:
             ones = np.ones(len(block.y))
             given = ones if block.weights is None else block.weights
             size, weight = (given, ones) if sized else (ones, given)
             self._require_valid(block, size, sized)
             for rows in (slice(start, start + length) for start in range(0, len(ones), length)):
-                z = np.ones((len(ones[rows]), len(self.to_weights)), order="F")
-                np.subtract(block.x[rows], self._centre, out=z[:, self.first :])
-                z[:, self.first :] *= 1 / self._scales
+                x = block.x[rows]
+                z = np.empty_like(x, shape=(len(x), len(scales)))  # in x's own memory order
+                z[:, : self.first] = 1.0
+                np.subtract(x, self._centre, out=z[:, self.first :])
+                z *= scales
                 yield _Piece(z, block.y[rows].copy(), size[rows], weight[rows])
 
     def _require_valid(self, block: Block, size: Floats, sized: bool) -> None:
