@@ -6,14 +6,17 @@ range for a single unknown, or a `Mixture` of them.
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from posterity.api import samples
+from posterity.api.columns import labels_of
 from posterity.api.fit import Fit
 from posterity.api.samples import Axis
+from posterity.distributions.batch import Batch
 from posterity.distributions.joint import Joint
+from posterity.distributions.normal import Normal
 from posterity.errors import InputError
 from posterity.families.binomial import BINOMIAL
 from posterity.families.exponential import EXPONENTIAL
@@ -46,16 +49,19 @@ def bernoulli(outcomes: object, prior: object = None) -> Fit:
 def multinomial(counts: object, prior: object = None, *, axis: int | None = None) -> Fit:
     """Categories' probabilities from their counts, which lie along the last axis.
 
-    The default prior is Dirichlet(1, ..., 1). With `axis`, the rows along it are pooled.
+    The default prior is Dirichlet(1, ..., 1). With `axis`, the rows along it are pooled. The keys
+    of a dict, the index of a Series or the columns of a frame label the categories.
 
     Example:
         >>> multinomial([3, 0, 5], prior="jeffreys").posterior
         Dirichlet([3.5, 0.5, 5.5])
     """
-    sample = samples.multinomial(counts, axis=axis)
+    labels = labels_of(counts)
+    sample = samples.multinomial(None, labels, counts, axis=axis)
     size = sample.statistics.counts.shape[-1]
     family = MultinomialFamily(size)
-    return Fit(family, family.prior(prior), sample, partial(samples.multinomial, size=size))
+    read = partial(samples.multinomial, size, labels)
+    return Fit(family, family.prior(prior), sample, read, labels)
 
 
 def categorical(
@@ -63,8 +69,9 @@ def categorical(
 ) -> Fit:
     """Categories' probabilities from a sequence of labels.
 
-    `categories` lists every possible label, in the prior's order. By default they are the labels
-    seen, sorted; but whole numbers that fit a prior over k categories stand for 0 to k - 1.
+    `categories` lists every possible label, in the prior's order. By default they are those that
+    a pandas Categorical or a Polars Enum declares, or else the labels seen, sorted; but whole
+    numbers that fit a prior over k categories stand for 0 to k - 1.
     """
     if not isinstance(categories, Iterable | None):
         raise InputError(f"categories is {categories!r}, but it must list the labels.")
@@ -76,12 +83,13 @@ def categorical(
             "different. List them with categories=."
         )
     family, read = MultinomialFamily(len(known)), partial(samples.categorical, known)
-    fit = Fit(family, family.prior(prior), read(labels), read)
-    fit.categories = known
-    return fit
+    return Fit(family, family.prior(prior), read(labels), read, known)
 
 
 def _categories(labels: object, prior: object) -> tuple[Any, ...]:
+    declared = getattr(getattr(labels, "dtype", None), "categories", None)
+    if hasattr(declared, "to_list"):  # a Polars Categorical's are global, and have no such method
+        return tuple(cast("Any", declared).to_list())
     seen = samples.distinct_labels(labels, "labels")[0].tolist()
     if isinstance(prior, str) and "(" in prior:
         prior = parse_distribution(prior)
@@ -124,6 +132,13 @@ def normal(values: object, sd: Any = None, prior: object = None) -> Fit:
         >>> normal([4.0, 6.0, 4.0, 6.0], sd=2).posterior
         Normal(5, 1)
     """
+    if isinstance(sd, Batch):
+        raise InputError(f"sd is {sd!r:.60}, but it must be a number. Give a prior as prior=.")
+    if sd is None and isinstance(prior, Normal):
+        raise InputError(
+            "A Normal prior needs a known standard deviation. Give sd=, or use a "
+            "NormalInverseGamma prior, which covers the variance too."
+        )
     if sd is None:
         return Fit(NORMAL, NORMAL.prior(prior), samples.normal(values), samples.normal)
     sample = samples.normal_mean(values, sd)
@@ -137,8 +152,8 @@ def mvnormal(rows: object, prior: object = None) -> Fit:
 
     The default prior is |Σ|^(-(d+1)/2), and the conjugate is a `NormalInverseWishart`.
     """
-    sample = samples.mvnormal(rows)
+    labels = labels_of(rows)
+    sample = samples.mvnormal(None, labels, rows)
     family = MvNormalFamily(sample.statistics.mean.shape[-1])
-    fit = Fit(family, family.prior(prior), sample, partial(samples.mvnormal, size=family.size))
-    fit.categories = tuple(getattr(rows, "column_names", getattr(rows, "columns", ()))) or None
-    return fit
+    read = partial(samples.mvnormal, family.size, labels)
+    return Fit(family, family.prior(prior), sample, read, labels)

@@ -11,6 +11,7 @@ from posterity.analyses.custom.describe import describe
 from posterity.analyses.custom.likelihood import Likelihood
 from posterity.analyses.custom.maxima import Laplace, highest_point, laplace
 from posterity.analyses.custom.posterior import Posterior
+from posterity.analyses.custom.predictive import predictive
 from posterity.analyses.custom.prior import as_prior
 from posterity.api.model import Model, aic, bic
 from posterity.api.result import Result
@@ -57,7 +58,7 @@ def custom(
     level, joint = as_level(level), as_prior(prior)
     typical = joint.space.from_real(joint.spread(0.2 + 0.6 * even_shares(8, joint.space.size)))
     density = Density(Likelihood(log_likelihood, joint.space, typical), joint)
-    return CustomFit(Posterior(density, float(accuracy)), prior, count, level)
+    return CustomFit(Posterior(density, float(accuracy)), log_likelihood, prior, count, level)
 
 
 class CustomFit(Result):
@@ -69,7 +70,15 @@ class CustomFit(Result):
         error: The estimated largest error in a probability or in the log evidence.
     """
 
-    def __init__(self, joint: Posterior, prior: Any, observations: int | None, level: float):
+    def __init__(
+        self,
+        joint: Posterior,
+        log_likelihood: Callable[..., Any],
+        prior: Any,
+        observations: int | None,
+        level: float,
+    ) -> None:
+        self._log_likelihood = log_likelihood
         self._joint, self._observations, self._level = joint, observations, level
         self._space = joint.density.space
         self.prior, self.error = prior, joint.error
@@ -78,6 +87,35 @@ class CustomFit(Result):
     def marginal(self, key: Key = 0) -> Tabulated:
         """The posterior of one parameter, by name or position."""
         return self._joint.marginal(key)
+
+    def update(
+        self, log_likelihood: Callable[..., Any], *, observations: int | None = None
+    ) -> "CustomFit":
+        """The fit to the data so far and to new data, which have this log likelihood.
+
+        It keeps the first prior, so its evidence is that of all the data.
+        """
+        self._space.check_signature(log_likelihood, "log_likelihood")
+
+        def both(*by_position: Any, **by_name: Any) -> Any:
+            parts = (f(*by_position, **by_name) for f in (self._log_likelihood, log_likelihood))
+            return np.add(*map(np.squeeze, parts))
+
+        count = self._observations + observations if self._observations and observations else None
+        tolerance = self._joint._tolerance
+        return custom(both, self.prior, observations=count, level=self._level, tolerance=tolerance)
+
+    @quiet
+    def predictive(self, model: Callable[..., Any] | None = None) -> Any:
+        """The distribution of new data, where `model` gives it from arrays of the parameters.
+
+        Example:
+            >>> import posterity as po
+            >>> fit = po.custom(lambda p: 7 * np.log(p) + 13 * np.log1p(-p), "beta(1,1)")
+            >>> print(f"{fit.predictive(lambda p: po.Binomial(5, p)).pmf(2):.5f}")
+            0.30648
+        """
+        return predictive(self._joint, model)
 
     @property
     def log_evidence(self) -> float:
@@ -145,6 +183,7 @@ class CustomFit(Result):
             log_likelihood=highest,
             parameters=self._space.size,
             observations=self._observations or 1,
+            predictive=self.predictive,
             method="quadrature",
             error=self.error,
         )

@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from functools import cached_property
 from inspect import signature
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from posterity.analyses.estimate import Estimated, describe
 from posterity.api import model
+from posterity.api.columns import Labels
+from posterity.api.history import History
+from posterity.api.labels import position_of
 from posterity.api.result import Result
-from posterity.api.samples import Record, Sample, log_split
+from posterity.api.samples import Record, Sample
 from posterity.distributions.joint import Joint
 from posterity.errors import InputError, option
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, common_shape, quiet
 from posterity.render.description import Description
+
+_T = TypeVar("_T")
 
 
 class Posterior(Result):
@@ -30,11 +35,19 @@ class Posterior(Result):
 
     _record: Record
     _is_split = False
-    categories: tuple[Any, ...] | None = None
+    categories: Labels = None
 
     def __init__(self, family: Family[Any, Any], prior: Any, statistics: Any) -> None:
         self._family, self.prior, self.statistics = family, prior, statistics
         self.posterior = family.posterior(prior, statistics)
+
+    def marginal(self, key: Any) -> Any:
+        """The posterior of one category's probability, by label, or of a part such as "mean"."""
+        if not isinstance(self.posterior, Joint):
+            raise InputError(f"The {self._family.parameter} is the only unknown. Use .posterior.")
+        if self.categories is not None and not self.posterior._names:
+            key = position_of(key, np.array(self.categories, object), "category")
+        return self.posterior.marginal(key)
 
     @property
     def log_evidence(self) -> Any:
@@ -50,7 +63,9 @@ class Posterior(Result):
     @cached_property
     def _log_evidence(self) -> Floats:
         log_evidence = self._family.update(self.prior, self.statistics).log_evidence
-        return np.asarray(log_evidence + (self._record.log_split if self._is_split else 0))[()]
+        if self._is_split:
+            log_evidence = log_evidence + self._record.log_split
+        return np.asarray(log_evidence)[()]
 
     @property
     def _no_evidence(self) -> str:
@@ -123,11 +138,7 @@ class Posterior(Result):
         return self._family.predictive(self.prior, *self._design(design, named))
 
     def _design(self, given: tuple[Any, ...], named: dict[str, Any]) -> tuple[Floats, ...]:
-        try:
-            return self._family.design(*given, **named)
-        except TypeError:
-            taken = ", ".join(f"{name}=" for name in signature(self._family.design).parameters)
-            raise InputError(f"This fit's predictive takes {taken or 'no arguments'}.") from None
+        return _called("predictive", self._family.design, given, named)
 
     def as_model(self) -> model.Model:
         """The fit as a candidate for `select`."""
@@ -164,40 +175,44 @@ class Fit(Posterior):
     """The result of `binomial`, `normal` and the other conjugate fits."""
 
     def __init__(
-        self, family: Family[Any, Any], prior: Any, sample: Sample, read: Callable[..., Sample]
+        self,
+        family: Family[Any, Any],
+        prior: Any,
+        sample: Sample,
+        read: Callable[..., Sample],
+        categories: Labels = None,
+        earlier: History | None = None,
     ) -> None:
-        super().__init__(family, prior, sample.statistics)
-        self._make_record, self._is_split, self._read = sample.record, sample.is_split, read
+        self._history = History(family, sample, earlier)
+        super().__init__(family, prior, self._history.total)
+        self._is_split, self._read, self.categories = self._history.is_split, read, categories
 
-    @cached_property
+    @property
     def _record(self) -> Record:  # type: ignore[override]
-        record = self._make_record(self._family)
-        del self._make_record  # and with it the rows
-        return record
+        return self._history.record()
 
     def update(self, *data: Any, **named: Any) -> Self:
         """The fit to the data so far and these, which are given as to the first fit.
 
         It keeps the first prior, so its evidence is that of all the data.
         """
-        new, family = self._read(*data, **named), self._family
+        new = _called("update", self._read, data, named)
         shapes = self.statistics.batch_shape, new.statistics.batch_shape
-        common_shape(**dict(zip(("the fit", "the new data"), shapes, strict=True)))
-        total = self.statistics + new.statistics
-        before, added = self._record, new.record(family)
-        between = log_split(family, total, self.statistics[..., None], new.statistics[..., None])
-        updated = type(self)(family, self.prior, Sample(total, new.record), self._read)
-        del updated._make_record
-        updated.categories = self.categories
-        updated._record = Record(
-            before.data + added.data,
-            before.log_split + added.log_split + between,
-            before.observations + added.observations,
-            before.rows + added.rows,
-        )
-        return updated
+        common_shape(**{"the fit": shapes[0], "the new data": shapes[1]})
+        return type(self)(self._family, self.prior, new, self._read, self.categories, self._history)
 
     def describe(self, level: float = 0.95) -> Description:
         """The posterior's summaries, with intervals that hold `level`."""
         rows = self._record.rows
         return describe(self._estimated(), level, rows_read=rows, rows_used=rows)
+
+
+def _called(
+    method: str, function: Callable[..., _T], given: tuple[Any, ...], named: dict[str, Any]
+) -> _T:
+    """Pass a method's arguments on to the family's own function, which says what they are."""
+    try:
+        return function(*given, **named)
+    except TypeError:
+        taken = ", ".join(f"{name}=" for name in signature(function).parameters)
+        raise InputError(f"This fit's {method} takes {taken or 'no arguments'}.") from None

@@ -1,5 +1,6 @@
 """A fit's arguments, checked and reduced to a statistic. What only evidence needs can wait."""
 
+import math
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from posterity.api.columns import Labels, in_order
 from posterity.api.model import Data, Kind
 from posterity.distributions.dirichlet import sums_after
 from posterity.errors import InputError
@@ -42,10 +44,14 @@ class Record(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A statistic, and a way to get the rest, which is needed for the evidence if `is_split`."""
+    """A statistic, and a way to get the rest, which is needed for the evidence if `is_split`.
+
+    That way holds on to `size` values.
+    """
 
     statistics: Any
     record: Callable[[Family[Any, Any]], Record]
+    size: int
     is_split: bool = True
 
 
@@ -76,7 +82,8 @@ def poisson(events: object, exposure: object = 1, *, axis: Axis = None) -> Sampl
 
 def _counted(rows: Trials | Events, axis: Axis) -> Sample:
     total = rows if axis is None else rows.total(axis)
-    return Sample(total, partial(_count_record, rows, total, axis), axis is not None)
+    record = partial(_count_record, rows, total, axis)
+    return Sample(total, record, math.prod(rows.batch_shape), axis is not None)
 
 
 def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) -> Record:
@@ -94,12 +101,12 @@ def bernoulli(outcomes: object) -> Sample:
     successes = np.asarray(values.sum(axis=0))
     total = Trials(successes, np.full(successes.shape, float(len(values))))
     counts = np.stack([total.successes, total.failures], axis=-1)
-    return Sample(total, partial(_sequence_record, "counts", values, counts))
+    return Sample(total, partial(_sequence_record, "counts", values, counts), values.size)
 
 
-def multinomial(counts: object, *, axis: Axis = None, size: int | None = None) -> Sample:
-    """Counts of categories, which lie along the last axis."""
-    rows = _sequence(counts, "counts", *count_rules("counts"))
+def multinomial(size: int | None, labels: Labels, counts: object, *, axis: Axis = None) -> Sample:
+    """Counts of categories, which lie along the last axis: `size` of them, if that is known."""
+    rows = _sequence(in_order(counts, labels, "counts"), "counts", *count_rules("counts"))
     if rows.shape[-1] != (size or max(rows.shape[-1], 2)):
         raise InputError(f"counts needs an entry for each of {size or 'two or more'} categories.")
     if axis is not None and not (isinstance(axis, int) and 0 <= axis < rows.ndim - 1):
@@ -109,7 +116,7 @@ def multinomial(counts: object, *, axis: Axis = None, size: int | None = None) -
         )
     total = Tallies(rows if axis is None else rows.sum(axis=axis))
     listed = Tallies(rows[..., None, :] if axis is None else np.moveaxis(rows, axis, -2))
-    return Sample(total, partial(_tally_record, listed, total), axis is not None)
+    return Sample(total, partial(_tally_record, listed, total), rows.size, axis is not None)
 
 
 def _tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
@@ -156,9 +163,8 @@ def categorical(categories: tuple[Any, ...], labels: object) -> Sample:
     numeric = all(isinstance(category, int | float) for category in categories)
     names = [c if numeric else zlib.crc32(ascii(c).encode()) >> 8 for c in categories]
     kind: Kind = "counts" if numeric else "categories"
-    return Sample(
-        total, partial(_sequence_record, kind, np.array(names, float)[codes], total.counts)
-    )
+    record = partial(_sequence_record, kind, np.array(names, float)[codes], total.counts)
+    return Sample(total, record, codes.size)
 
 
 @quiet
@@ -174,7 +180,7 @@ def exponential(times: object, observed: object = None) -> Sample:
     """A sequence of waiting times."""
     rows = Waits.from_arguments(times=np.atleast_1d(as_numbers(times, "times")), observed=observed)
     total = Events(np.asarray(rows.events.sum(axis=0)), np.asarray(rows.exposure.sum(axis=0)))
-    return Sample(total, partial(_wait_record, rows), False)
+    return Sample(total, partial(_wait_record, rows), rows.events.size, False)
 
 
 def _wait_record(rows: Waits, family: Any) -> Record:
@@ -188,7 +194,7 @@ def normal(values: object) -> Sample:
     rows = _sequence(values, "values", measurement_rule("values"))
     scatter = Scatter.of_rows(np.moveaxis(rows, 0, -1)[..., None])
     total = Moments(scatter.count, scatter.mean[..., 0], scatter.products[..., 0, 0])
-    return Sample(total, partial(_measurement_record, "values", rows), False)
+    return Sample(total, partial(_measurement_record, "values", rows), rows.size, False)
 
 
 def normal_mean(values: object, sd: object) -> Sample:
@@ -199,7 +205,7 @@ def normal_mean(values: object, sd: object) -> Sample:
     common_shape(values=measured.shape, sd=spread.shape)
     rows = Estimates(*np.broadcast_arrays(measured, spread))
     total = rows.total(0)
-    return Sample(total, partial(_estimate_record, rows, total))
+    return Sample(total, partial(_estimate_record, rows, total), measured.size)
 
 
 def normal_mean_at(common: object, values: object, sd: object = None) -> Sample:
@@ -212,13 +218,14 @@ def _estimate_record(rows: Estimates, total: Estimates, family: Any) -> Record:
     return _measurement_record("values", rows.estimate, family)._replace(log_split=split)
 
 
-def mvnormal(rows: object, size: int | None = None) -> Sample:
+def mvnormal(size: int | None, labels: Labels, rows: object) -> Sample:
     """A sequence of vectors, each of `size` measurements if that is given."""
+    rows = in_order(rows, labels, "rows")
     values = np.atleast_2d(_sequence(rows, "rows", measurement_rule("rows")))
     if values.shape[-1] != (size or values.shape[-1]) or not values.shape[-1]:
         raise InputError(f"rows has {values.shape[-1]} columns, but it needs {size or 'some'}.")
     total = Scatter.of_rows(np.moveaxis(values, 0, -2))
-    return Sample(total, partial(_vector_record, values), False)
+    return Sample(total, partial(_vector_record, values), values.size, False)
 
 
 def _vector_record(values: Floats, family: Any) -> Record:

@@ -39,6 +39,7 @@ def select(
         >>> print(f"{r.probability['fair']:.3f}", r.strength("biased", "fair"))
         0.158 moderate
     """
+    criterion = str(criterion).lower()
     if criterion not in CRITERIA:
         raise InputError(f"criterion={criterion!r} is unknown. Choose from {', '.join(CRITERIA)}.")
     if not isinstance(fits, Mapping | list | tuple) or len(fits) < 2:

@@ -281,7 +281,7 @@ class Distribution(Batch):
     def sample(self, size: Size = None, rng: Seed = None) -> Floats:
         """Random draws, shaped ``size + batch_shape``. `rng` is a seed or a NumPy generator."""
         self._require_proper()
-        return np.asarray(self._sample(draw_shape(size, self), np.random.default_rng(rng)))[()]
+        return np.asarray(self._sample(draw_shape(size, self), generator(rng)))[()]
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one."""
@@ -289,6 +289,14 @@ class Distribution(Batch):
 
         self._require_proper()
         return self._frozen(stats)
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """The source of draws that a user means by None, a seed or a generator."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng is {rng!r}, but it must be a seed from 0 or a Generator.") from None
 
 
 def draw_shape(size: Size, batch: Batch) -> tuple[int, ...]:

@@ -1,15 +1,29 @@
 """Immutable batches: one object holds many distributions, and ``d[i]`` picks one."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, common_shape
+
+
+class Origin(NamedTuple):
+    """Where in a joint distribution a batch was taken from, so that dependence is not forgotten.
+
+    Attributes:
+        positions: Among the members of `whole`, or with a `width`, among their coordinates.
+        width: How many coordinates each member has.
+    """
+
+    whole: Any
+    positions: Indices
+    width: int | None = None
 
 
 class Batch(ABC):
@@ -24,6 +38,7 @@ class Batch(ABC):
 
     batch_shape: tuple[int, ...]
     proper: bool = True
+    _origin: Origin | None = None
 
     @abstractmethod
     def _take(self, positions: Indices) -> Self:
@@ -49,7 +64,19 @@ class Batch(ABC):
         return self if len(self.batch_shape) == 1 else self._take(self._positions.reshape(-1))
 
     def __getitem__(self, index: Any) -> Self:
-        return self._take(np.asarray(self._positions[index]))
+        return self._picked(np.asarray(self._positions[index]))
+
+    def _picked(self, positions: Indices) -> Self:
+        """As `_take`, for users: the members remember where they came from."""
+        picked, origin = self._take(positions), self._origin
+        if origin is None:
+            return picked
+        return picked._from(origin._replace(positions=np.asarray(origin.positions.take(positions))))
+
+    def _from(self, origin: Origin) -> Self:
+        marked = copy.copy(self)
+        marked._assign(_origin=origin)
+        return marked
 
     def __len__(self) -> int:
         if not self.batch_shape:

@@ -18,7 +18,13 @@ from posterity.numerics.arrays import (
     quiet,
     require,
 )
-from posterity.numerics.special import deviance, log1m_exp, log_factorial_remainder, log_gamma_peak
+from posterity.numerics.special import (
+    deviance,
+    log1m_exp,
+    log_factorial_remainder,
+    log_gamma_peak,
+    weighted_log_ratio,
+)
 from posterity.numerics.sums import sum_terms
 
 _BULK_SCORES = np.array([-12.0, -8, -5, -2.5, 0, 2.5, 5, 8, 12])
@@ -128,7 +134,8 @@ def binomial_logpmf(successes: Floats, trials: Floats, p: Floats) -> Floats:
     """log P(successes | trials, p), for whole 0 ≤ successes ≤ trials, in Loader's (2000) form."""
     failures, q = trials - successes, 1 - p
     excess = np.where(p < 0.5, trials * p - successes, failures - trials * q)
-    return _saddle_point(successes, failures, p, q, excess)
+    lost = deviance(successes, trials * p, excess) + deviance(failures, trials * q, -excess)
+    return _coefficient_remainder(successes, failures) - lost
 
 
 @quiet
@@ -143,8 +150,10 @@ def beta_binomial_logpmf(successes: Floats, trials: Floats, a: Floats, b: Floats
     p, q = (a + successes) / total, (b + failures) / total
     excess = (a * failures - b * successes) / total
     log_pmf: Floats = (
-        _saddle_point(successes, failures, p, q, excess)
-        - (deviance(a, weight * p, -excess) + deviance(b, weight * q, excess))
+        _coefficient_remainder(successes, failures)
+        + weighted_log_ratio(successes, trials * p, excess)
+        + weighted_log_ratio(failures, trials * q, -excess)
+        + (weighted_log_ratio(a, weight * p, -excess) + weighted_log_ratio(b, weight * q, excess))
         + (log_gamma_peak(a) - log_gamma_peak(a + successes))
         + (log_gamma_peak(b) - log_gamma_peak(b + failures))
         - (log_gamma_peak(weight) - log_gamma_peak(total))
@@ -152,13 +161,7 @@ def beta_binomial_logpmf(successes: Floats, trials: Floats, a: Floats, b: Floats
     return log_pmf
 
 
-def _saddle_point(
-    successes: Floats, failures: Floats, p: Floats, q: Floats, excess: Floats
-) -> Floats:
-    """The binomial log probability, given the excess of the expected successes over those seen."""
-    trials = successes + failures
-    return (
-        log_factorial_remainder(trials)
-        - (log_factorial_remainder(successes) + log_factorial_remainder(failures))
-        - (deviance(successes, trials * p, excess) + deviance(failures, trials * q, -excess))
-    )
+def _coefficient_remainder(successes: Floats, failures: Floats) -> Floats:
+    """The binomial log probability at the rate that was seen."""
+    parts = log_factorial_remainder(successes) + log_factorial_remainder(failures)
+    return log_factorial_remainder(successes + failures) - parts

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from posterity.distributions.beta import Beta
 from posterity.distributions.gamma import Gamma
@@ -50,6 +51,13 @@ class Dirichlet(JointParametric):
         shares = np.where(excess.any(axis=-1, keepdims=True), excess, corner | flat)
         mode: Floats = shares / shares.sum(axis=-1, keepdims=True)
         return mode
+
+    def _entropy(self) -> Floats:
+        """Independent Gammas are their sum times these shares, which stretches d - 1 axes."""
+        parts, total = Gamma._of(self.alpha, 1), Gamma._of(self._total, 1)
+        stretch = (self.event_shape[0] - 1) * special.digamma(self._total)
+        entropy: Floats = parts._entropy().sum(axis=-1) - total._entropy() - stretch
+        return entropy
 
     def _blend(self, average: Average) -> Self:
         return self._of(average(lambda part: part.alpha, 1))

@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from posterity.distributions.base import Seed, Size, draw_shape
-from posterity.distributions.batch import Batch, ByValue
+from posterity.distributions.base import Seed, Size, draw_shape, generator
+from posterity.distributions.batch import Batch, ByValue, Origin
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet
 
@@ -46,6 +47,9 @@ class Joint(Batch):
     def _cov(self) -> Floats:
         raise InputError("Only a vector has a covariance matrix. Ask a marginal(...) instead.")
 
+    def _entropy(self) -> Floats:
+        raise InputError("This joint entropy has no closed form. Ask a marginal(...) instead.")
+
     def _blend(self, average: Average) -> "Joint":
         """The member of this family whose log density is the components' average log density."""
         raise InputError("This mixture has no joint mode here. Ask a marginal(...) for its mode.")
@@ -59,17 +63,38 @@ class Joint(Batch):
     def _unpack(self, x: Floats) -> Any:
         return x
 
+    def _picked(self, positions: Indices) -> Self:
+        if self._origin:
+            return super()._picked(positions)
+        return self._take(positions)._from(Origin(self, positions))
+
+    @cached_property
+    def _parts(self) -> dict[str | None, Any]:
+        return {}
+
+    def _part(self, name: str | None) -> Any:
+        """As `_marginal`, for users: the coordinates of one member know that they are dependent."""
+        width = self.event_shape[-1]
+        if self._origin:
+            whole, members, _ = self._origin
+            coordinates = members if name else members[..., None] * width + np.arange(width)
+            return whole._part(name)._picked(coordinates)
+        if name not in self._parts:
+            part = self._marginal(name)
+            self._parts[name] = part if name else part._from(Origin(self, part._positions, width))
+        return self._parts[name]
+
     def marginal(self, key: Key = None) -> Any:
         """The distribution of one part, by name or position, or of each coordinate as a batch."""
         self._require_proper()
         if key in self._names:
-            return self._marginal(str(key))
+            return self._part(str(key))
         if self._names:
             choices = " or ".join(map(repr, self._names))
             raise InputError(f"Choose one part of the pair with marginal(...): {choices}.")
         count = self.event_shape[-1]
         if key is None or (isinstance(key, int | np.integer) and -count <= key < count):
-            return self._marginal(None) if key is None else self._marginal(None)[..., key]
+            return self._part(None) if key is None else self._part(None)[..., key]
         raise InputError(f"There is no marginal {key!r}. Give a position from 0 to {count - 1}.")
 
     @quiet
@@ -86,6 +111,15 @@ class Joint(Batch):
     def cov(self) -> Floats:
         """The covariance matrix of a vector."""
         return self._defined("covariance", self._cov)
+
+    @quiet
+    def entropy(self) -> Floats:
+        """The entropy of the joint density, in nats."""
+        return self._defined("entropy", self._entropy)[()]
+
+    def median(self) -> Any:
+        """The median of each coordinate on its own."""
+        return self.marginal().median()
 
     def var(self) -> Any:
         """The variance of each coordinate."""
@@ -119,7 +153,7 @@ class Joint(Batch):
     def sample(self, size: Size = None, rng: Seed = None) -> Any:
         """Random draws, shaped ``size + batch_shape + event_shape``."""
         self._require_proper()
-        return self._unpack(self._sample(draw_shape(size, self), np.random.default_rng(rng)))
+        return self._unpack(self._sample(draw_shape(size, self), generator(rng)))
 
     @quiet
     def information_gain(self, prior: Self) -> Floats:

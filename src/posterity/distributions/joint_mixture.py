@@ -55,6 +55,9 @@ class JointPoint(Joint):
 
     _mode = _mean
 
+    def _entropy(self) -> Floats:
+        return np.full(self.batch_shape, -np.inf)
+
     def _cov(self) -> Floats:
         return outer(0 * self.value)
 
@@ -75,6 +78,12 @@ class JointMixture(Mixed[Joint], Joint):
         if not isinstance(components, Joint):
             like = next(part for part in components if isinstance(part, Joint))
             components = [as_joint(c, like, f"components[{i}]") for i, c in enumerate(components)]
+            for i, part in enumerate(components):
+                if not isinstance(part, Joint):
+                    raise InputError(
+                        f"components[{i}] is {part!r:.60}, but a {type(like).__name__} can be "
+                        "mixed only with its own kind, and with points."
+                    )
         self._weigh(as_blocks(components, Joint), weights)
 
     @property

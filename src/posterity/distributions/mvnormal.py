@@ -19,7 +19,7 @@ from posterity.numerics.matrices import (
     squared_distance,
     transformed,
 )
-from posterity.numerics.special import HALF_LOG_2PI, log_rising_factorial
+from posterity.numerics.special import HALF_LOG_2PI, digamma_minus_log, log_rising_factorial
 
 
 class _Elliptical(JointParametric):
@@ -60,6 +60,9 @@ class MvNormal(_Elliptical):
     def _cov(self) -> Floats:
         return self.scale
 
+    def _entropy(self) -> Floats:
+        return 0.5 * self.event_shape[0] - self._log_normal_peak
+
     def _logpdf(self, x: Floats) -> Floats:
         return self._log_normal_peak - 0.5 * squared_distance(self._root, x - self.loc)
 
@@ -85,6 +88,11 @@ class MvStudentT(_Elliptical):
 
     def _cov(self) -> Floats:
         return scaled(np.where(self.df > 2, self.df / (self.df - 2), np.nan), self.scale)
+
+    def _entropy(self) -> Floats:
+        before, after = 0.5 * self.df, 0.5 * (self.df + self.event_shape[0])
+        rise = digamma_minus_log(after) - digamma_minus_log(before)
+        return after * (rise + np.log1p(self.event_shape[0] / self.df)) - self._logpdf(self.loc)
 
     def _logpdf(self, x: Floats) -> Floats:
         half_df, half_size = 0.5 * self.df, np.array(0.5 * self.event_shape[0])

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
@@ -12,6 +13,7 @@ from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_finite, as_positive, common_shape
+from posterity.numerics.special import HALF_LOG_2PI
 
 
 class MeanAndVariance(NamedTuple):
@@ -79,6 +81,12 @@ class NormalInverseGamma(JointParametric):
 
     def _mode(self) -> Floats:
         return _paired(self.loc, self.scale / (self.shape + 1.5))
+
+    def _entropy(self) -> Floats:
+        log_variance = np.log(self.scale) - special.digamma(self.shape)  # its mean
+        given = HALF_LOG_2PI + 0.5 * (1 + log_variance - np.log(self.kappa))
+        entropy: Floats = self._variance._entropy() + given
+        return entropy
 
     def _blend(self, average: Average) -> Self:
         kappa = average(lambda part: part.kappa, 0)

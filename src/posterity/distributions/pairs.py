@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from posterity.distributions.base import Distribution
 from posterity.distributions.combination import MixedCombination
 from posterity.distributions.continuous import rows_of
+from posterity.distributions.coordinates import untangled
 from posterity.distributions.difference import Difference
 from posterity.distributions.expectation import (
     is_smooth,
@@ -62,7 +63,7 @@ def prob_greater(
         >>> print(f"{prob_greater(Beta(91, 11), Beta(3, 1)):.8f} {4991 / 7004:.8f}")
         0.71259280 0.71259280
     """
-    pair = _pair(a, b, only_difference=True)
+    pair = _pair(*untangled(a, b, "order"), only_difference=True)
     logs = _log_prob(pair, greater=True)
     near_one = logs > -1e-3
     if log and near_one.any():
@@ -79,7 +80,7 @@ def difference(a: Distribution | ArrayLike, b: Distribution | ArrayLike) -> Dist
         >>> print("{:.4f} {:.4f}".format(*difference(Beta(91, 11), Beta(3, 1)).interval()))
         -0.1162 0.6029
     """
-    pair = _pair(a, b, only_difference=True)
+    pair = _pair(*untangled(a, b, "difference"), only_difference=True)
     if isinstance(pair.a, Point) and isinstance(pair.b, Point):
         return _mixed(Point._of(pair.a.value - pair.b.value), pair, itself=0.0)
     return _mixed(Difference(pair.a, pair.b), pair, itself=0.0)
@@ -95,7 +96,7 @@ def ratio(a: Distribution | ArrayLike, b: Distribution | ArrayLike) -> Distribut
         >>> print(f"{times.median():.3f} {times.mean()}")
         9.939 inf
     """
-    pair = _pair(a, b, only_difference=False)
+    pair = _pair(*untangled(a, b, "ratio"), only_difference=False)
     if not is_smooth(pair.b) and _has_mass_at_zero(pair.b):
         raise InputError("b can be exactly zero, so a / b is undefined. Use difference() instead.")
     if isinstance(pair.a, Point) and isinstance(pair.b, Point):

@@ -10,7 +10,12 @@ from posterity.distributions.beta import Beta
 from posterity.distributions.discrete import Discrete
 from posterity.distributions.gamma import Gamma
 from posterity.numerics.arrays import Floats, as_finite, as_positive, quiet, require
-from posterity.numerics.special import deviance, log_factorial_remainder, log_gamma_peak
+from posterity.numerics.special import (
+    deviance,
+    log_factorial_remainder,
+    log_gamma_peak,
+    weighted_log_ratio,
+)
 
 _LARGEST_DRAWN = 1e18  # NumPy's limit, at which the Poisson is normal to nine digits
 
@@ -107,12 +112,12 @@ def negative_binomial_logpmf(count: Floats, shape: Floats, rate: Floats) -> Floa
 
     As in `beta_binomial_logpmf`, this is likelihood × prior / posterior at the posterior mean.
     """
-    mean, excess = (shape + count) / (rate + 1), shape / (rate + 1) - count * (rate / (rate + 1))
+    total, seen = shape + count, 1 / (rate + 1)
+    unseen = rate * seen
+    excess = shape * seen - count * unseen
     return (
-        (log_gamma_peak(shape) - log_gamma_peak(shape + count))
+        (log_gamma_peak(shape) - log_gamma_peak(total))
         - log_factorial_remainder(count)
-        - (
-            deviance(count, mean, excess)
-            + deviance(shape, (shape + count) * (rate / (rate + 1)), -excess)
-        )
+        + weighted_log_ratio(count, total * seen, excess)
+        + weighted_log_ratio(shape, total * unseen, -excess)
     )

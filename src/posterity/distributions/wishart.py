@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
 from posterity.distributions.joint import Average, JointParametric
 from posterity.distributions.mvnormal import MvNormal, MvStudentT
@@ -23,7 +24,7 @@ from posterity.numerics.matrices import (
     squared_distance,
     whitened,
 )
-from posterity.numerics.special import log_rising_factorial
+from posterity.numerics.special import HALF_LOG_2PI, log_rising_factorial
 
 
 class MeanAndCovariance(NamedTuple):
@@ -62,9 +63,29 @@ class InverseWishart(JointParametric):
     def _mode(self) -> Floats:
         return scaled(1 / (self.df + self.event_shape[0] + 1), self.scatter)
 
+    @property
+    def _shapes(self) -> Floats:
+        """Those of the Gammas on the diagonal of Bartlett's decomposition."""
+        return 0.5 * (self.df[..., None] - np.arange(self.event_shape[0]))
+
+    @property
+    def _mean_log_determinant(self) -> Floats:
+        of_gammas: Floats = special.digamma(self._shapes).sum(axis=-1)
+        return log_determinant(cholesky(0.5 * self.scatter)) - of_gammas
+
+    def _entropy(self) -> Floats:
+        """The usual formula, with the terms that cancel at large df inside Gammas' entropies."""
+        size, shapes = self.event_shape[0], self._shapes
+        terms = Gamma._of(shapes, 1)._entropy() - (1 + np.arange(size) / 2) * special.digamma(
+            shapes
+        )
+        constant = 0.25 * size * (size - 1) * (1 + np.log(np.pi))
+        entropy: Floats = terms.sum(axis=-1) + 0.5 * (size + 1) * self._mean_log_determinant
+        return entropy + float(constant)
+
     def _divergence(self, prior: Self) -> Floats:
         size, root = self.event_shape[0], cholesky(self.scatter)
-        after, before = (0.5 * (part.df[..., None] - np.arange(size)) for part in (self, prior))
+        after, before = self._shapes, prior._shapes
         shapes = (after - before) * special.digamma(after)
         shapes -= log_rising_factorial(before, after - before)
         growth = log_determinant(root) - log_determinant(cholesky(prior.scatter))
@@ -150,6 +171,11 @@ class NormalInverseWishart(JointParametric):
 
     def _mode(self) -> Floats:
         return stacked(self.loc, scaled(1 / (self.df + self.event_shape[1] + 2), self.scatter))
+
+    def _entropy(self) -> Floats:
+        spread, each = self._covariance, HALF_LOG_2PI + 0.5 * (1 - np.log(self.kappa))
+        given: Floats = self.event_shape[1] * each + 0.5 * spread._mean_log_determinant
+        return spread._entropy() + given
 
     def _blend(self, average: Average) -> Self:
         kappa = np.asarray(average(lambda part: part.kappa, 0))

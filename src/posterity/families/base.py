@@ -31,6 +31,9 @@ FLAT_MEAN = "a flat prior on the mean"
 FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
 """Density 1/σ² with respect to σ², which is 2/σ with respect to σ."""
 
+EVIDENCE_CHUNK = 1 << 15
+"""Evidence is many cheap operations, so threads need long chunks to spend little time waiting."""
+
 _PEOPLE = ("jeffreys", "haldane")
 
 
@@ -144,7 +147,7 @@ class Family(ABC, Generic[D, S]):
         """The posterior and the log evidence, under any prior that `prior` returns."""
         common_shape(**{"the prior": prior.batch_shape, "the data": statistics.batch_shape})
         update = self._update(prior, statistics)
-        if np.any(update.log_evidence == -np.inf):
+        if np.count_nonzero(update.log_evidence == -np.inf):
             raise InputError(
                 f"The data are impossible under the prior {prior!r}. Give some probability to "
                 f"other values, as with {option('prior', self.remedy)}."
@@ -252,7 +255,10 @@ class Family(ABC, Generic[D, S]):
             extremes = prior._support()
         else:
             kinds = f"{self.conjugate.__name__}, Point{'' if self.flat is None else ', Uniform'}"
-            shown = type(prior).__name__ if isinstance(prior, Batch) else f"{prior!r:.60}"
+            if hasattr(prior, "posterior"):
+                raise InputError(f"A fit is not a prior. Give {option('prior')} its .posterior.")
+            is_plain = isinstance(prior, float | int | tuple | list)
+            shown = f"{prior!r:.60}" if is_plain else type(prior).__name__
             raise InputError(
                 f"{shown} is not a conjugate prior for the {self.parameter}. Give "
                 f"{option('prior')} a {kinds} or a mixture of them, or one of the names "

@@ -12,7 +12,7 @@ from posterity.distributions.binomial import (
     beta_binomial_logpmf,
     binomial_logpmf,
 )
-from posterity.families.base import Family
+from posterity.families.base import EVIDENCE_CHUNK, Family
 from posterity.numerics.arrays import Floats, elementwise
 from posterity.statistics import Trials
 
@@ -51,7 +51,7 @@ class BinomialFamily(Family[Beta, Trials]):
 
     def conjugate_evidence(self, prior: Beta, statistics: Trials) -> Floats:
         counts = statistics.successes, statistics.trials
-        return elementwise(beta_binomial_logpmf, *counts, prior.a, prior.b)
+        return elementwise(beta_binomial_logpmf, *counts, prior.a, prior.b, chunk=EVIDENCE_CHUNK)
 
     def log_likelihood(self, value: Floats, statistics: Trials) -> Floats:
         return binomial_logpmf(statistics.successes, statistics.trials, value)

@@ -12,7 +12,7 @@ from posterity.distributions.poisson import (
     negative_binomial_logpmf,
     poisson_logpmf,
 )
-from posterity.families.base import Family
+from posterity.families.base import EVIDENCE_CHUNK, Family
 from posterity.numerics.arrays import Floats, as_positive, elementwise
 from posterity.statistics import Events
 
@@ -61,10 +61,12 @@ class PoissonFamily(RateFamily):
     )
 
     def conjugate_evidence(self, prior: Gamma, statistics: Events) -> Floats:
-        exposure = statistics.exposure
-        rate = prior.rate / exposure
-        log_pmf = elementwise(negative_binomial_logpmf, statistics.events, prior.shape, rate)
-        return np.where(exposure > 0, log_pmf, 0.0)
+        def evidence(events: Floats, exposure: Floats, shape: Floats, rate: Floats) -> Floats:
+            log_pmf = negative_binomial_logpmf(events, shape, rate / exposure)
+            return np.where(exposure > 0, log_pmf, 0.0)
+
+        counts = statistics.events, statistics.exposure
+        return elementwise(evidence, *counts, prior.shape, prior.rate, chunk=EVIDENCE_CHUNK)
 
     def log_likelihood(self, value: Floats, statistics: Events) -> Floats:
         return poisson_logpmf(statistics.events, value * statistics.exposure)

@@ -15,21 +15,24 @@ LOG_HALF = -0.6931471805599453
 MAX_EXPONENT = 700.0
 
 _STIRLING_SERIES_FROM = 16.0
+_LARGEST_LOG_RATIO = 1500.0  # of any two doubles; as a cap, it makes a count of zero give zero
 
 
 def stirling_remainder(x: Floats) -> Floats:
     """log Γ(x) - (x - ½) log x + x - ½ log 2π, for x > 0."""
     x = np.asarray(x)
-    if x.size <= 64 and x.max(initial=0) < _STIRLING_SERIES_FROM:
+    if x.size <= 64 and not np.count_nonzero(x >= _STIRLING_SERIES_FROM):
         return _stirling_difference(x)
     inverse = 1 / x
     w = inverse * inverse
-    value = np.asarray(
-        inverse * (1 / 12 - w * (1 / 360 - w * (1 / 1260 - w * (1 / 1680 - w * (1 / 1188)))))
-    )
-    small = x < _STIRLING_SERIES_FROM
-    if small.any():
-        value[small] = _stirling_difference(x[small])
+    value = w * (1 / 1188)
+    for coefficient in (-1 / 1680, 1 / 1260, -1 / 360):  # Horner's rule, in place
+        value += coefficient
+        value *= w
+    value = np.asarray((value + 1 / 12) * inverse)
+    (small,) = (x.reshape(-1) < _STIRLING_SERIES_FROM).nonzero()
+    if small.size:
+        value.put(small, _stirling_difference(x.take(small)))
     return value
 
 
@@ -55,6 +58,16 @@ def deviance(count: Floats, mean: Floats, excess: Floats | None = None) -> Float
     ratio = np.divide(excess, count)
     far = special.xlogy(count, count) - special.xlogy(count, mean) + excess
     return np.where(abs(ratio) < 0.9, -count * log1p_minus(ratio), far)
+
+
+def weighted_log_ratio(count: Floats, mean: Floats, excess: Floats) -> Floats:
+    """count·log(mean / count), to full relative precision, for mean = count + excess > 0.
+
+    This is ``excess - deviance``, and much cheaper where the excesses of several terms cancel.
+    """
+    size = np.fmin(np.log1p(abs(excess) / np.minimum(count, mean)), _LARGEST_LOG_RATIO)
+    value: Floats = count * np.copysign(size, excess)
+    return value
 
 
 def log_rising_factorial(x: Floats, n: Floats) -> Floats:
@@ -94,8 +107,9 @@ def log_multiset(x: Floats, n: Floats) -> Floats:
 
 def log_factorial_remainder(n: Floats) -> Floats:
     """log n! - (n log n - n), which is 0 at n = 0."""
-    positive = np.where(n > 0, n, 1.0)
-    return np.where(n > 0, 0.5 * np.log(positive) + HALF_LOG_2PI + stirling_remainder(positive), 0)
+    positive = np.where(n > 0, n, _STIRLING_SERIES_FROM)[()]
+    value: Floats = (0.5 * np.log(positive) + HALF_LOG_2PI + stirling_remainder(positive)) * (n > 0)
+    return value
 
 
 def log_gamma_peak(x: Floats) -> Floats:

@@ -17,8 +17,9 @@ def to_text(description: Description, width: int = 100, max_rows: int = 24) -> s
         "Model:": description.likelihood,
         "Prior:": description.prior,
         "Method:": _method(description),
-        "Rows:": _rows(description),
     }
+    if description.rows_read:  # a user's own likelihood keeps its data to itself
+        facts["Rows:"] = _rows(description)
     sections = [
         _wrap(description.finding, width),
         *(_table(table, width, max_rows) for table in description.tables),

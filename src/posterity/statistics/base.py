@@ -76,7 +76,7 @@ class Statistic(ABC):
     @property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the batch."""
-        return np.shape(next(iter(self.fields.values())))
+        return np.shape(next(iter(vars(self).values())))
 
     def __getitem__(self, index: Any) -> Self:
         return self._map(lambda field: np.asarray(field[index]))
@@ -85,11 +85,14 @@ class Statistic(ABC):
         """The summary of both data sets together. Batches broadcast."""
         if type(other) is not type(self):
             return NotImplemented
-        stacked = {
-            name: np.stack(np.broadcast_arrays(field, getattr(other, name)))
-            for name, field in self.fields.items()
-        }
-        return type(self)(**stacked).total(axis=0)
+        joint = np.broadcast(*vars(self).values(), *vars(other).values())
+        stacked = {name: np.empty((2, *joint.shape)) for name in vars(self)}
+        for name, both in stacked.items():
+            both[0], both[1] = getattr(self, name), getattr(other, name)
+        members = np.arange(joint.size)
+        pairs = type(self)(**{name: both.ravel() for name, both in stacked.items()})
+        pooled = pairs.pooled(np.concatenate([members, members]), joint.size)
+        return pooled._map(lambda field: field.reshape(joint.shape))
 
     def total(self, axis: int | tuple[int, ...] | None = None) -> Self:
         """Pool along the given axes, or the whole batch."""

@@ -9,6 +9,7 @@ import numpy as np
 from posterity.analyses.custom.density import Density
 from posterity.analyses.custom.marginals import first_marginal
 from posterity.analyses.custom.maxima import highest_point
+from posterity.distributions.batch import Origin
 from posterity.distributions.joint import Joint, Key
 from posterity.distributions.tabulated import Tabulated
 from posterity.errors import AccuracyError, InputError, option
@@ -115,7 +116,10 @@ class Posterior(Joint):
             order = np.roll(np.arange(self.event_shape[0]), -j)
             lattice = self._cover(order) if j else self._lattice
             field, link = self._reordered(np.argsort(order)), self.density.space.links[j]
-            self._tabulated[j] = first_marginal(field, lattice, link, 0.1 * self._tolerance)
+            marginal = first_marginal(field, lattice, link, 0.1 * self._tolerance)
+            # The summits stand for this posterior, whose likelihood might not pickle.
+            origin = Origin(self.summits, np.array(j), len(order))
+            self._tabulated[j] = marginal._from(origin) if len(order) > 1 else marginal
         return self._tabulated[j]
 
     def marginal(self, key: Key = None) -> Tabulated:
@@ -136,6 +140,10 @@ class Posterior(Joint):
 
     def _mean(self) -> Floats:
         return self._each(Tabulated._mean)
+
+    def median(self) -> Floats:
+        """The median of each parameter on its own."""
+        return self._each(Tabulated.median)
 
     def var(self) -> Floats:
         """The variance of each parameter."""
@@ -159,6 +167,13 @@ class Posterior(Joint):
         x -= self._weights @ x
         finite = np.isfinite(self._each(Tabulated._var)).all()
         return (self._weights * x.T) @ x if finite else np.array(np.nan)
+
+    def _entropy(self) -> Floats:
+        lattice, held = self._lattice, self._weights > 0
+        stretch = self.density.space.log_jacobians(lattice.points[held]).sum(axis=1)
+        return np.asarray(
+            self.log_total - self._weights[held] @ (lattice.log_values[held] - stretch)
+        )
 
     def _mode(self) -> Floats:
         return highest_point(self._log_kernel, self.density.space, self.summits, "posterior")[0]

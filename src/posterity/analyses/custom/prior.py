@@ -12,6 +12,7 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
+from posterity.families.priors import parse_distribution
 from posterity.numerics.arrays import Floats, as_finite, quiet
 from posterity.numerics.summits import Field
 
@@ -74,7 +75,8 @@ def as_prior(prior: Any) -> JointPrior:
         terms = map(_on_link, factors, space.links, z.T, space.from_real(z).T)
         return np.asarray(sum(terms))
 
-    words = ", ".join(f"{name} ~ {e!r}" for name, e in zip(space.labels, entries, strict=True))
+    shown = zip(space.labels, factors, entries, strict=True)
+    words = ", ".join(f"{name} ~ {factor or entry!r}" for name, factor, entry in shown)
     return JointPrior(space, log_density, all(factors), words, factors)
 
 
@@ -89,6 +91,8 @@ def _on_link(factor: Continuous | None, link: Link, z: Floats, x: Floats) -> Flo
 def _checked(entry: Any, name: str) -> Continuous | None:
     if isinstance(entry, str) and entry in _FLAT:
         return None
+    if isinstance(entry, str) and "(" in entry:
+        entry = parse_distribution(entry, _FLAT)
     has_masses = isinstance(entry, Mixture) and (entry._discrete or entry._atoms()[0].size > 0)
     if not isinstance(entry, Continuous) or has_masses or not entry.proper:
         raise InputError(
