@@ -8,6 +8,7 @@ import click
 from posterity import __version__
 from posterity.cli.average import average
 from posterity.cli.bf import bf
+from posterity.cli.bf_models import anova, regression
 from posterity.cli.borrow import borrow
 from posterity.cli.compare import compare
 from posterity.cli.estimate import estimate
@@ -17,6 +18,9 @@ from posterity.cli.plan import plan
 from posterity.cli.rank import rank
 from posterity.cli.regress import regress
 from posterity.cli.shrink import shrink
+
+bf.add_command(anova)
+bf.add_command(regression)
 
 
 @click.group(

@@ -4,18 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
+    "anova": "anovas",
     "contingency": "categories",
     "correlation": "correlations",
     "multinomial": "categories",
     "proportion": "counts",
     "proportions": "counts",
     "rates": "counts",
+    "regression": "regressions",
     "ttest": "means",
 }
 
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from posterity.api.bf.anovas import anova as anova
     from posterity.api.bf.categories import contingency as contingency
     from posterity.api.bf.categories import multinomial as multinomial
     from posterity.api.bf.correlations import correlation as correlation
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from posterity.api.bf.counts import proportions as proportions
     from posterity.api.bf.counts import rates as rates
     from posterity.api.bf.means import ttest as ttest
+    from posterity.api.bf.regressions import regression as regression
 
 
 def __getattr__(name: str) -> Any:

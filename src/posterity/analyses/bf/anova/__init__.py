@@ -1,0 +1,1 @@
+"""Bayes factors of factorial designs, under the priors of Rouder et al. (2012)."""

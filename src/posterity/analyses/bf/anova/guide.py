@@ -1,0 +1,111 @@
+"""A distribution on the trapezoid grid that is close to the posterior, and easy to pick from.
+
+Given the precision τ = 1/σ², the variances of a balanced design are independent. So a guide is a
+mixture over τ of products of one table an axis, read off the lines through a point. For a balanced
+design that is the posterior itself. For a tangled one, guides at several points are joined and
+fitted to a weighted sample (Cappé et al. 2008, Statistics and Computing 18, 447–459).
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from posterity.analyses.bf.anova.model import Model
+from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.special import log_sum_exp
+
+_PRECISION_SCORES = np.linspace(-5, 5, 17)
+_MOST_COMPONENTS = 40
+_ROUNDS = 6
+_SMOOTHING_NODES = 2.5
+_PRIOR_POINTS = 0.5
+_BROAD_SHARE = 0.15
+_BROADENING = 0.4
+
+
+class Guide(NamedTuple):
+    """A mixture of products: its shares, and for each axis a table (components, nodes)."""
+
+    shares: Floats
+    tables: list[Floats]
+
+    def pick(self, uniform: Floats) -> Indices:
+        """The nodes (axes, points) that points of the unit cube stand for."""
+        count = len(self.shares)
+        component = np.minimum(self.shares.cumsum().searchsorted(uniform[0]), count - 1)
+        picked = []
+        for table, u in zip(self.tables, uniform[1:], strict=True):
+            ladder = (table.cumsum(axis=1) + np.arange(count)[:, None]).reshape(-1)
+            nodes = ladder.searchsorted(component + u) - component * table.shape[1]
+            picked.append(nodes.clip(0, table.shape[1] - 1))
+        return np.array(picked)
+
+    def probability(self, picked: Indices) -> Floats:
+        """The chance of picking each."""
+        return in_chunks(
+            lambda c: self._products(picked[:, c]) @ self.shares, picked.shape[1], 2048
+        )
+
+    def _products(self, picked: Indices) -> Floats:
+        """The same under each component, shaped (points, components)."""
+        product = np.ones((picked.shape[1], len(self.shares)))
+        for table, nodes in zip(self.tables, picked, strict=True):
+            product *= table.T.copy().take(nodes, axis=0)
+        return product
+
+    def fitted(self, picked: Indices, weights: Floats) -> "Guide":
+        """Its most useful components, moved by EM toward a sample whose weights average one."""
+        products, shares = self._products(picked) + 1e-300, self.shares
+        for _ in range(_ROUNDS):
+            shares = shares * ((weights / (products @ shares)) @ products) / len(weights)
+        kept = np.sort(np.argsort(-shares, kind="stable")[:_MOST_COMPONENTS])
+        guide = Guide(shares[kept], [table[kept] for table in self.tables])
+        for _ in range(_ROUNDS):
+            owned = guide._products(picked) * guide.shares + 1e-300
+            owned *= (weights / owned.sum(axis=1))[:, None]
+            tables = [_moved(*pair, owned) for pair in zip(guide.tables, picked, strict=True)]
+            guide = Guide(owned.mean(axis=0), tables)
+        return guide._guarded()
+
+    def _guarded(self) -> "Guide":
+        """With a broad component, which bounds the weights of points that the rest miss."""
+        broad = [(self.shares @ table) ** _BROADENING for table in self.tables]
+        tables = [np.vstack([a, b / b.sum()]) for a, b in zip(self.tables, broad, strict=True)]
+        return Guide(np.append((1 - _BROAD_SHARE) * self.shares, _BROAD_SHARE), tables)
+
+
+def joined(guides: list[Guide], weights: Floats) -> Guide:
+    """Their mixture."""
+    shares = np.concatenate([w * guide.shares for guide, w in zip(guides, weights, strict=True)])
+    return Guide(
+        shares / shares.sum(), list(map(np.vstack, zip(*(g.tables for g in guides), strict=True)))
+    )
+
+
+def through(model: Model, axes: list[Floats], anchor: Floats) -> Guide:
+    """The posterior, were the determinant's log and Q sums of their changes along each axis."""
+    squares = least = model.at(anchor[None])[1, 0]
+    spread = np.sqrt(2 / max(model.dof - model.rank, 1))
+    precisions = model.dof / squares * np.exp(spread * _PRECISION_SCORES)
+    log_shares, tables = 0.5 * model.dof * np.log(precisions), []
+    for axis, nodes in enumerate(axes):
+        occam, line = model.along(anchor[None], axis, nodes)[:, 0]
+        logs = model.log_prior(axis, nodes) + occam - 0.5 * np.outer(precisions, line - line.min())
+        totals = log_sum_exp(logs)
+        tables.append(np.exp(logs - totals[:, None]))
+        log_shares += totals
+        least -= squares - line.min()
+    log_shares -= 0.5 * precisions * max(least, model.residual)
+    return Guide(np.exp(log_shares - log_sum_exp(log_shares)), tables)
+
+
+def _moved(table: Floats, nodes: Indices, owned: Floats) -> Floats:
+    """Scale a table by the smoothed ratio of seen to expected counts, which keeps its tails."""
+    size = table.shape[1]
+    seen = np.array([np.bincount(nodes, column, size) for column in owned.T])
+    expected = table * seen.sum(axis=1, keepdims=True)
+    blur = np.exp(
+        -0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / _SMOOTHING_NODES) ** 2
+    )
+    moved = table * (seen @ blur + _PRIOR_POINTS) / (expected @ blur + _PRIOR_POINTS)
+    return np.asarray(moved / moved.sum(axis=1, keepdims=True))

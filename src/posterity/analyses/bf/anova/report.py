@@ -1,0 +1,65 @@
+"""An ANOVA in tables and words."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from posterity.analyses.bf.describe import factor_words
+from posterity.analyses.select import strength
+from posterity.distributions.base import Distribution
+from posterity.numerics.arrays import Floats
+from posterity.numerics.special import log_sum_exp
+from posterity.render.description import Column, Table
+from posterity.render.words import percent
+
+
+def _labels(name: str, values: Sequence[str]) -> Column:
+    return Column(name, np.array(values, dtype=object), "label")
+
+
+def model_table(names: Sequence[str], log_bf: Floats, errors: Floats, bic: Floats) -> Table:
+    """Each model against the null, the most probable first."""
+    order = np.argsort(-log_bf, kind="stable")
+    log_bf, factor = log_bf[order], np.exp(log_bf[order])
+    columns = (
+        _labels("model", [names[index] for index in order]),
+        Column("probability", np.exp(log_bf - log_sum_exp(log_bf)), "probability", "P(model)"),
+        Column("bf", factor, heading="BF10", brief=bool(np.isfinite(factor).all())),
+        Column("log_bf", log_bf, heading="log BF10"),
+        Column("log_bf_bic", bic[order], heading="by BIC", brief=bool(np.isfinite(bic).any())),
+        Column("error", errors[order], brief=False),
+    )
+    return Table("models", "Each model against the null, from equal prior probabilities", columns)
+
+
+def inclusion_table(names: Sequence[str], found: Mapping[str, Floats]) -> Table:
+    """The evidence for each term, across the models."""
+    log_bf, factor = found["log_bf"], np.exp(found["log_bf"])
+    words = np.strings.add(strength(log_bf), np.where(log_bf < 0, " against", " for"))
+    columns = (
+        _labels("term", names),
+        Column("prior", found["prior"], "probability"),
+        Column("probability", found["probability"], "probability", "P(included)"),
+        Column("bf", factor, heading="BF", brief=bool(np.isfinite(factor).all())),
+        Column("log_bf", log_bf, heading="log BF"),
+        Column("strength", words, "label", "evidence"),
+        Column("log_bf_matched", found["log_bf_matched"], heading="log BF, matched"),
+    )
+    return Table("inclusion", "The models with each term against those without it", columns)
+
+
+def effect_table(names: Sequence[str], effects: Distribution, level: float) -> Table:
+    """Each level's distance from the average level."""
+    quantiles = effects._quantiles(np.array([0.5, (1 - level) / 2, (1 + level) / 2]))
+    columns = _labels("term", names), *map(Column, ("median", "low", "high"), quantiles)
+    return Table("effects", f"The full model's effects, with {percent(level)} intervals", columns)
+
+
+def finding(models: Table, inclusion: Mapping[str, float]) -> str:
+    """The best model, and each term's inclusion Bayes factor."""
+    best, probability = (column.values[0] for column in models.columns[:2])
+    factors = ", ".join(f"{factor_words(value)} for {term}" for term, value in inclusion.items())
+    return (
+        f"Of {models.length} models, the most probable is {best}, at {percent(probability)}. "
+        f"The inclusion Bayes factors are {factors}."
+    )
