@@ -1,5 +1,7 @@
 """Likelihood times prior, and the search for its peaks."""
 
+from functools import cache
+
 import numpy as np
 
 from posterity.analyses.custom.prior import JointPrior
@@ -58,15 +60,14 @@ class Density:
 
     def summits(self) -> list[Summit]:
         """Scan the prior, and climb from each point that is higher than its neighbours."""
-        size = self.space.size
-        shares = even_shares(_SCAN_POINTS * min(size, 2), size)
+        shares, near = _scan(self.space.size)
         z = self.prior.spread(shares)
         values = self._raw(z)
         if not np.isfinite(values).any():
             z, values = self._beyond_the_prior(z, values)
         if not (values < np.inf).all():
             self.undefined_at = self.space.from_real(z[[np.argmin(values < np.inf)]])[0]
-        starts = _local_maxima(shares, as_height(values))
+        starts = _local_maxima(near, as_height(values))
         spread = np.subtract(*np.quantile(z, [0.75, 0.25], axis=0))
         return find_summits(self, z[starts], np.diag(_FRAME_SHARE * np.maximum(spread, 1e-300)))
 
@@ -90,11 +91,16 @@ def as_height(values: Floats) -> Floats:
     return np.where(values < np.inf, values, -np.inf)
 
 
-def _local_maxima(shares: Floats, values: Floats) -> Indices:
-    """The highest of the points that none of their nearest neighbours exceeds."""
-    squares = (shares**2).sum(axis=1)
-    distances = squares - 2 * shares @ shares.T
-    count = _NEIGHBOURS_PER_PARAMETER * shares.shape[1] ** 2 + 2
-    near = np.argpartition(distances, count, axis=1)[:, : count + 1]
+@cache
+def _scan(size: int) -> tuple[Floats, Indices]:
+    """The points of the unit cube to try, and each one's nearest neighbours, itself included."""
+    shares = even_shares(_SCAN_POINTS * min(size, 2), size)
+    distances = (shares**2).sum(axis=1) - 2 * shares @ shares.T
+    count = _NEIGHBOURS_PER_PARAMETER * size**2 + 2
+    return shares, np.argpartition(distances, count, axis=1)[:, : count + 1].copy()
+
+
+def _local_maxima(near: Indices, values: Floats) -> Indices:
+    """The highest of the points that none of their neighbours exceeds."""
     found = np.flatnonzero((values >= values[near].max(axis=1)) & (values > -np.inf))
     return found[np.argsort(-values[found])[:_MAX_STARTS]]
