@@ -69,6 +69,10 @@ def test_slips_are_named(verb, keywords, message):
         verb(**NAMED, **keywords)
 
 
+def test_a_number_in_text_fixes_a_hyperparameter():
+    assert po.shrink(**SCHOOLS, prior="mu=0; tau=2.5").hyper["tau"].mean() == pytest.approx(2.5)
+
+
 def test_a_measure_for_estimates_points_to_logs():
     with pytest.raises(po.InputError, match="ratios as logs"):
         po.meta(**SCHOOLS, measure="or")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -134,6 +135,9 @@ def is_flat(given: object) -> bool:
 
 def as_distribution(name: str, given: object) -> Distribution:
     """The one distribution that a user means by a number, text or a distribution."""
+    if isinstance(given, str):
+        with suppress(ValueError):
+            given = float(given)
     if isinstance(given, str):
         from posterity.families.priors import parse_distribution
 

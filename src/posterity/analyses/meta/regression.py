@@ -104,7 +104,7 @@ class BinomialRegression(BinomialModel):
 
     @property
     def shared_scores(self) -> int:
-        return self._design.shape[1]
+        return int(self._design.shape[1])
 
     def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
         found = self.propagated(s)
