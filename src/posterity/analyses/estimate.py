@@ -143,7 +143,14 @@ def _finding(table: Table, noun: str, level: float) -> str:
         within = f"between {low} and {high} with {percent(level)} probability"
         return f"The {noun} is about {median}, and {within}."
     least, greatest = _apart(medians.min(), medians.max())
-    return f"The medians of the {plural(table.length, 'estimate')} run from {least} to {greatest}."
+    subject = f"The medians of the {plural(table.length, 'estimate')}"
+    if medians.min() == medians.max():
+        return f"{subject} are all {least}."
+    labels = [column.values for column in table.columns if column.kind == "label" and column.brief]
+    if labels:
+        least += f" ({', '.join(str(label[medians.argmin()]) for label in labels)})"
+        greatest += f" ({', '.join(str(label[medians.argmax()]) for label in labels)})"
+    return f"{subject} run from {least} to {greatest}."
 
 
 def _apart(*values: float) -> list[str]:

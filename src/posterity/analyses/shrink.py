@@ -13,7 +13,7 @@ from posterity.errors import option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Table
 from posterity.render.words import number, percent, plural
-from posterity.statistics import Moments, Statistic
+from posterity.statistics import Moments, Statistic, Trials
 
 _FEWEST_FOR_SD = 20
 
@@ -130,6 +130,24 @@ def unequal_spread(statistics: Statistic, labels: NDArray[Any]) -> tuple[str, ..
         f"{labels[worst]} is {number(statistics.sd[worst])}. To let each keep its own, give the "
         f"means as {option('estimate')} and their standard errors as {option('se')}.",
     )
+
+
+def rests_on_prior(statistics: Statistic) -> tuple[str, ...]:
+    """A note if counts of successes cannot say what the population is like."""
+    if not isinstance(statistics, Trials):
+        return ()
+    if statistics.trials.size > 1 and statistics.trials.max() == 1:
+        return (
+            "No group has more than one trial, so how much groups differ comes from the prior "
+            f"alone. If rows belong together, name their labels with {option('by')}.",
+        )
+    for name, counts in ("successes", statistics.successes), ("failures", statistics.failures):
+        if not counts.any():
+            return (
+                f"There are no {name} at all, so the average rate and a new group's rest largely "
+                "on the prior, which allows for unseen groups quite unlike these.",
+            )
+    return ()
 
 
 def finding(pooling: Pooling, groups: Table, population: Table, noun: str, level: float) -> str:

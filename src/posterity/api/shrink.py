@@ -203,6 +203,8 @@ class Shrinkage(WithCovariates, Result):
         return self._group_table
 
     def _doubts(self) -> tuple[str, ...]:
+        if "concentration" in self.hyper and self._pooling.method == "quadrature":
+            return analysis.rests_on_prior(self._reduced.statistics)
         if "sigma" not in self.hyper or "typical" in self.hyper:  # a transform evens the sds out
             return ()
         return analysis.unequal_spread(self._reduced.statistics, self.groups)

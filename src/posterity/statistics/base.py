@@ -76,7 +76,8 @@ class Statistic(ABC):
     @property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the batch."""
-        return np.shape(next(iter(vars(self).values())))
+        first: FloatArray = next(iter(vars(self).values()))
+        return np.shape(first)
 
     def __getitem__(self, index: Any) -> Self:
         return self._map(lambda field: np.asarray(field[index]))

@@ -3,6 +3,7 @@
 from typing import Any
 
 import narwhals as nw
+from narwhals.dependencies import is_pandas_dataframe
 
 from posterity.errors import InputError
 from posterity.tables.engine import Frame, Source, reduce_source, to_numpy
@@ -17,13 +18,21 @@ FEW_ROWS = 5_000
 
 def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
     """Reduce a frame, and say which library's frames its owner expects back."""
-    frame, library = open_frame(data)
+    frame, library = open_frame(_with_index_columns(data, request))
     names = request.names_in(
         frame.collect_schema().names() if library == "polars" else frame.columns
     )
     if isinstance(frame, nw.DataFrame) and not _needs_engine(frame, request, names):
         return _reduce_in_place(frame, request, names), library
     return reduce_source(Source(frame, names), request), library
+
+
+def _with_index_columns(data: Any, request: Request) -> Any:
+    """A pandas frame with the levels of its index that keywords name, as `groupby` leaves them."""
+    named = [value for value in request.arguments.values() if isinstance(value, str)]
+    levels = data.index.names if is_pandas_dataframe(data) else ()
+    wanted = [level for level in levels if level in named and level not in data.columns]
+    return data.reset_index(wanted) if wanted else data
 
 
 def open_frame(data: Any) -> tuple[Frame, Library]:

@@ -48,6 +48,12 @@ class Request(NamedTuple):
 
     def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
         """The table's own name for each keyword that names a column."""
+        for keyword, value in self.keys.items():
+            if _lists_columns(value, columns):
+                raise InputError(
+                    f"{option(keyword, value)} lists columns, but it takes the name of one. "
+                    "To group by several, first join them into one column of labels."
+                )
         names = {
             keyword: find_column(keyword, value, columns)
             for keyword, value in self.arguments.items()
@@ -59,6 +65,12 @@ class Request(NamedTuple):
                 "or leave the table out and give only arrays."
             )
         return names
+
+
+def _lists_columns(value: object, columns: Sequence[Any]) -> bool:
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    return all(isinstance(entry, str) and entry in columns for entry in value)
 
 
 def plain(name: object) -> str:

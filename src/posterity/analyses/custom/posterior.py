@@ -169,7 +169,7 @@ class Posterior(Joint):
         return (self._weights * x.T) @ x if finite else np.array(np.nan)
 
     def _entropy(self) -> Floats:
-        lattice, held = self._lattice, self._weights > 0
+        lattice, held = self._lattice, np.flatnonzero(self._weights)
         stretch = self.density.space.log_jacobians(lattice.points[held]).sum(axis=1)
         return np.asarray(
             self.log_total - self._weights[held] @ (lattice.log_values[held] - stretch)
