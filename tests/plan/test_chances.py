@@ -141,6 +141,16 @@ def test_a_heavy_tailed_design_prior_matches_direct_integration():
     assert plan.assurance == pytest.approx(exact, abs=plan.error)
 
 
+@pytest.mark.parametrize("effect", [po.Normal(6e-5, 1.2e-4), po.Normal(-2e-4, 2e-5), po.Point(2)])
+def test_a_design_prior_may_reach_past_the_possible_rates(effect):
+    plan = po.plan(baseline=1e-5, difference=effect, n=35_000)
+    grid = np.clip(effect.ppf((np.arange(100) + 0.5) / 100), -1e-5, 1e-3)
+    each = po.plan(baseline=1e-5, difference=grid, n=35_000).chances["ship"][1:]
+    assert plan.assurance == pytest.approx(each.mean(), abs=1e-3)  # the grid's own error
+    assert plan.error <= 1e-6
+    assert "outside 0 to 1" in plan.to_dict()["notes"][0]
+
+
 def test_a_robust_prior_on_a_mean_matches_direct_integration():
     plan = po.plan(
         baseline=1,

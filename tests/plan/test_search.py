@@ -51,6 +51,12 @@ def test_a_given_threshold_is_a_floor():
     assert po.plan(looks=10, **keywords).threshold > 0.97
 
 
+def test_a_rule_on_loss_gains_a_threshold_only_if_it_needs_one():
+    keywords = {"baseline": 0.1, "n": 2000, "false_positive": 0.05}
+    assert po.plan(max_loss=1e-5, **keywords).threshold is None
+    assert po.plan(max_loss=1e-3, **keywords).threshold == pytest.approx(0.95, abs=0.003)
+
+
 def test_a_size_with_looks_meets_both_targets():
     keywords = {"baseline": 0.1, "lift": 0.2, "looks": 4, "false_positive": 0.025}
     plan = po.plan(**keywords)

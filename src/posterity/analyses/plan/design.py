@@ -17,9 +17,10 @@ ROUGH = 0.88
 """The fineness of the run against which the first one is checked."""
 
 _APART = 12.0
-_SURE = 20.0
+_REACHES = (20.0, 80.0, 320.0)  # in standard errors at the first look
 _PANEL = 3.0
 _TAIL = 1e-9
+_MOST_CUT = 1e-7
 
 
 class DesignPrior(NamedTuple):
@@ -71,33 +72,36 @@ class Design:
         Source:
             The chance of shipping is then the assurance of O'Hagan, Stevens and Campbell (2005).
         """
-        unit = prior.unit(outcome)
-        wanted = np.sort(unit * np.array([prior.effect.ppf(_TAIL), prior.effect.isf(_TAIL)]))
-        low, high = ends = wanted.clip(*self._undecided(outcome))
-        start, stop = outcome.to_even(ends) * np.sqrt(self.sizes[1, -1])
-        even = np.linspace(start, max(stop, start + 1), int((stop - start) * fineness / _PANEL) + 2)
-        panels = Panels(np.unique(outcome.from_even(even / np.sqrt(self.sizes[1, -1])))[None])
-        if panels.edges.size < 2:  # the whole prior lies at a rate of 1
-            return self.overall(self.by_look(outcome, ends[:1], fineness))[0], 0.0
-        curves = self.overall(self.by_look(outcome, panels.nodes.reshape(-1), fineness)).T
-        curves = curves.reshape(-1, *panels.nodes.shape[1:])
+        unit, bounds = prior.unit(outcome), np.subtract(outcome.bounds, outcome.baseline)
+        wanted = unit * np.array([prior.effect.ppf(_TAIL), prior.effect.isf(_TAIL)])
+        se = np.sqrt(np.square(outcome.sds) @ (1 / self.sizes[:, 0]))
+        sure = [Decision.KEEP, Decision.SHIP][:: -1 if outcome.lower_is_better else 1]
+        for reach in _REACHES:
+            far = reach * se + (self.rule.margin or 0) + (self.rule.max_loss or 0)
+            ends = wanted.clip(-far, far).clip(*bounds)
+            panels, curves = self._curves(outcome, ends, fineness)
+            # Past a cut the chances are taken to stay as they are, which holds once they are sure.
+            beyond = np.array([prior.effect.cdf(-far / unit), prior.effect.sf(far / unit)])
+            unsure = abs(1 - curves[sure, [0, -1], [0, -1]])
+            error = float((beyond * unsure)[abs(bounds) > far].sum())
+            if error < _MOST_CUT:
+                break
 
         def curve(columns: Indices, z: Floats, link: Link) -> Floats:
-            columns, at = np.broadcast_arrays(columns, (unit * link.from_real(z)).clip(low, high))
+            columns, at = np.broadcast_arrays(columns, (unit * link.from_real(z)).clip(*ends))
             panel = np.searchsorted(panels.edges[0, 1:-1], at.ravel())
-            return each.interpolate(curves, columns.ravel(), panel, at.ravel()).reshape(at.shape)
+            return panels.interpolate(curves, columns.ravel(), panel, at.ravel()).reshape(at.shape)
 
-        each = Panels(panels.edges.repeat(len(curves), axis=0))
-        effect = prior.effect._broadcast((len(curves),))
-        averages = effect._expect(curve, np.sort(each.edges / unit))
-        # Past a cut the chances are taken to stay as they are, which holds if one of them is 1.
-        unsure = 1 - curves[: len(Decision), [0, -1], [0, -1]].max(axis=0)
-        is_cut = (ends != wanted) & (ends != np.subtract(outcome.bounds, outcome.baseline))
-        return averages, float(unsure[is_cut].sum()) + 2 * _TAIL
+        averages = prior.effect._broadcast((len(curves),))._expect(curve, panels.edges / unit)
+        return averages, error + 2 * _TAIL
 
-    def _undecided(self, outcome: Outcome) -> Floats:
-        """The differences beyond which the first look is all but sure to decide."""
-        se = np.sqrt(np.square(outcome.sds) @ (1 / self.sizes[:, 0]))
-        reach = _SURE * se + (self.rule.margin or 0) + (self.rule.max_loss or 0)
-        limits: Floats = np.clip([-reach, reach], *np.subtract(outcome.bounds, outcome.baseline))
-        return limits
+    def _curves(self, outcome: Outcome, ends: Floats, fineness: float) -> tuple[Panels, Floats]:
+        """Panels that cover a range of differences, with a row for each column of `overall`."""
+        scale = np.sqrt(self.sizes[1, -1])
+        start, stop = outcome.to_even(ends) * scale
+        count = int((stop - start) * fineness / _PANEL) + 2
+        even = np.linspace(start - 0.01, stop + 0.01, count)
+        edges = np.unique(outcome.from_even(even / scale))
+        panels = Panels(np.tile(edges, (len(Decision) + 1, 1)))
+        curves = self.overall(self.by_look(outcome, panels.nodes[0].reshape(-1), fineness))
+        return panels, curves.T.reshape(panels.nodes.shape)

@@ -22,7 +22,7 @@ Course = tuple[float, list[Look]]
 """A weight, and the looks of one way in which the analysis may go."""
 
 # The error of the model of the variance, times the least size: bounds fitted to simulations.
-_ERROR_OF_ONE_LOOK, _ERROR_OF_MORE = 0.1, 0.25
+_PLAIN_ERROR, _ERROR_WITH_LOOKS_OR_PRIORS = 0.1, 0.25
 _SURE_VARIANCE = 2_000
 
 
@@ -142,9 +142,13 @@ class Means(Outcome):
     def sds(self) -> tuple[float, float]:
         return self.spreads
 
+    @property
+    def _has_prior(self) -> bool:
+        return any(prior.proper for prior in self.priors)
+
     def courses(self, sizes: Floats, has_margin: bool, rough: bool) -> Iterator[Course]:
         variances = np.square(self.sds)[:, None] / sizes
-        if any(prior.proper for prior in self.priors):
+        if self._has_prior:
             kind, precisions = Score, 1 / variances
         else:  # only the difference matters, so one arm can carry the noise of both
             kind, precisions = Fixed, np.tile(1 / variances.sum(axis=0), (2, 1))
@@ -177,7 +181,8 @@ class Means(Outcome):
     def model_error(self, sizes: Floats) -> float:
         if self.known:
             return 0.0
-        bound = _ERROR_OF_ONE_LOOK if sizes.shape[1] == 1 else _ERROR_OF_MORE
+        is_plain = sizes.shape[1] == 1 and not self._has_prior
+        bound = _PLAIN_ERROR if is_plain else _ERROR_WITH_LOOKS_OR_PRIORS
         return float(bound / sizes[:, ~self._too_few(sizes)].min(initial=np.inf))
 
 

@@ -57,6 +57,10 @@ class Brief:
         sizes = np.floor(np.outer([n, n * self.ratio], self.fractions) + 0.5 + 1e-7)
         if self.cap is None:
             return Design(sizes, self.rule)
+        if self.rule.max_loss and not self.rule.threshold:
+            alone = Design(sizes, self.rule)
+            if self._false_positive(alone) <= self.cap:
+                return alone
         floor, cap = self.rule.threshold or 0.5, self.cap
         doubts = _three_figures(_LEAST_DOUBT, 0.4995)[::-1]
         thresholds = np.round(1 - doubts[1 - doubts > floor + 1e-12], 12)
@@ -66,8 +70,7 @@ class Brief:
             return Design(sizes, replace(self.rule, threshold=float(thresholds[rung])))
 
         def slack(rung: int) -> float:
-            design = with_threshold(rung)
-            return _probit(cap) - _probit(max(_ship(design, o, 0.0) for o in self.outcomes))
+            return _probit(cap) - _probit(self._false_positive(with_threshold(rung)))
 
         start = special.ndtri(near or 1 - cap / len(self.fractions) ** 0.6)
         rung = _first_rung(special.ndtri(thresholds), slack, start, slope=1.0)
@@ -109,6 +112,9 @@ class Brief:
             while below >= max(rung - _PATIENCE, 0) and chance(below) > power - tooth:
                 rung, below = (below if chance(below) >= power else rung), below - 1
         return designs[rung]
+
+    def _false_positive(self, design: Design) -> float:
+        return max(_ship(design, outcome, 0.0) for outcome in self.outcomes)
 
     def _effect_size(
         self, outcome: Outcome, effect: Callable[[Outcome], float] | DesignPrior

@@ -158,7 +158,7 @@ def fractions_of(looks: object) -> Floats:
     """The share of the final size at each look, from their number or from those shares."""
     values = numbers(looks, "looks", 5, MOST_LOOKS)
     if len(values) == 1 and values[0] in range(1, MOST_LOOKS + 1):
-        return np.arange(1, values[0] + 1) / values[0]
+        return np.linspace(0, 1, int(values[0]) + 1)[1:]
     if values[-1] != 1 or np.diff(values, prepend=0).min() < 0.999 / MOST_LOOKS:
         raise InputError(
             f"{option('looks')} takes a whole number up to {MOST_LOOKS}, or shares of the size "
