@@ -52,7 +52,8 @@ def informed_mean(
     def log_density(rows: Indices, z: Floats) -> Floats:
         square, freedom = ((z - centre[rows]) / se[rows]) ** 2, df[rows]
         fall = np.where(freedom < np.inf, (freedom + 1) * np.log1p(square / freedom), square)
-        return np.subtract(rows_of(priors, rows)._link_logpdf((z + origin[rows]).T).T, fall / 2)
+        logs: Floats = rows_of(priors, rows)._link_logpdf((z + origin[rows]).T).T - fall / 2
+        return logs
 
     # The likelihood's panels widen outward until they span the prior's too.
     own = priors._edges() - origin
