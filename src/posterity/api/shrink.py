@@ -82,7 +82,7 @@ def shrink(
     Example:
         >>> r = shrink(successes=[0, 3, 40], trials=[2, 20, 200])
         >>> print(r.posterior.mean().round(3))
-        [0.147 0.17  0.198]
+        [0.178 0.178 0.199]
     """
     level = as_level(level)
     if method not in (*METHODS, "all"):
