@@ -56,6 +56,5 @@ def large(
         low, high = np.array(interval)[:, 1:]
         return bool((abs((low + high) / 2 - expected) < 0.01 * (high - low)).all())
 
-    return race(
-        lambda: po.regress(*table(noise), **options).coefficients.interval(), seconds, goal, check
-    )
+    x, y = table(noise)
+    return race(lambda: po.regress(x, y, **options).coefficients.interval(), seconds, goal, check)

@@ -148,6 +148,7 @@ def test_arrays_update_and_predict():
         (lambda _: po.regress(table(), "g ~ x"), "'g' holds labels"),
         (lambda _: po.regress(table().assign(y=1), "y ~ x"), "'y' is constant"),
         (lambda _: po.regress(table().assign(x=np.inf), "y ~ x"), "'x' is inf in row 0"),
+        (lambda _: po.regress(table().eval("x = x * 1e-200"), "y ~ x"), "'x' varies by about"),
         (lambda _: po.regress(table()[:0], "y ~ x"), "no rows"),
         (lambda _: po.regress(table(), "y ~ g", weights="x"), "none can be negative"),
         (lambda _: po.regress(table(), "y ~ x", weights=[1, 2]), "has 2 values"),

@@ -252,3 +252,11 @@ def test_a_variance_that_no_grid_can_show_is_infinite():
     r = po.regress(np.hstack([x, x]), y)
     assert np.isinf(r.coefficients.var()[1:]).all()
     assert np.isfinite(r.contrast([0, 1, 1]).var())
+
+
+def test_the_search_finds_one_column_among_more_than_there_are_rows():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 150))
+    y = 3 * x[:, 7] + rng.normal(size=60)
+    r = po.regress(x, y, prior="0.99*point(0) + 0.01*normal(0, 2)", scaled=True)
+    assert np.flatnonzero(r.map[1:]).tolist() == [7]

@@ -11,6 +11,7 @@ from posterity.analyses.regression.problem import Noise, Problem
 from posterity.analyses.regression.spectrum import Spectrum
 from posterity.distributions.batch import Batch
 from posterity.distributions.inverse_gamma import InverseGamma
+from posterity.distributions.mixture import Mixture
 from posterity.distributions.mvnormal import MvNormal
 from posterity.distributions.normal import Normal
 from posterity.distributions.normal_inverse_gamma import NormalInverseGamma
@@ -30,7 +31,7 @@ _OPTIONS = {
     "hyper-g": (),
     "ard": ("strength", "method"),
 }
-_EXTREME = 1e60
+_EXTREME = 1e70
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +88,14 @@ class Settings:
             return Noise(None, float(given.shape), float(given.scale))
         if isinstance(given, Batch):
             raise InputError(f"{option(NOISE)} must be a number, a matrix or one InverseGamma.")
-        return Noise(None if given is None else one_number(given, NOISE, 1e280))
+        return Noise(None if given is None else one_number(given, NOISE, _EXTREME**2))
 
 
 @quiet
 def fit(products: Products, design: Design, settings: Settings) -> Fit:
     """The posterior, from the summary of the design's columns and the response."""
     problem, noise = Problem(products, design), settings.noise
+    _require_usual_units(problem)
     _require_variation(problem, noise)
     if isinstance(settings.prior, str):
         fitted = _named(problem, noise, settings)
@@ -106,6 +108,17 @@ def fit(products: Products, design: Design, settings: Settings) -> Fit:
     if noise.improper and spectrum.fits_exactly and spectrum.rank < problem.dof:
         notes.append("The terms fit the response exactly, so the noise is only rounding error.")
     return replace(fitted, notes=tuple(notes))
+
+
+def _require_usual_units(problem: Problem) -> None:
+    """A coefficient's variance is the square of a ratio of two columns' spreads."""
+    spreads = abs(problem.root).max(axis=0)
+    for column in np.flatnonzero((spreads > _EXTREME) | ((spreads > 0) & (spreads < 1 / _EXTREME))):
+        name = [*problem.design.column_names, str(problem.design.formula.response)][column]
+        raise InputError(
+            f"column {name!r} varies by about {spreads[column]:.0e}, outside the range from "
+            f"{1 / _EXTREME:g} to {_EXTREME:g} that can be computed with. Use other units."
+        )
 
 
 def _require_variation(problem: Problem, noise: Noise) -> None:
@@ -180,6 +193,9 @@ def _explicit(problem: Problem, noise: Noise, prior: Any, scaled: bool) -> Fit:
     problem = replace(problem, proper_intercept=gaussian.covers_intercept(shape, problem.design))
     if isinstance(prior, NormalInverseGamma):
         prior, scaled = Normal(prior.loc, prior.kappa**-0.5), True
+    if isinstance(prior, Normal | MvNormal | Mixture):
+        sizes = np.hypot(prior.mean(), prior.std())
+        require(sizes <= _EXTREME, "The prior's size", sizes, f"at most {_EXTREME:g}")
     if isinstance(prior, MvNormal) and not prior.batch_shape:
         spectrum = gaussian.joint_spectrum(problem, prior.loc, prior.scale)
     elif isinstance(prior, Normal) and shape:

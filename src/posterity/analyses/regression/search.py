@@ -20,6 +20,8 @@ from posterity.analyses.regression.tableau import (
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.special import log_sum_exp
 
+_NOISE_STEPS = 30
+
 
 def most_probable(problem: Problem, noise: Noise, prior: Choices, words: str, scaled: bool) -> Fit:
     """The MAP under a mixture on each weight, and the normal posterior about it."""
@@ -61,18 +63,22 @@ class _Search:
         """Change one weight's component at a time, until none is better."""
         prior, each, self.pattern = self.prior, np.arange(len(start)), start
         for _ in range(MOST_CYCLES):
-            last = self.variance, self.pattern.copy()
-            self.tableau = self._refit(prior.means[each, start], prior.sds[each, start] ** 2)
-            g, log_sure = prior.sds**2 / (1.0 if self.scaled else last[0]), 0.0
+            last = start.copy()
+            for _ in range(_NOISE_STEPS):  # a σ² that lagged behind the pattern could make it cycle
+                variance = self.variance
+                self.tableau = self._refit(prior.means[each, start], prior.sds[each, start] ** 2)
+                if abs(self.variance / variance - 1) < 1e-6:
+                    break
+            g, log_sure = prior.sds**2 / (1.0 if self.scaled else variance), 0.0
             for j in range(len(start)):
-                gains = gain(self.tableau.alone(j), prior.means[j], g[j], last[0])
+                gains = gain(self.tableau.alone(j), prior.means[j], g[j], variance)
                 gains += prior.log_shares[j]
                 if gains.max() > gains[start[j]] + SETTLED:
                     start[j] = gains.argmax()
                     self.tableau.change(j, prior.means[j, start[j]], g[j, start[j]])
                 log_sure += gains[start[j]] - log_sum_exp(gains)
             self.doubt = float(-np.expm1(log_sure))
-            if (start == last[1]).all() and abs(self.variance / last[0] - 1) < 1e-6:
+            if (start == last).all():
                 break
         return self
 

@@ -88,7 +88,7 @@ def evidence_by_degree(
 
     Example:
         >>> x = np.linspace(-3, 3, 20)
-        >>> evidence_by_degree(x, np.random.default_rng(0).normal(x**2)).best
+        >>> evidence_by_degree(x, x**2 + np.tile([1, -1], 10)).best
         2
     """
     rows, settings = _open(data, formula, options)
@@ -103,9 +103,12 @@ def evidence_by_degree(
             "The formula's first term must be a column of numbers that is in no other term, as in "
             "'y ~ x + z'. It is the one that gets the polynomial."
         )
+    lowest = 0 if others or rows.design.intercept else 1
     if degrees is None:
         degrees = max(rows.scan(_count_distinct) - 1, 1)
-    wanted = sorted(set(degrees if isinstance(degrees, Iterable) else range(int(degrees) + 1)))
+    wanted = sorted(
+        set(degrees if isinstance(degrees, Iterable) else range(lowest, int(degrees) + 1))
+    )
     if len(wanted) < 2 or not set(wanted) <= set(range(HIGHEST_DEGREE + 1)):
         raise InputError(f"{option('degrees')} needs two or more, from 0 to {HIGHEST_DEGREE}.")
     curve = replace(variable, form="poly", degree=int(wanted[-1]))
@@ -122,8 +125,8 @@ def evidence_by_strength(
     The other arguments are those of `evidence_by_degree`.
     """
     values = np.unique(as_positive(_STRENGTHS if strengths is None else strengths, "strengths"))
-    if len(values) < 2:
-        raise InputError(f"{option('strengths')} needs two or more values.")
+    if len(values) < 2 or options.get("strength") is not None:
+        raise InputError(f"Give {option('strengths')} two or more values, and fix no other.")
     rows, settings = _open(data, formula, options)
     summary = Summary.of(rows)
     fits = {s: Regression(summary, replace(settings, strength=s)) for s in values.tolist()}
