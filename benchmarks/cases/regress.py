@@ -57,4 +57,8 @@ def large(
         return bool((abs((low + high) / 2 - expected) < 0.01 * (high - low)).all())
 
     x, y = table(noise)
-    return race(lambda: po.regress(x, y, **options).coefficients.interval(), seconds, goal, check)
+    return race(lambda: intervals(x, y, options), seconds, goal, check)
+
+
+def intervals(x: np.ndarray, y: np.ndarray, options: dict[str, Any]) -> Any:
+    return po.regress(x, y, **options).coefficients.interval()
