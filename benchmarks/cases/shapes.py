@@ -17,7 +17,7 @@ from benchmarks.harness import Case, Outcome, race
 
 ESTIMATES = 100_000
 GOAL = 2
-# ashr stops its search early, and that alone moves its answers by up to this much.
+# The likelihood is nearly flat between similar components, so two searches end a little apart.
 AGREEMENT = 1e-3
 EFFECTS = {
     "mostly null": lambda rng, n: rng.normal(0, 3, n) * (rng.random(n) < 0.2),

@@ -83,7 +83,7 @@ def test_the_size_of_a_normal_mixture_is_its_fisher_information():
 def test_the_vague_component_takes_over_in_a_conflict():
     b = po.borrow(po.Beta(20, 80))
     assert po.binomial(32, 40, prior=b.informative).posterior.mean() < 0.4
-    assert po.binomial(32, 40, prior=b.prior).posterior.mean() == pytest.approx(33 / 42, abs=1e-4)
+    assert po.binomial(32, 40, prior=b).posterior.mean() == pytest.approx(33 / 42, abs=1e-4)
 
 
 def test_borrowing_is_the_joint_fit_of_old_and_new():

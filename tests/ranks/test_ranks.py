@@ -81,6 +81,14 @@ def test_a_hierarchy_s_expected_ranks_sum_its_pairwise_probabilities(data):
     assert r.error < 1e-6
 
 
+def test_separate_means_share_their_variance():
+    rng, means = np.random.default_rng(0), np.array([0.0, 1, 2, 3])
+    sd = np.sqrt(4 / rng.chisquare(4, (400_000, 1)) / 2)
+    drawn = (-rng.normal(means, sd)).argsort(axis=1).argsort(axis=1)
+    r = po.rank(mean=means, sd=[1] * 4, n=[2] * 4, method="separate")
+    assert_allclose(r.probabilities, (drawn[..., None] == np.arange(4)).mean(axis=0), atol=0.003)
+
+
 def test_dependent_groups_match_joint_draws():
     fit = po.shrink(**SCHOOLS)
     drawn = drawn_ranks(fit, 200_000)
@@ -168,6 +176,7 @@ def test_row_order_and_units_change_nothing(seed, groups, log_unit):
         ({"above": np.nan}, "must be a number"),
         ({"method": "pooled"}, "cannot rank"),
         ({"method": "ml2"}, "cannot rank"),
+        ({"method": "separate", "prior": "point(0)"}, "cannot rank"),
         ({"estimate": [1], "se": [1], "method": "separate"}, "at least 2 groups"),
     ],
 )

@@ -1,7 +1,6 @@
 """`borrow`: a prior for a new group, from the groups that came before."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ def borrow(
     """Turn the prediction for a new group into a short conjugate mixture, to use as `prior=`.
 
     Args:
-        data: A result of `shrink` or `meta`; or one distribution, such as ``r.new_group_at(age=50)``;
+        data: A result of `shrink` or `meta`; one distribution, such as ``r.new_group_at(age=50)``;
             or the data, for `shrink` to fit.
         robust: The weight of a vague component: the probability that history does not apply.
         components: How many components stand for history. By default, the fewest that match its
@@ -56,10 +55,10 @@ def borrow(
     if weight.ndim or not 0 <= weight < 1:
         raise InputError(f"{option('robust', robust)} must be at least 0 and below 1, such as 0.2.")
     if components is not None and not (
-        isinstance(components, Integral) and 1 <= components <= MOST_COMPONENTS
+        isinstance(components, int | np.integer) and 1 <= components <= MOST_COMPONENTS
     ):
         raise InputError(
-            f"{option('components', components)} must be a whole number from 1 to {MOST_COMPONENTS}."
+            f"{option('components', components)} must be whole, from 1 to {MOST_COMPONENTS}."
         )
     if unit_sd is not None:
         if (sd := as_positive(unit_sd, option("unit_sd"))).ndim:
@@ -92,7 +91,8 @@ class Borrowed(Result):
         level: float,
     ) -> None:
         self._fit = source if isinstance(source, Shrinkage) else None
-        self._library, self._robust, self.level = self._fit and self._fit._library, robust, level
+        self._library = None if self._fit is None else self._fit._library
+        self._robust, self.level = robust, level
         self._history, self._kind = history, kind = _history_of(source)
         if unit_sd is not None and kind is not MEANS:
             raise InputError(f"{option('unit_sd')} is for means and estimates. Leave it out.")

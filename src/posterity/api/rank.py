@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -47,7 +46,7 @@ def rank(
     Example:
         >>> r = rank(successes=[2, 90, 40], trials=[2, 100, 100], above=0.5)
         >>> print(r.expected_rank.round(1), r.discoveries)
-        [1.5 1.5 2.9] [1 0]
+        [1.6 1.5 3. ] [1 0]
     """
     if above is not None and below is not None:
         raise InputError(f"Give {option('above')} or {option('below')}, but not both.")
@@ -85,7 +84,7 @@ class Ranking(Result):
         self.fit, self.groups, self._library = fit, fit.groups, fit._library
         if len(self.groups) < 2:
             raise InputError(f"Ranking takes at least 2 groups. Check {option('by')}.")
-        if not isinstance(top, Integral) or not 1 <= top < len(self.groups):
+        if not isinstance(top, int | np.integer) or not 1 <= top < len(self.groups):
             raise InputError(
                 f"{option('top', top)} cannot be used with {len(self.groups):,} groups. Give a "
                 f"whole number from 1 to {len(self.groups) - 1:,}."
@@ -169,7 +168,7 @@ class Ranking(Result):
             whole,
             analysis="rank",
             finding=finding,
-            tables=(report.table(ranks, whole.tables[0], self.top, self.level, columns),),
+            tables=(report.table(ranks, self.fit._group_table, self.top, self.level, columns),),
             error=self.error,
             notes=whole.notes + report.notes(ranks),
             values={

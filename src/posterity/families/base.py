@@ -118,6 +118,8 @@ class Family(ABC, Generic[D, S]):
         default = next(iter(self.named.values()))
         if given is None:
             return default
+        if hasattr(given, "ess"):  # the result of `borrow`, which lies in a higher layer
+            given = getattr(given, "prior", given)
         if isinstance(given, str):
             given = self.named.get(given.strip().lower()) or parse_distribution(given, self.named)
         if isinstance(default, Joint):

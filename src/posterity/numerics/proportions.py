@@ -46,7 +46,7 @@ def best_proportions(likelihoods: Floats, counts: Floats) -> Floats:
 
 
 def _quadratic_minimum(hessian: Floats, pull: Floats, x: Floats) -> Floats:
-    """The model's minimum over y ≥ 0, as a least-squares problem. A ridge about x makes it unique."""
+    """The model's minimum over y ≥ 0, by least squares. A ridge about x makes it unique."""
     from scipy.linalg import solve_triangular
     from scipy.optimize import nnls
 

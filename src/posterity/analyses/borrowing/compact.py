@@ -81,7 +81,7 @@ class Target:
             best = min(map(self._polished, starts), key=lambda fit: fit[0])[1]
 
     def _where_lacking(self, frame: Floats) -> Floats:
-        """A start with one more component, at the cell that is furthest short of its probability."""
+        """A start with one more component, at the cell that most lacks probability."""
         cell = self._residuals(frame.reshape(1, -1))[0, 1 : len(self._edges)].argmin()
         place = (self._edges[cell] - self._centre) / self._unit
         return np.column_stack([frame, [place, -0.5, frame[2].max() - 2]])
@@ -90,7 +90,7 @@ class Target:
         """Means, worths and weights from coordinates shaped (3, ..., components)."""
         z = self._centre + self._unit * frame[0]
         if self._kind is not MEANS:
-            z = np.clip(z, self._centre - _MOST_LOGIT, max(self._centre, 0) + _MOST_LOGIT)
+            z = np.clip(z, self._centre - _MOST_LOGIT, np.maximum(self._centre, 0) + _MOST_LOGIT)
         worths = (self._width * np.exp(np.clip(frame[1], -12, 12))) ** -2.0
         return self._kind.link.from_real(z), worths, special.softmax(frame[2], axis=-1)
 
@@ -108,16 +108,15 @@ class Target:
     def _polished(self, start: Floats) -> tuple[float, Floats]:
         from scipy.optimize import least_squares
 
+        def residuals(x: Floats) -> Floats:
+            return np.asarray(self._residuals(x[None])[0])
+
         def jacobian(x: Floats) -> Floats:
             rows = self._residuals(x + 1e-6 * np.eye(len(x) + 1, len(x)))
             return np.asarray((rows[:-1] - rows[-1]).T / 1e-6)
 
         found = least_squares(
-            lambda x: self._residuals(x[None])[0],
-            start.reshape(-1),
-            jacobian,
-            ftol=1e-5,
-            max_nfev=_MOST_EVALUATIONS,
+            residuals, start.reshape(-1), jacobian, ftol=1e-5, max_nfev=_MOST_EVALUATIONS
         )
         return found.cost, found.x.reshape(3, -1)
 

@@ -24,7 +24,7 @@ class Census(NamedTuple):
     """At rising `edges`, the mean and the variance of the number of groups above each."""
 
     edges: Floats
-    count: Floats
+    mean: Floats
     variance: Floats
 
 
@@ -90,7 +90,7 @@ class Line:
 
     def recut(self, census: Census, cells: int, measure: Callable[[Floats], Floats]) -> Census:
         """New edges at even steps in `measure`, a rising function of the count, over its range."""
-        values = np.maximum.accumulate(-measure(census.count))
+        values = np.maximum.accumulate(-measure(census.mean))
         steps = np.linspace(values[0], values[-1], cells + 1)
         first, last = values.searchsorted(values[0], "right") - 1, values.searchsorted(values[-1])
         span = slice(min(first, last), max(first, last) + 1)

@@ -47,7 +47,7 @@ def _middles(values: Floats) -> Floats:
 
 def _slices(above: Floats, census: Census) -> tuple[Floats, Floats, Floats]:
     """The mean number of others above each member; and its mean and variance in each slice."""
-    others = census.count - above
+    others = census.mean - above
     mean = np.vecdot(-np.diff(above), _middles(others))
     mean += (1 - above[:, 0]) * others[:, 0] + above[:, -1] * others[:, -1]
     below = np.maximum.accumulate(1 - above, axis=1)
@@ -75,7 +75,7 @@ def _fewer_above(line: Line, bar: float) -> Floats:
     """
     census = line.cut(_TOP_CELLS)
     for _ in range(2):
-        sd = np.sqrt(np.interp(-bar, -census.count, census.variance)) + 0.5
+        sd = np.sqrt(np.interp(-bar, -census.mean, census.variance)) + 0.5
 
         def nearness(count: Floats, sd: float = sd) -> Floats:
             inside = np.clip(count, 1e-4, line.groups - 1e-4)
@@ -84,7 +84,7 @@ def _fewer_above(line: Line, bar: float) -> Floats:
             return np.arcsinh(near / 2) + ends * (min(bar, line.groups - bar) < _REACH * sd)
 
         census = line.recut(census, _TOP_CELLS, nearness)
-    gap, reach = _middles(census.count) - bar, _REACH * np.sqrt(_middles(census.variance)) + 3
+    gap, reach = _middles(census.mean) - bar, _REACH * np.sqrt(_middles(census.variance)) + 3
     period = 2 * np.maximum(np.ceil(reach), len(_HALF_STEPS))[:, None]
     angles = 2 * np.pi * _HALF_STEPS / period
     turns = np.expm1(1j * angles)

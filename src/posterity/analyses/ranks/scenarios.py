@@ -11,13 +11,17 @@ from scipy import special
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.distributions.base import Distribution
+from posterity.distributions.normal import Normal
+from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture
+from posterity.distributions.student_t import StudentT
 from posterity.distributions.transformed import Transformed
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 
 # A shared mean moves all groups nearly alike, so ranks are very smooth in its normal score.
 _SCORES, _SCORE_WEIGHTS = hermite_e.hermegauss(9)
+_SD_SCORES = np.linspace(-6, 6, 49)
 _NEGLIGIBLE_WEIGHT = 2e-10
 
 
@@ -43,17 +47,22 @@ class Contest:
         nodes = groups._nodes if isinstance(groups, SharedMixture) else None
         self._hyper = nodes if isinstance(nodes, HyperPosterior) else None
         has_spread = bool({"tau", "concentration"} & set(pooling.hyper))
-        if pooling.one_value or pooling.on_boundary or (self._hyper and not has_spread):
+        is_tied = pooling.one_value or pooling.on_boundary or isinstance(groups, Point)
+        if is_tied or (self._hyper and not has_spread):
             raise InputError(
                 "This fit leaves no doubt about how the groups differ, so it cannot rank them. "
                 f"Use {option('method', 'full')}."
             )
+        self._shares_sd = isinstance(groups, StudentT) and "one unknown sd" in pooling.likelihood
         self.member_of = self._hyper.model.member_of if self._hyper else np.arange(groups.size)
         self.repeats = np.bincount(self.member_of).astype(np.float64)
         self.dimensions = self._hyper.model.shared_scores if self._hyper else 0
 
     def every_scenario(self) -> Scenarios | None:
         """A full quadrature rule, unless several coefficients put one out of reach."""
+        if self._shares_sd:
+            weights = special.softmax(-0.5 * _SD_SCORES**2)
+            return Scenarios(weights, partial(self._given_sd, special.ndtr(_SD_SCORES)))
         if self._hyper is None:
             return Scenarios(np.ones(1), self._independent)
         if self.dimensions > 1:
@@ -67,6 +76,9 @@ class Contest:
 
     def some_scenarios(self, count: int) -> Scenarios:
         """An even number of equally likely scenarios, spread evenly over the posterior."""
+        evenly, middles = np.full(count, 1 / count), (np.arange(count) + 0.5) / count
+        if self._shares_sd:
+            return Scenarios(evenly, partial(self._given_sd, middles))
         if self._hyper is None or (len(self._hyper.joint.s) == 1 and not self.dimensions):
             every = self.every_scenario()
             assert every is not None
@@ -76,16 +88,24 @@ class Contest:
         t, s, ends = t[order], s[order], np.append(0.0, np.exp(log_weights[order]).cumsum())
         points = _lattice(count, 1 + self.dimensions)
         # One coordinate picks a row of nodes with the same s, and the next a place along it.
-        row = s[ends.searchsorted((np.arange(count) + 0.5) / count) - 1]
+        row = s[ends.searchsorted(middles) - 1]
         first, last = ends[s.searchsorted(row)], ends[s.searchsorted(row, "right")]
         node = ends.searchsorted(first + (last - first) * points[:, 0]) - 1
         scores = special.ndtri(points[:, 1:])
         if 0 < 2 * self.dimensions <= count:  # give them exactly the covariance that they stand for
             scores = scores @ np.linalg.inv(np.linalg.cholesky(scores.T @ scores / count)).T
-        return Scenarios(np.full(count, 1 / count), partial(self._given, t[node], s[node], scores))
+        return Scenarios(evenly, partial(self._given, t[node], s[node], scores))
 
     def _independent(self, members: Indices, _: Indices) -> Distribution:
         return self._groups._take(members[:, None])
+
+    def _given_sd(self, levels: Floats, members: Indices, chosen: Indices) -> Distribution:
+        """Separate means, at these quantiles of the variance that they share."""
+        means = self._groups._take(members[:, None])
+        assert isinstance(means, StudentT)
+        degrees = means.df.flat[0]
+        stretch = np.sqrt(degrees / special.chdtri(degrees, levels[chosen]))
+        return Normal._of(means.loc, means.scale * stretch)
 
     def _given(
         self, t: Floats, s: Floats, scores: Floats, members: Indices, chosen: Indices

@@ -10,10 +10,10 @@ from posterity.distributions.point import Point
 from posterity.families.pseudo_data import PseudoData, pseudo_data_for
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.proportions import best_proportions
-from posterity.statistics import Estimates, Statistic
+from posterity.statistics import Estimates, Events, Statistic, Trials
 
 NULL_GROUPS = 9.0
-"""Imaginary null groups. Data cannot tell zero from tiny, so ties go to the null (Stephens 2017)."""
+"""Imaginary null groups. Data cannot tell zero from tiny, so the null wins ties (Stephens 2017)."""
 _NEGLIGIBLE_LOG = -200.0
 _CHUNK_NUMBERS = 1 << 15
 
@@ -56,6 +56,7 @@ class Evidence:
             self.repeats, self.member_of = np.ones(len(self.sizes)), np.arange(len(self.sizes))
             raw = statistics.estimate
         else:
+            assert isinstance(statistics, Trials | Events)
             counts, self.sizes, self.repeats, self.member_of = distinct_pairs(
                 *statistics.fields.values()
             )

@@ -24,7 +24,7 @@ _ENOUGH_GROUPS = 200
 
 @quiet
 def learn_shape(statistics: Statistic, name: Any, null: Any) -> tuple[Pooling, Shape]:
-    """Fit the population's mixture by marginal likelihood, and plug it in as every group's prior."""
+    """Fit the population's mixture by marginal likelihood, and use it as every group's prior."""
     if not isinstance(name, str) or name not in SHAPES:
         raise InputError(f"{option('shape', name)} is unknown. Choose from {', '.join(SHAPES)}.")
     notes: tuple[str, ...] = ()

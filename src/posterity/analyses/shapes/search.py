@@ -67,7 +67,7 @@ def _around(evidence: Evidence, centre: float, widths: Floats | None = None) -> 
 
 
 def any_shape(evidence: Evidence) -> Shape:
-    """Rows of components across the data, each half as wide as the last, until they fit well enough.
+    """Rows of components across the data, each half as wide as the last, until they fit well.
 
     The very best fit is a few spikes (Kiefer and Wolfowitz 1956), whose intervals are too narrow.
     Each spike's place and weight gain about 1 in log likelihood by chance alone, so the answer is
@@ -99,7 +99,7 @@ def _centres(evidence: Evidence, marks: Floats, width: float) -> Floats:
     """The points of a lattice, half a width apart, that lie next to each mark."""
     step = width / 2
     cells = np.unique(np.rint(marks / step) + np.array([[-1.0], [0.0], [1.0]]))
-    centres = cells * step
+    centres: Floats = cells * step
     if evidence.kind is MEANS:
         return centres
     end = np.pi - step / 2 if evidence.kind is RATES else np.inf
