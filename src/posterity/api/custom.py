@@ -183,7 +183,6 @@ class CustomFit(Result):
             log_likelihood=highest,
             parameters=self._space.size,
             observations=self._observations or 1,
-            predictive=self.predictive,
             method="quadrature",
             error=self.error,
         )

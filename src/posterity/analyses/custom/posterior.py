@@ -186,7 +186,7 @@ class Posterior(Joint):
 
     def _logpdf(self, x: Floats) -> Floats:
         z = self.density.space.to_real(x.reshape(-1, *self.event_shape))
-        inside = np.isfinite(z).all(axis=1)
+        inside = np.asarray(np.isfinite(z).all(axis=1))
         logs = self._log_kernel(np.where(inside[:, None], z, self.summits[0].place))
         return np.where(inside, logs - self.log_total, -np.inf).reshape(x.shape[:-1])
 
