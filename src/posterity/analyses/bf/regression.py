@@ -32,7 +32,7 @@ class Pair(NamedTuple):
         score: The root of the share that the last column explains, with its weight's sign.
     """
 
-    count: Floats
+    n: Floats
     unexplained: Floats
     columns: Floats
     score: Floats
@@ -91,16 +91,14 @@ class AddedTerms(Added):
         prior = zellner_siow(count, self.width)
         log_unit = np.log(prior.unit)
 
+        def given(row: int, log_g: Floats) -> Floats:
+            kept, left, n = expit(log_g), unexplained[row], count[row]
+            squares = left + (1 - left) * expit(-log_g)
+            share = within.log_share(score[row] * kept**0.5, (kept / n) ** 0.5, squares, n - 1)
+            return np.asarray(share + log_bf_given(left, columns, n - 1, np.exp(log_g)))
+
         def log_integrand(rows: Indices, t: Floats) -> Floats:
-            logs = prior.log_density(t)
-            for line, row, log_g in zip(logs, rows, t + log_unit[rows, None], strict=True):
-                kept, dof = expit(log_g), count[row] - 1
-                squares = unexplained[row] + (1 - unexplained[row]) * expit(-log_g)
-                line += log_bf_given(unexplained[row], columns, dof, np.exp(log_g))
-                line += within.log_share(
-                    score[row] * kept**0.5, (kept / count[row]) ** 0.5, squares, dof
-                )
-            return logs
+            return prior.log_density(t) + np.array(list(map(given, rows, t + log_unit[rows, None])))
 
         top = np.log1p(count / unexplained / prior.unit) + 36 / (columns + 1)
         step = min(0.4, 0.8 / (columns[0] + 1) ** 0.5)

@@ -21,6 +21,7 @@ from posterity.render.description import Description, Table
 
 _MOST_STEPS = 40
 _SCALES = (1e-3, 1e3)
+_TANGLED = "The effects are so entangled that some Bayes factors are not good to 0.1%."
 
 
 @quiet
@@ -83,10 +84,8 @@ class Anova(Nested):
     def __init__(self, rows: Factorial, null: object, scales: Scales, settings: Settings) -> None:
         design, (filled,) = rows.read()
         self._rows, self._scales, self._design, table = rows, scales, design, rows.table
-        self._nesting, self._layout = (
-            nesting_of(design, null, table, rows.subject),
-            Layout.of(design, *filled),
-        )
+        self._nesting = nesting_of(design, null, table, rows.subject)
+        self._layout = Layout.of(design, *filled)
         self.terms = design.names
         if self._layout.subjects in (1, self._layout.count):
             raise InputError(
@@ -103,8 +102,14 @@ class Anova(Nested):
             library=table.library,
             history=self._history,
         )
-        fixed = {"nesting": self._nesting, "subject": rows.subject, "scales": scales}
-        build = partial(anova_test, **fixed, directed=not settings.hypotheses.is_plain)
+        directed = not settings.hypotheses.is_plain
+        build = partial(
+            anova_test,
+            nesting=self._nesting,
+            subject=rows.subject,
+            scales=scales,
+            directed=directed,
+        )
         super().__init__(build, cells, settings, passing(self._full_model))
 
     def _full_model(self, layout: Layout) -> Model:
@@ -164,7 +169,7 @@ class Anova(Nested):
         design, states = self._rows.read(stops)
         varied = passing(lambda filled: Layout.of(design, *filled))(states)
         layouts = (Layout.of(design, *states[step]) for step in np.flatnonzero(varied))
-        return stops[varied] * 1.0, batch_of(layouts)
+        return stops[varied].astype(float), batch_of(layouts)
 
     @quiet
     def _main_table(self) -> Table:
@@ -180,6 +185,7 @@ class Anova(Nested):
         return replace(
             description,
             finding=description.finding + more,
+            notes=description.notes + (_TANGLED,) * bool(space.errors.max() > 1e-3),
             tables=(models, included, effects, test, *rest),
             error=max(self.error, float(np.sort(space.errors)[-2:].sum())),
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from posterity.api.bf.nested import cut_at
+from posterity.api.bf.nested import cut_at, require_terms
 from posterity.errors import InputError, option
 from posterity.formulas.codings import Factor, in_order, transformed
 from posterity.formulas.design import Design
@@ -110,6 +110,7 @@ class Factorial:
 
 
 def _checked(formula: Formula, subject: tuple[str, ...]) -> Formula:
+    require_terms(formula)
     for variable in formula.variables:
         if not variable.is_factor:
             raise InputError(f"{variable} is not a factor. For measurements, use bf regression.")
@@ -144,7 +145,7 @@ def _sized(design: Design) -> Design:
                 f"column {name!r} has only the level {factor.levels[0]!r:.60}, so there is nothing "
                 "to compare. Add rows, or leave it out of the formula."
             )
-    if design.width > (most := _MOST_CONTRASTS.get(len(design.factors), 0)):
+    if design.width > (most := _MOST_CONTRASTS[len(design.factors)]):
         raise InputError(
             f"The terms have {design.width:,} contrasts, and the limit is {most:,}. Leave out an "
             f"interaction, or if a factor labels the subjects, name it in {option('subject')}."

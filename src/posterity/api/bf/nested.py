@@ -13,7 +13,7 @@ from posterity.api.bf.tested import Tested
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import parse
-from posterity.formulas.terms import Term, term_name
+from posterity.formulas.terms import Formula, Term, term_name
 from posterity.numerics.arrays import Floats, Indices, Mask, quiet
 from posterity.render.description import Description
 from posterity.tables.rows import RowSource
@@ -48,12 +48,17 @@ def settings_of(data: object, formula: object, alternative: str, options: Any) -
     return settings
 
 
+def require_terms(formula: Formula) -> None:
+    """Refuse a formula that the intercept alone is not strictly nested in."""
+    if not formula.intercept or not formula.terms:
+        raise InputError("The formula needs its intercept, and at least one term to test.")
+
+
 def nesting_of(
     design: Design, null: object, table: RowSource, always: tuple[str, ...] = ()
 ) -> Nesting:
     """Find the terms of `null`, which is a formula or its right side, among the design's."""
-    if not design.intercept or not design.formula.terms:
-        raise InputError("The formula needs its intercept, and at least one term to test.")
+    require_terms(design.formula)
     if not isinstance(null, str | None):
         raise InputError(f"{option('null')} must list terms as a formula does, such as 'a + b'.")
     text = null or "1"

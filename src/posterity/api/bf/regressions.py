@@ -123,7 +123,9 @@ class RegressionTest(Nested):
                     if stop:
                         yield total
 
-        return stops * 1.0, self._data.sources[0].scan(lambda blocks: batch_of(totals(blocks)))
+        return stops.astype(float), self._data.sources[0].scan(
+            lambda blocks: batch_of(totals(blocks))
+        )
 
     def _extended(self, description: Description) -> Description:
         test, *rest = description.tables

@@ -28,7 +28,7 @@ class Peak(NamedTuple):
 
 
 def find_peaks(model: Model, drop: float) -> list[Peak]:
-    """The highest maximum first, then any other that matters and is far from it.
+    """The highest maximum first, then other maxima and shoulders that matter.
 
     Strong effects can also be read as noise, and a term's as those of the subjects or of the
     terms that it is aliased with.
@@ -40,10 +40,11 @@ def find_peaks(model: Model, drop: float) -> list[Peak]:
     far = found[0].point - small > _FAR
     if far.any() and model.log_density(small[None])[0] > found[0].height - _NEGLIGIBLE:
         found.append(_ascend(model, small, drop))
-    if model.aliased or model.layout.subjects:
+    if model.confounded:
         for axis in np.flatnonzero(far):
             start = np.where(np.arange(len(far)) == axis, small, large)
-            found.append(_ascend(model, start, drop, first=axis + 1))
+            shoulder = _ascend(model, start, drop, held=int(axis))
+            found += [shoulder, _ascend(model, shoulder.point, drop)]
     peaks: list[Peak] = []
     for peak in sorted(found, key=lambda peak: -peak.height):
         is_new = all(abs(peak.point - other.point).max() > 1 for other in peaks)
@@ -67,11 +68,11 @@ def _ridge(model: Model, peak: Peak, drop: float) -> list[Peak]:
     ]
 
 
-def _ascend(model: Model, start: Floats, drop: float, first: int = 0) -> Peak:
-    """Move to the best rung of a ladder along each axis in turn, until little changes."""
+def _ascend(model: Model, start: Floats, drop: float, held: int = -1) -> Peak:
+    """Move to a ladder's best rung along each axis but `held` in turn, until little changes."""
     point, (sd, low, high) = start.copy(), np.empty((3, len(start)))
     calm = 0
-    for turn in range(first, first + _MOST_SWEEPS * len(point)):
+    for turn in range(_MOST_SWEEPS * len(point)):
         axis = turn % len(point)
         rungs = (
             model.log_units[axis]
@@ -83,6 +84,7 @@ def _ascend(model: Model, start: Floats, drop: float, first: int = 0) -> Peak:
         left, height, right = logs[top - 1 : top + 2].tolist()
         bend = max(2 * height - left - right, 1e-3)
         best = rungs[top] + _RUNG * min(max((right - left) / (2 * bend), -1), 1)
+        best = point[axis] if axis == held else best
         matters = np.flatnonzero(logs > height - drop)
         sd[axis], low[axis], high[axis] = _RUNG / bend**0.5, rungs[matters[0]], rungs[matters[-1]]
         calm = calm + 1 if abs(best - point[axis]) < _RUNG else 1

@@ -1,4 +1,4 @@
-"""The integral over up to three variances, by the product trapezoid rule in log g."""
+"""The integral over a few variances, by the product trapezoid rule in log g."""
 
 from functools import reduce
 from math import prod
@@ -14,7 +14,7 @@ _DROP = 18.0
 _TAIL = 3e-8
 _ROUGHNESS = 3e-7
 _CYCLES_PER_STEP = 0.4
-_MOST_NODES = 12_000_000
+_MOST_NODES = 20_000_000
 
 
 def sum_grid(model: Model) -> tuple[float, float]:
@@ -52,9 +52,10 @@ def _log_weights(model: Model, axes: list[Floats]) -> Floats:
 
 def _roughness(weights: Floats) -> float:
     """`numerics.trapezoid`'s estimate of the rule's error, along the axes and their diagonals."""
-    waves = weights.astype(complex)
+    waves = weights
     for size in weights.shape:
-        phases = np.outer(np.arange(size), [0, 1, -1]) * (2j * np.pi * _CYCLES_PER_STEP)
-        waves = waves.reshape(size, -1).T @ np.exp(phases)
+        phases = np.outer(np.arange(size), [0, 1, -1]) * (2 * np.pi * _CYCLES_PER_STEP)
+        waves = waves.reshape(size, -1).T
+        waves = waves @ np.cos(phases) + 1j * (waves @ np.sin(phases))
     level, *others = abs(waves).reshape(-1)
     return 0.5 * float(((np.array(others) / level) ** (1 / _CYCLES_PER_STEP)).sum())

@@ -51,6 +51,7 @@ class Model:
         rank: The number of effects that the data can tell apart, besides the mean.
         residual: The least Q.
         aliased: Whether the data cannot tell some of the contrasts apart.
+        confounded: Whether they cannot do so within subjects.
     """
 
     def __init__(
@@ -74,6 +75,7 @@ class Model:
     def _least_squares(self, within: Floats, between: Floats) -> Floats:
         layout = self.layout
         estimate, rank, self.residual = _solve(within, layout.count)
+        self.confounded = rank < len(estimate) - bool(layout.subjects)
         self.rank = rank + layout.subjects - 1
         if self.rank < self.dof and self.residual <= layout.rounding**2:
             raise InputError(
@@ -151,7 +153,7 @@ class Model:
         loadings = np.linalg.solve(root[:, 1:-1, 1:-1], multiples.T)
         centre = (root[:, -1:, 1:-1] @ loadings)[:, 0] + multiples @ self._estimate[1:]
         spread = loadings.mT * root[:, -1:, -1:] / self.dof**0.5
-        return self.layout.unit * centre, self.layout.unit * spread
+        return np.asarray(self.layout.unit * centre, float), self.layout.unit * spread
 
     def _factor(self, points: Floats, free: Indices | None = None) -> tuple[Floats, Floats]:
         """Cholesky factors of the penalised products, and the determinant's part of log BF(g).

@@ -1,24 +1,31 @@
 """Every model between a null and the full one, and what they say together of each term."""
 
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
 from posterity.analyses.bf.anova.grid import sum_grid
-from posterity.analyses.bf.anova.lattice import sum_lattice
+from posterity.analyses.bf.anova.lattice import TOLERANCE, samples, sum_lattice
 from posterity.analyses.bf.anova.model import Model
 from posterity.analyses.bf.nested import Nesting
 from posterity.numerics.arrays import Floats, Mask
 from posterity.numerics.special import log_sum_exp
 
 _MOST_ON_A_GRID = 3
+_QUICK_SAMPLES = 5
 
 
 def integrate(model: Model) -> tuple[float, float]:
     """The log Bayes factor against the grand mean alone, and its estimated error."""
     if not model.dimensions:
         return 0.0, 0.0
-    return (sum_grid if model.dimensions <= _MOST_ON_A_GRID else sum_lattice)(model)
+    if model.dimensions <= _MOST_ON_A_GRID:
+        return sum_grid(model)
+    if model.dimensions > _MOST_ON_A_GRID + 1:
+        return sum_lattice(model)
+    # With four variances, the whole grid costs less than a lattice that is slow to settle.
+    settled = (s for s in islice(samples(model), _QUICK_SAMPLES) if s.error <= TOLERANCE)
+    return next(((s.log_bf, s.error) for s in settled), None) or sum_grid(model)
 
 
 def every_model(nesting: Nesting) -> Mask:
@@ -38,7 +45,8 @@ def inclusion(has: Mask, log_bf: Floats, nesting: Nesting) -> dict[str, Floats]:
     """
 
     def log_mean(chosen: Mask) -> Floats:
-        return log_sum_exp(np.where(chosen, log_bf[:, None], -np.inf), 0) - np.log(chosen.sum(0))
+        total = log_sum_exp(np.where(chosen, log_bf[:, None], -np.inf), axis=0)
+        return np.asarray(total - np.log(chosen.sum(axis=0)))
 
     parts, tested = nesting.margins, ~has[0]
     can_lose, can_gain = has & ~(has @ parts), ~has & ~(~has @ parts.T)

@@ -39,7 +39,7 @@ class Effects(SharedNodes):
 
     @cached_property
     def log_weights(self) -> Floats:
-        return self._logs - log_sum_exp(self._logs)
+        return np.asarray(self._logs - log_sum_exp(self._logs))
 
     def _moments(self, multiples: Floats) -> Floats:
         """Centres and scales, shaped (2, rows, nodes)."""

@@ -72,7 +72,7 @@ def anova_test(
     claims = nesting.name(nesting.null, *subject), nesting.name(full, *subject)
     return Test(
         title="repeated-measures ANOVA" if subject else "ANOVA",
-        likelihood=f"{nesting.design.formula.response} is normal with one variance about {claims[1]}",
+        likelihood=f"{nesting.design.formula.response} is normal about {claims[1]}, with one σ",
         prior=f"Cauchy with scale {scales.fixed:.3g}; one variance for each term's contrasts"
         f"{of_subjects}; flat on the mean and on log σ²",
         effect=effect,
