@@ -42,7 +42,8 @@ def test_the_example_in_the_help_runs(verb):
     example = run(f"{verb} --help").stdout.split("Example")[1].split("\n")[1]
     result = run(example.strip().removeprefix("posterity "))
     assert result.exit_code == 0
-    assert all(fact in result.stdout for fact in ["Model:", "Prior:", "Method:", "Rows:"])
+    assert all(fact in result.stdout for fact in ["Model:", "Prior:", "Method:"])
+    assert ("Rows:" in result.stdout) == (verb != "plan")  # a plan reads no data
 
 
 @pytest.mark.parametrize("verb", main.commands)

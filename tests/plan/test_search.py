@@ -70,6 +70,12 @@ def test_a_size_can_be_found_for_assurance():
     assert po.plan(n=plan.n - 1, **keywords).assurance < 0.85 <= plan.assurance
 
 
+def test_a_borrowed_prior_can_be_given_as_it_is():
+    borrowed, keywords = po.borrow(po.Beta(6, 24)), {"baseline": 0.2, "lift": 1, "n": 200}
+    as_text = po.plan(control_prior=borrowed.text, **keywords)
+    assert po.plan(control_prior=borrowed, **keywords).power == pytest.approx(as_text.power)
+
+
 def test_the_command_gives_the_same_plan():
     flags = "plan --baseline 0.1 --lift 0.1,0.2 --n 900 --looks 0.5,1 --split 1,2 --json"
     printed = json.loads(CliRunner().invoke(main, flags.split()).output)
@@ -92,6 +98,7 @@ def test_the_command_gives_the_same_plan():
         ({"lift": "normal(0,0.1)"}, "probability of 50%"),
         ({"lift": po.Normal([0, 1], 1)}, "one proper distribution"),
         ({"lift": 1e-6, "sd": 1}, "No size up to"),
+        ({"margin": 2, "n": 100}, "below 1"),
         ({"margin": 0.02}, "beyond margin="),
         ({"difference": 0.1}, "not both"),
         ({"n": 100, "power": 0.8}, "each follows"),

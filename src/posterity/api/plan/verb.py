@@ -9,6 +9,7 @@ from posterity.analyses.plan.description import Report
 from posterity.analyses.plan.design import Design
 from posterity.analyses.plan.forecast import forecast
 from posterity.analyses.plan.search import Brief
+from posterity.api.compare.settings import unwrapped
 from posterity.api.plan import settings
 from posterity.api.plan.result import Plan
 from posterity.errors import InputError, option
@@ -53,7 +54,7 @@ def plan(
         looks: How many evenly spaced looks there are, or the share of the size at each.
         split: The control's and the challenger's shares of the traffic.
         prior: Each arm's prior in the analysis: a name, a distribution or its text.
-        control_prior: The control's alone, such as a robust mixture from earlier trials.
+        control_prior: The control's alone, such as the robust mixture that `borrow` makes.
         lower_is_better: Whether the lower arm wins.
         threshold: The probability that a decision needs; 0.95 unless `max_loss` is given.
         max_loss: The most that a decision may be expected to lose, in the metric's units.
@@ -64,11 +65,14 @@ def plan(
         0.746
     """
     named = {"prior": prior, "control_prior": control_prior}
-    priors = {keyword: given for keyword, given in named.items() if given is not None}
+    priors = {keyword: unwrapped(given) for keyword, given in named.items() if given is not None}
     outcomes = settings.outcomes_of(baseline, sd, bool(known_sd), bool(lower_is_better), **priors)
     effects = settings.effects_of(difference, lift)
     differences = np.array([effects.differences(outcome) for outcome in outcomes])
     rule = Rule.checked(threshold, max_loss, margin)
+    for name, size in (("margin", rule.margin), ("max_loss", rule.max_loss)):
+        if sd is None and (size or 0) >= 1:
+            raise InputError(f"For a rate, {option(name)} must be below 1: 0.01 is one point.")
     cap = None if false_positive is None else as_level(false_positive, "false_positive")
     if cap is not None and threshold is None:
         rule = replace(rule, threshold=None)
