@@ -78,3 +78,11 @@ def test_entropy_reduces_to_one_dimension_even_at_huge_parameters():
         )
         for joint, single in pairs:
             assert joint.entropy() == pytest.approx(single.entropy(), abs=1e-11)
+
+
+def test_regression_coefficients_keep_their_own_dependence():
+    x, noise, y = np.random.default_rng(3).normal(size=(3, 30))
+    joint = po.regress({"a": x, "b": x + noise, "y": y + x}, "y ~ a + b").posterior
+    contrast = np.array([0, 1, -1])
+    gap = po.difference(joint.marginal(1), joint.marginal(2))
+    assert gap.var() == pytest.approx(contrast @ joint.cov() @ contrast)

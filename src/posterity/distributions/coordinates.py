@@ -58,7 +58,8 @@ def untangled(a: Any, b: Any, question: Question) -> tuple[Any, Any]:
     first, second = getattr(a, "_origin", None), getattr(b, "_origin", None)
     if not (first and second) or first.whole is not second.whole or isinstance(a, Point):
         return a, b
-    if first.width is None or second.width is None:
+    # Members of a mixture over shared nodes keep their own account of dependence.
+    if first.width is None or second.width is None or hasattr(a, "_given_shared"):
         return a, b
     common_shape(a=a.batch_shape, b=b.batch_shape)
     members, (i, j) = np.divmod(np.broadcast_arrays(first.positions, second.positions), first.width)
