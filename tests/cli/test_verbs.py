@@ -50,7 +50,8 @@ def test_the_example_in_the_help_runs(verb):
 def test_every_keyword_is_a_flag(verb):
     parameters = inspect.signature(getattr(po, verb)).parameters.values()
     keywords = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
-    assert keywords <= {flag.name for flag in main.commands[verb].params}
+    arrays = {"x", "y"}  # these stand in for the file and the formula
+    assert keywords - arrays <= {flag.name for flag in main.commands[verb].params}
 
 
 @pytest.mark.parametrize(("flags", "expected"), [("", 4991), ("--lower-is-better", 7004 - 4991)])
