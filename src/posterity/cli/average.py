@@ -44,4 +44,5 @@ def average(named_formula: str | None, **flags: Any) -> None:
     Example:
       posterity average examples/uscrime.csv 'y ~ .'
     """
-    run("average", **flags | {"formula": flags["formula"] or named_formula})
+    flags["formula"] = flags["formula"] or named_formula
+    run("average", **flags)

@@ -119,7 +119,6 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         weights = repeats(1.0 if sample_weight is None else sample_weight, len(x))
         if len(self._kept[0]):
             x, y, weights = map(np.concatenate, zip(self._kept, (x, y, weights), strict=True))
-        assert weights is not None
         for model in self._models:
             model.fit(x, y == model.label, weights, settings)
         # Rows can be summarised only about a fit, which needs both outcomes.

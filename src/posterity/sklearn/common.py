@@ -9,10 +9,8 @@ from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_finite, require
 
 
-def repeats(sample_weight: Any, rows: int) -> Floats | None:
+def repeats(sample_weight: Any, rows: int) -> Floats:
     """How often each row counts, which is what a sample weight means in scikit-learn."""
-    if sample_weight is None:
-        return None
     weights = as_finite(sample_weight, "sample_weight")
     if weights.shape not in ((), (rows,)):
         raise InputError(

@@ -92,7 +92,7 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _summarise(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Summary:
         x, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
-        weights = repeats(sample_weight, len(x))
+        weights = None if sample_weight is None else repeats(sample_weight, len(x))
         summary = Summary.of(Observations.of(x, y, weights, intercept=self.fit_intercept))
         products = summary.products.as_repeats()
         return replace(summary, products=products, response=products.select([-1]), sources=())

@@ -65,7 +65,7 @@ class Nodes:
             models = np.flatnonzero(counts == count)
             columns = np.nonzero(taken[models])[1].reshape(len(models), count)
             with_response = np.column_stack([columns, np.full(len(models), -1)])
-            root = np.linalg.qr(space.root.T[with_response].mT, mode="r")
+            root = np.asarray(np.linalg.qr(space.root.T[with_response].mT, mode="r"))
             inverse = np.linalg.inv(root[:, :-1, :-1])
             unexplained = np.clip(root[:, -1, -1] ** 2, EXACT_FIT, 1.0)
             weights = space.norms[-1] * np.matvec(inverse, root[:, :-1, -1])
@@ -209,7 +209,7 @@ class Averaged(SharedMixture):
     _nodes: _Rows
 
     def _mean(self) -> Floats:
-        return self._nodes.means[self._groups]
+        return np.asarray(self._nodes.means[self._groups])
 
     def _dense(self, members: Indices) -> Mixture:
         return self._nodes.mixture(members)
@@ -228,8 +228,9 @@ class Averaged(SharedMixture):
         return self._whole._blocks
 
     def _transform(self, function: Any) -> Distribution:
-        transform = super() if self._nodes.log_odds is None else self._whole
-        return transform._transform(function)
+        if self._nodes.log_odds is None:
+            return super()._transform(function)
+        return self._whole._transform(function)
 
     def __repr__(self) -> str:
         return f"<Model average, batch shape {self.batch_shape}>"

@@ -149,7 +149,7 @@ class _Chains:
         rank[:, (own := self._columns(block))] = 1
         order = np.argsort(rank, axis=1, kind="stable")[:, : counts.max() + len(own) + 1]
         columns = space.root[space.held : max(self._depth, space.held + order.shape[1])]
-        roots = np.linalg.qr(columns.T[space.held + order].swapaxes(1, 2), mode="r")
+        roots = np.asarray(np.linalg.qr(columns.T[space.held + order].swapaxes(1, 2), mode="r"))
         place, chains = counts + np.arange(len(own) + 1)[:, None], np.arange(CHAINS)
         root = roots[chains, place[:, None], place]
         return Nodes(root, chains << len(block), others.sum(axis=1), counts + space.held)

@@ -126,7 +126,7 @@ class Space:
 
     def unexplained(self, columns: Mask) -> float:
         """1 − R² for one choice of columns."""
-        root = np.linalg.qr(self.root[:, np.append(columns, True)], mode="r")
+        root = np.asarray(np.linalg.qr(self.root[:, np.append(columns, True)], mode="r"))
         if columns.sum() >= self.dof or (abs(root.diagonal()[:-1]) <= self.tolerance).any():
             raise InputError(
                 "Those terms are collinear, or leave no residual, so their model has no Bayes "

@@ -80,7 +80,7 @@ class Logistic(Family):
     requirement = "0 or 1, or a whole number of successes no greater than its trials"
 
     def valid(self, y: Floats, size: Floats) -> Mask:
-        return (y >= 0) & (y <= size) & (y == np.floor(y)) & (size == np.floor(size))
+        return np.asarray((y >= 0) & (y <= size) & (y == np.floor(y)) & (size == np.floor(size)))
 
     def link(self, mean: float) -> float:
         return float(special.logit(mean))
@@ -110,7 +110,7 @@ class PoissonCounts(Family):
     requirement = "a whole number of events, from zero up"
 
     def valid(self, y: Floats, size: Floats) -> Mask:
-        return (y >= 0) & (y == np.floor(y))
+        return np.asarray((y >= 0) & (y == np.floor(y)))
 
     def link(self, mean: float) -> float:
         return float(np.log(mean))

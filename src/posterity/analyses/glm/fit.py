@@ -21,7 +21,8 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.special import HALF_LOG_2PI
 
-_NOTEWORTHY_ERROR = 0.05
+_NOTEWORTHY_ERROR = 0.1
+_ROUGH = "The posterior is skewed, so its normal approximation is only rough."
 
 
 class Approximation:
@@ -51,9 +52,8 @@ class Approximation:
             fit = self._flat()
         else:
             fit = self._ridge(settings)
-        error, notes = self._error(), ()
-        if error > _NOTEWORTHY_ERROR:
-            notes = ("The posterior is skewed, so its normal approximation is only rough.",)
+        error = self._error()
+        notes = (_ROUGH,) if error > _NOTEWORTHY_ERROR else ()
         words = "; ".join(filter(None, (fit.prior, "flat on the intercept" * self.flat_intercept)))
         self.fit: Fit = replace(fit, prior=words, method="laplace", error=error, notes=notes)
 

@@ -27,7 +27,7 @@ _LADDER = np.arange(-60.0, 13.0)
 _WIDEST_STEP = 0.7
 _DROP = 10.0
 _MOST_NODES = 1_000
-_ROUGH, _FINE = 3.0, 1e-3  # tolerances for the modes, in sds
+_ROUGH, _FINE = 3.0, 3e-3  # tolerances for the modes, in sds
 
 
 class Strengths(NamedTuple):

@@ -184,9 +184,10 @@ class CountRegression(Regression):
     @quiet
     def _main_table(self) -> Table:
         table = description.coefficient_table(self.terms, self.coefficients, self.level)
-        ratio = self._family.ratio
-        medians = Column(ratio.replace(" ", "_"), np.exp(self.coefficients.median()), heading=ratio)
-        return replace(table, columns=(*table.columns, medians))
+        name, medians = self._family.ratio, np.exp(self.coefficients.median())
+        medians[: self._design.intercept] = np.nan
+        ratios = Column(name.replace(" ", "_"), medians, heading=name)
+        return replace(table, columns=(*table.columns, ratios))
 
     def _notes(self) -> tuple[str, ...]:
         dispersion = self._approximation.dispersion
