@@ -60,6 +60,7 @@ shared = options._together(
 
 @bf.command(short_help="A mean, or a difference of two means.")
 @column("--x", "Measurements.")
+@column("--value", "Another name for --x, as in the other commands.")
 @column("--y", "A second sample; the effect is x minus y.")
 @column("--by", "Two labels that split --x into samples; the effect is the first minus the second.")
 @click.option("--paired", is_flag=True, default=None, help="The samples are of the same subjects.")

@@ -52,6 +52,7 @@ def contingency(sampling: str, a: float, tables: Floats) -> Test:
         width=("concentration", a),
         with_width=partial(contingency, sampling, tables=tables),
         claims=("independence", "association"),
+        design=(PLANS[sampling].rpartition("with ")[2],),
     )
 
 

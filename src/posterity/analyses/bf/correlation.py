@@ -34,7 +34,7 @@ class Correlation(Integrated):
         self.prior = Prior(Beta._of(self._alpha, self._alpha), 0.0, 1.0)
         # A perfect correlation makes the integral diverge, unless there are very few pairs.
         self._diverges = (abs(r) == 1) & (n >= 2 + 2 / kappa)
-        self._r = r
+        self._r, self.is_certain = r, bool(self._diverges.any())
 
     def log_mass(self, low: float, high: float) -> Estimate:
         infinite = self._diverges & np.where(self._r > 0, high == 1, low == -1)
@@ -84,7 +84,7 @@ class Correlation(Integrated):
         return 2 * np.arctanh(np.clip(self._r, -1 + 2e-16, 1 - 2e-16)), 2 / np.sqrt(self._n)
 
     def posterior(self) -> object:
-        if self._diverges.any():
+        if self.is_certain:
             raise InputError("The correlation is perfect, so the posterior is all at that value.")
         return super().posterior()
 

@@ -9,7 +9,10 @@ from posterity.numerics.arrays import Floats
 from posterity.render.description import Column
 from posterity.render.words import number, percent, plural
 
+COUNTS = {"n", "df", "successes", "trials", "events"}
+
 _LARGEST_PLAIN_LOG = 13.0
+_NEGLIGIBLE = 1e-6  # of an interval's reach: a median nearer to zero is zero but for rounding
 
 
 def factor_words(log_bf: float) -> str:
@@ -32,6 +35,8 @@ def verdict(log_bf: float, null: str, alternative: str) -> str:
     order, sides = ("10", f"{alternative} against {null}")
     if log_bf < 0:
         order, sides = "01", f"{null} against {alternative}"
+    if abs(log_bf) < 1e-12:
+        return f"BF10 = 1, no evidence either way between {null} and {alternative}"
     word = strength(np.array(log_bf))
     return f"BF{order} = {factor_words(abs(log_bf))}, {word} evidence for {sides}"
 
@@ -46,11 +51,34 @@ def tally(log_bf: Floats, title: str, null: str, alternative: str) -> str:
     )
 
 
-def estimate_words(name: str, summary: Mapping[str, Floats], level: float) -> str:
-    """A sentence on the posterior of one effect."""
-    median, low, high = (number(summary[key][0]) for key in ("median", "low", "high"))
+def statistic_words(name: str, value: float) -> str:
+    """A classical statistic. Counts keep every digit, and only a perfect correlation reads as 1.
+
+    >>> statistic_words("r", 0.99999), statistic_words("n", 2e9)
+    ('r = 0.99999', 'n = 2,000,000,000')
+    """
+    if name in COUNTS:
+        return f"{name} = {value:,.0f}"
+    digits = _digits(1, 1 - abs(value)) - 1 if name == "r" else 3
+    return f"{name} = {number(value, max(digits, 3))}"
+
+
+def _digits(size: float, gap: float) -> int:
+    """How many significant figures tell apart numbers of this size that are `gap` apart."""
+    return int(np.clip(np.ceil(np.log10(size / gap)) + 1, 3, 15)) if size and gap > 0 else 3
+
+
+def estimate_words(name: str, summary: Mapping[str, Floats], level: float, whole: bool) -> str:
+    """A sentence on the posterior of one effect. A one-sided test needs `whole`."""
+    median, low, high = (float(summary[key][0]) for key in ("median", "low", "high"))
+    if abs(median) < _NEGLIGIBLE * min(-low, high):
+        median = 0.0
+    digits = _digits(abs(median), high - low)
+    centre, start, stop = (number(value, digits) for value in (median, low, high))
+    opening = "Under the two-sided prior, the" if whole else "The"
     return (
-        f"The posterior median of {name} is {median} ({percent(level)} interval {low} to {high})."
+        f"{opening} posterior median of {name} is {centre} ({percent(level)} interval {start} to "
+        f"{stop})."
     )
 
 

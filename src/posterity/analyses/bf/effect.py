@@ -34,11 +34,13 @@ class Effect(ABC):
         name: What a sentence calls it, or "" if the hypotheses differ in more than one number.
         null: Its value under the null hypothesis.
         ends: Its least and greatest values.
+        is_certain: Whether some test's data leave it only one value, and so no density.
     """
 
     name: str = ""
     null: float = 0.0
     ends: tuple[float, float] = (-np.inf, np.inf)
+    is_certain: bool = False
 
     @abstractmethod
     def log_mass(self, low: float, high: float) -> Estimate:

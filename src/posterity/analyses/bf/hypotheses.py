@@ -27,6 +27,7 @@ class Test:
         log_bf_bic: Gives the BIC approximation to the two-sided log Bayes factor.
         width: The name and the value of the argument that sets the prior's width.
         with_width: The same test at another value of it.
+        design: Other choices that a reader needs in order to repeat the test.
     """
 
     title: str
@@ -38,6 +39,7 @@ class Test:
     width: tuple[str, float]
     with_width: Callable[[float], "Test"]
     claims: tuple[str, str] = ("", "")
+    design: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,10 @@ class Hypotheses:
             return test.claims
         null = f"{low:g} < {name} < {high:g}" if self.null_interval else f"{name} = {low:g}"
         rest = f"{name} outside that range" if self.null_interval else f"{name} ≠ {low:g}"
+        if low == -np.inf:
+            null, rest = f"{name} < {high:g}", f"{name} > {high:g}"
+        elif high == np.inf:
+            null, rest = f"{name} > {low:g}", f"{name} < {low:g}"
         sides = {"less": f"{name} < {low:g}", "greater": f"{name} > {high:g}"}
         return null, sides.get(self.alternative, rest)
 

@@ -1,6 +1,7 @@
 """`bf.multinomial` and `bf.contingency`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -9,6 +10,7 @@ import numpy as np
 from posterity.analyses.bf.contingency import PLANS
 from posterity.analyses.bf.contingency import contingency as contingency_test
 from posterity.analyses.bf.proportions import multinomial as multinomial_test
+from posterity.api.bf.calling import table_first
 from posterity.api.bf.cells import Cells, given, mapped, noted, read
 from posterity.api.bf.settings import Options, Settings, one_positive
 from posterity.api.bf.tested import Tested
@@ -17,6 +19,7 @@ from posterity.numerics.arrays import Floats, as_positive, quiet
 from posterity.statistics.vectors import CategoryCounts
 
 
+@table_first("by")
 @quiet
 def multinomial(
     counts: Any = None,
@@ -55,6 +58,7 @@ def multinomial(
     return Tested(partial(multinomial_test, null / null.sum(), width), cells, settings)
 
 
+@table_first("rows", "columns")
 @quiet
 def contingency(
     counts: Any = None,
@@ -89,11 +93,50 @@ def contingency(
     _, height, width = cells.statistics.shape
     if min(height, width) < 2:
         raise InputError(f"The table is {height} × {width}, but it must be at least 2 × 2.")
+    cells = _questioned(_without_totals(cells, settings), counts is None)
+    _, height, width = cells.statistics.shape
     if height == width == 2 and cells.levels:
         (first, second), (column, _) = (map(str, level) for level in cells.levels)
-        cells = noted(cells, f"The odds are of {column!r}, in {first!r} against {second!r}.")
+        order = f"of {column!r}, in {first!r} against {second!r}"
+        cells = noted(replace(cells, order=(f"odds {order}",)), f"The odds are {order}.")
     build = partial(contingency_test, sampling, one_positive(concentration, "concentration"))
     return Tested(build, cells, settings)
+
+
+def _without_totals(cells: Cells, settings: Settings) -> Cells:
+    """Settle a last row and column that are the table's margins, which would quadruple it."""
+    tables, choice = cells.statistics, settings.reading.totals
+    if cells.levels or choice == "keep" or min(tables.shape[1:]) < 3:
+        return cells
+    if not tables.any() or not all(
+        np.array_equal(each[:, :-1].sum(axis=1), each[:, -1]) for each in (tables, tables.mT)
+    ):
+        return cells
+    if choice is None:
+        raise InputError(
+            "The last row and column look like totals of the others. Leave them out with "
+            f"{option('totals', 'drop')}, or count them with {option('totals', 'keep')}."
+        )
+    inner = replace(cells, statistics=tables[:, :-1, :-1])
+    return noted(inner, "The last row and column were left out as totals of the others.")
+
+
+def _questioned(cells: Cells, unweighted: bool) -> Cells:
+    """Add a note for each sign that the table is not the one that was meant."""
+    tables = cells.statistics
+    if unweighted and tables.min() == tables.max():
+        cells = noted(
+            cells,
+            "Each row of the data counted once, and all cells came out equal. If a column holds "
+            f"counts, name it with {option('counts')}.",
+        )
+    if not (tables.any(axis=1).all() and tables.any(axis=2).all()):
+        cells = noted(
+            cells,
+            "A row or column has no counts. It shows nothing of an association, yet it can move "
+            "the factor, so remove it unless it could have occurred.",
+        )
+    return cells
 
 
 def _counts(settings: Settings, counts: Any, **keys: Any) -> Cells:

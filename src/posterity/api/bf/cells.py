@@ -33,6 +33,7 @@ class Cells:
         shape: The batch's shape as the caller sees it.
         labels: Columns that name each test.
         levels: The labels along the statistics' other axes.
+        order: Which way round the effect is, in a few words, if labels decide it.
         history: Gives row counts, and one test's statistics after that many rows.
     """
 
@@ -45,6 +46,7 @@ class Cells:
     notes: tuple[str, ...] = ()
     library: Library | None = None
     history: History | None = None
+    order: tuple[str, ...] = ()
 
     def place(self, bad: NDArray[np.bool_]) -> str:
         """Words for the first test of a batch that has a fault."""
@@ -142,4 +144,5 @@ def in_order(cells: Cells, relation: str = "minus") -> Cells:
             f"{option('by')} must give two groups, but it gives {len(cells.levels[0]):,}, such as "
             f"{', '.join(labels):.200}. Keep two of them."
         )
-    return noted(cells, f"The effect is {labels[0]} {relation} {labels[1]}.")
+    order = f"{labels[0]} {relation} {labels[1]}"
+    return noted(replace(cells, order=(order,)), f"The effect is {order}.")

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from posterity.analyses.bf.correlation import correlation as correlation_test
+from posterity.api.bf.calling import spelled, table_first
 from posterity.api.bf.cells import Cells, given, mapped, read, running
 from posterity.api.bf.measurements import as_rows, centred, paired_rows
 from posterity.api.bf.priors import flat_arguments, whole_number
@@ -23,6 +24,7 @@ _FEWEST = 3
 _PERFECT = 1 - 1e-15
 
 
+@table_first("x")
 @quiet
 def correlation(
     x: Any = None,
@@ -54,7 +56,8 @@ def correlation(
     build = partial(correlation_test, one_positive(kappa, "kappa"))
     if (x is None) == (r is None) or (x is None and settings.has_rows):
         raise InputError(
-            f"Give {option('x')} and {option('y')}, or {option('r')} and {option('n')}."
+            f"Give {option('x')} and {option('y')}, several columns in {option('x')}, or "
+            f"{option('r')} and {option('n')}."
         )
     if r is not None:
         values = as_finite(r, "r")
@@ -66,7 +69,8 @@ def correlation(
     elif not settings.has_rows:
         cells = _of_arrays(*paired_rows(x, y))
     else:
-        cells = mapped(read(settings, Pairs, {"value": y, "covariate": x}), _of_pairs)
+        with spelled(covariate="x", value="y"):
+            cells = mapped(read(settings, Pairs, {"value": y, "covariate": x}), _of_pairs)
     if (bad := ~_usable(cells.statistics)).any():
         count = cells.statistics[bad.argmax(), 1]
         few = f"at least {_FEWEST} complete observations are needed, and there are {count:g}"
@@ -81,7 +85,7 @@ def _usable(reported: Floats) -> Mask:
 
 def _reported(count: Floats, xx: Floats, xy: Floats, yy: Floats) -> Floats:
     """Rows of (r, n). A correlation within rounding of perfect is perfect."""
-    r = np.where(xx * yy > 0, xy / (np.sqrt(xx) * np.sqrt(yy)), np.nan)
+    r = np.where(np.minimum(xx, yy) > 0, xy / (np.sqrt(xx) * np.sqrt(yy)), np.nan)
     return np.array([np.where(abs(r) > _PERFECT, np.sign(r), r), count]).reshape(2, -1).T
 
 
@@ -129,6 +133,7 @@ def _every_pair(settings: Settings, x: Any) -> Cells:
     return replace(cells, labels={"x": labels[i], "y": labels[j]}, notes=notes, library=library)
 
 
+@spelled(value="x")
 def _columns(settings: Settings, names: list[Any]) -> tuple[Floats, Any]:
     """A table's columns as a matrix, with NaN in its empty cells."""
     read = [reduce(settings.data, {"value": k}, {}, settings.reading, (Moments,)) for k in names]

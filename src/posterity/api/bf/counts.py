@@ -6,6 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from posterity.analyses.bf import proportions as tests
+from posterity.api.bf.calling import table_first
 from posterity.api.bf.cells import Cells, given, in_order, read
 from posterity.api.bf.priors import checked_prior
 from posterity.api.bf.settings import Options, Settings, one_positive
@@ -18,6 +19,7 @@ from posterity.statistics import Events, Statistic, Trials
 _NAMED = {"uniform": Beta(1, 1), "jeffreys": Beta(0.5, 0.5)}
 
 
+@table_first("successes")
 @quiet
 def proportion(
     successes: Any = None,
@@ -56,6 +58,7 @@ def proportion(
     return Tested(partial(tests.proportion, float(p), _rate_prior(prior, scale)), cells, settings)
 
 
+@table_first("successes")
 @quiet
 def proportions(
     successes: Any = None,
@@ -83,6 +86,7 @@ def proportions(
     return Tested(partial(tests.two_proportions, _rate_prior(prior, scale)), cells, settings, _seen)
 
 
+@table_first("events")
 @quiet
 def rates(
     events: Any = None,

@@ -1,5 +1,6 @@
 """`bf.ttest`."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -11,6 +12,7 @@ from posterity.analyses.bf.ttest import EffectPrior
 from posterity.analyses.bf.ttest import ttest as t_test
 from posterity.analyses.bf.variances import TwoSamples
 from posterity.api.bf import measurements
+from posterity.api.bf.calling import table_first
 from posterity.api.bf.cells import Cells, given
 from posterity.api.bf.priors import effect_prior, flat_arguments, whole_number
 from posterity.api.bf.settings import Options, Settings
@@ -20,8 +22,14 @@ from posterity.numerics.arrays import Floats, Mask, as_finite, quiet, require
 from posterity.statistics import Moments
 
 _LARGEST_T = 1e30
+_VARIANCES = {
+    None: "averaged over equal and unequal variances",
+    True: "equal variances",
+    False: "unequal variances",
+}
 
 
+@table_first("x", "value")
 @quiet
 def ttest(
     x: Any = None,
@@ -30,6 +38,7 @@ def ttest(
     equal_var: bool | None = None,
     alternative: str = "two-sided",
     *,
+    value: Any = None,
     by: Any = None,
     subject: Any = None,
     t: Any = None,
@@ -52,6 +61,7 @@ def ttest(
         paired: Whether x and y are measured on the same subjects.
         equal_var: Whether two samples share a variance. By default both models are averaged.
         alternative: "two-sided", "greater" or "less".
+        value: Another name for `x`, as in the other verbs.
         by: Two labels that split x into the samples, in sorted order.
         subject: Labels that pair the rows of the two groups in `by`.
         t: A reported t statistic, with `n`, and with `n2` if it pooled two samples.
@@ -73,7 +83,8 @@ def ttest(
     settings, belief = Settings.of(alternative, options), effect_prior(prior, scale)
     if equal_var not in (None, True, False):
         raise InputError(f"{option('equal_var')} must be True, False or None.")
-    ways = [t is not None, mean is not None, x is not None]
+    ways = [t is not None, mean is not None, x is not None, value is not None]
+    x = value if x is None else x
     if sum(ways) != 1 or (x is not None and n is not None):
         raise InputError(
             f"Give one of: {option('x')}; {option('t')} with {option('n')}; or {option('mean')} "
@@ -81,6 +92,11 @@ def ttest(
         )
     if x is None and (settings.has_rows or by is not None or y is not None):
         raise InputError(f"Name the measurements with {option('x')}, or give only statistics.")
+    if isinstance(x, str) and " ~ " in x:
+        column, _, labels = (part.strip() for part in x.partition("~"))
+        raise InputError(
+            f"A t-test takes no formula. Give {option('x', column)} and {option('by', labels)}."
+        )
     if subject is not None and not (paired and by is not None):
         raise InputError(f"{option('subject')} needs {option('paired', True)} and {option('by')}.")
     if paired and (n2 is not None or (x is not None and y is None and by is None)):
@@ -128,7 +144,8 @@ def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
 def _of_t(title: str, prior: EffectPrior, reported: list[Floats]) -> Test:
     t, *sizes = reported
     count, effective = sum(sizes[1:], sizes[0]), 1 / sum(1 / size for size in sizes)
-    return t_test(title, T(t, np.asarray(effective), count - len(sizes)), count, prior)
+    test = t_test(title, T(t, np.asarray(effective), count - len(sizes)), count, prior)
+    return replace(test, design=(_VARIANCES[True],) * (len(sizes) == 2))
 
 
 def _reported_moments(**arguments: Any) -> Cells:
@@ -177,4 +194,6 @@ def _of_moments(
         tests = samples.pooled()
     if not abs(tests.t).max() < _LARGEST_T:
         raise InputError("The values vary by almost nothing beside their mean: t exceeds 1e30.")
-    return t_test(title, tests, tests.df + len(count), prior, None if equal_var else samples)
+    test = t_test(title, tests, tests.df + len(count), prior, None if equal_var else samples)
+    design = [_VARIANCES[equal_var]] * (len(count) == 2) + [f"null value {mu:.15g}"] * bool(mu)
+    return replace(test, design=tuple(design))

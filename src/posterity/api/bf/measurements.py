@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from posterity.api.bf.calling import spelled
 from posterity.api.bf.cells import Cells, History, in_order, mapped, read, running
 from posterity.api.bf.settings import Settings
 from posterity.errors import InputError, option
@@ -24,7 +25,7 @@ def as_rows(values: Any, name: str) -> Floats:
     if isinstance(values, str):
         raise InputError(
             f"{option(name, values)} names a column, but there is no table. Pass a path or a data "
-            "frame as data=, or give the values."
+            "frame first, or give the values."
         )
     rows = np.atleast_1d(as_numbers(values, name))
     if not rows.size:
@@ -104,6 +105,7 @@ def differences(x: Any, y: Any) -> Cells:
     return samples([first - second], ["x", "y"], size)
 
 
+@spelled(value="x", covariate="y")
 def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired: bool) -> Cells:
     """Moments shaped (tests, samples), from one or two columns of values."""
     if by is not None and y is not None:
@@ -117,7 +119,8 @@ def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired
     first = mapped(read(settings, Moments, {"value": x}), lambda moments: moments[:, None])
     if y is None:
         return first
-    second = read(settings, Moments, {"value": y})
+    with spelled(value="y"):
+        second = read(settings, Moments, {"value": y})
     if first.labels and not np.array_equal(first.labels["within"], second.labels["within"]):
         raise InputError(f"Each label in {option('within')} needs values in both columns.")
     both = zip(first.statistics.fields.values(), second.statistics.fields.values(), strict=True)

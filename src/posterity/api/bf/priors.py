@@ -1,5 +1,6 @@
 """Checks of the priors and the reported statistics that tests are given."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,9 @@ def effect_prior(prior: Any, scale: Any) -> EffectPrior:
     """The prior on a standardised effect."""
     if prior is None:
         return _DEFAULT if scale is None else EffectPrior(1, 0, one_positive(scale, "scale"))
-    example = "t(3, 0.35, 0.1)', 't(1, 0.5, 0.3)' (a Cauchy) or 'normal(0.3, 0.15)"
+    example = "t(3, 0.35, 0.1)', 'cauchy(0.5, 0.3)' or 'normal(0.3, 0.15)"
+    if isinstance(prior, str):
+        prior = re.sub(r"(?i)^\s*cauchy\s*\(", "t(1, ", prior)
     chosen = checked_prior(prior, scale, (StudentT, Normal), example)
     *df, centre, width = map(float, chosen._values)
     return EffectPrior(df[0] if df else np.inf, centre, one_positive(width, "prior's scale"))

@@ -15,7 +15,7 @@ class Options(TypedDict, total=False):
     """Keywords of every test.
 
     Attributes:
-        data: A path or a data frame. The other arguments then name its columns.
+        data: A path or a data frame, whose columns the other arguments name. It may come first.
         within: Labels; each gets a test of its own.
         null_interval: The (low, high) values of the effect that count as no effect.
         prior_odds: Of the alternative against the null.
@@ -36,6 +36,11 @@ class Options(TypedDict, total=False):
     totals: Literal["keep", "drop"] | None
 
 
+_INSTEAD = {
+    "df": "Give the sample size as n=, and a second sample's as n2=.",
+    "rscale": "Give the prior's width as scale=, or for a correlation as kappa=.",
+    "r": "Give the prior's width as scale=.",
+}
 _READING = ReadOptions.__match_args__
 _PLAIN_READING = ReadOptions()
 
@@ -62,10 +67,8 @@ class Settings:
         """From a test's keywords."""
         given: dict[str, Any] = dict(options)
         for name in given.keys() - Options.__optional_keys__:
-            raise InputError(
-                f"This test has no keyword {name!r}. To use a table, pass it as data= and name "
-                "its columns in the other arguments."
-            )
+            remedy = _INSTEAD.get(name, "Its help lists them all.")
+            raise InputError(f"This test has no keyword {name!r}. {remedy}")
         reading = {name: given[name] for name in _READING if name in given}
         return cls(
             Hypotheses.checked(alternative, given.get("null_interval")),

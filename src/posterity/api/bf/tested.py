@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterity.analyses.bf.describe import estimate_words, factor_columns, tally, verdict
+from posterity.analyses.bf.describe import (
+    COUNTS,
+    estimate_words,
+    factor_columns,
+    statistic_words,
+    tally,
+    verdict,
+)
 from posterity.analyses.bf.hypotheses import Test
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.result import BayesFactor
@@ -15,11 +22,10 @@ from posterity.api.bf.settings import Settings, one_positive
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Mask, as_numbers, quiet
 from posterity.render.description import Column, Description, Table
-from posterity.render.words import number
+from posterity.render.words import percent
 
 _WIDTH_FACTORS = np.array([0.5, 1, 2**0.5, 2])
 _MOST_SUMMARISED = 100
-_COUNTS = {"n", "df", "successes", "trials", "events"}
 
 
 class Tested(BayesFactor):
@@ -120,8 +126,8 @@ class Tested(BayesFactor):
         )
 
     def _summary(self) -> dict[str, Floats]:
-        finite = np.isfinite(self._log_bf).all()
-        if not (self._test.effect.name and finite and self._log_bf.size <= _MOST_SUMMARISED):
+        effect = self._test.effect
+        if not effect.name or effect.is_certain or self._log_bf.size > _MOST_SUMMARISED:
             return {}
         tail = 0.5 * (1 - self._level)
         quantiles = self.posterior._quantiles(np.array([0.5, tail, 1 - tail])).reshape(3, -1)
@@ -131,12 +137,16 @@ class Tested(BayesFactor):
         test, claims = self._test, self._hypotheses.claims(self._test)
         if self._cells.shape:
             return tally(self._log_bf, test.title, *claims)
-        shown = [f"{name} = {number(values[0])}" for name, values in test.statistics.items()]
-        shown.append(f"prior {test.prior.partition(';')[0]}")
+        shown = [statistic_words(name, values[0]) for name, values in test.statistics.items()]
+        shown = [*self._cells.order, *shown, *test.design, f"prior {test.prior.partition(';')[0]}"]
         sentence = f"A Bayesian {test.title} ({', '.join(shown)}) gave "
         sentence += f"{verdict(float(self.log_bf), *claims)}."
+        if self.prior_odds != 1:
+            chance = percent(float(self.probability))
+            sentence += f" From prior odds of {self.prior_odds:g} to 1, P(H1) is {chance}."
         if summary:
-            sentence += " " + estimate_words(test.effect.name, summary, self._level)
+            one_sided = self._hypotheses.alternative != "two-sided"
+            sentence += " " + estimate_words(test.effect.name, summary, self._level, one_sided)
         return sentence
 
     def _tests(self, summary: dict[str, Floats]) -> Table:
@@ -145,7 +155,7 @@ class Tested(BayesFactor):
         columns = [
             *(Column(name, values, "label") for name, values in labels.items()),
             *(
-                Column(k, v, "count" if k in _COUNTS else "number")
+                Column(k, v, "count" if k in COUNTS else "number")
                 for k, v in test.statistics.items()
             ),
             *factor_columns(self._log_bf, np.reshape(self.probability, -1)),
