@@ -46,12 +46,21 @@ def test_the_example_in_the_help_runs(verb):
     assert ("Rows:" in result.stdout) == (verb != "plan")  # a plan reads no data
 
 
-@pytest.mark.parametrize("verb", main.commands)
-def test_every_keyword_is_a_flag(verb):
-    parameters = inspect.signature(getattr(po, verb)).parameters.values()
+def verbs(group=main, library=po):
+    for name, command in group.commands.items():
+        function = getattr(library, name)
+        if hasattr(command, "commands"):
+            yield from verbs(command, function)
+        else:
+            yield pytest.param(command, function, id=name)
+
+
+@pytest.mark.parametrize(("command", "function"), list(verbs()))
+def test_every_keyword_is_a_flag(command, function):
+    parameters = inspect.signature(function).parameters.values()
     keywords = {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
-    arrays = {"x", "y"}  # these stand in for the file and the formula
-    assert keywords - arrays <= {flag.name for flag in main.commands[verb].params}
+    from_the_file = {"data", "x", "y"}
+    assert keywords - from_the_file <= {flag.name for flag in command.params}
 
 
 @pytest.mark.parametrize(("flags", "expected"), [("", 4991), ("--lower-is-better", 7004 - 4991)])

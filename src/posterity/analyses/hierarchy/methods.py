@@ -1,5 +1,6 @@
 """The one way in to every method of pooling."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -49,7 +50,11 @@ def pool(
         pooling = replace(pooling, notes=(*pooling.notes, note))
     coefficients = 1 if design is None else 1 + design.columns.shape[1]
     count = coefficients + (method != "pooled") + isinstance(statistics, Moments)
-    return replace(pooling, best_fit=lambda: (hierarchy("ml2", None).log_evidence, count))
+    return replace(pooling, best_fit=partial(_best_fit, hierarchy, count))
+
+
+def _best_fit(hierarchy: Callable[[str, object], Pooling], parameters: int) -> tuple[float, int]:
+    return hierarchy("ml2", None).log_evidence, parameters
 
 
 def _hierarchy(
