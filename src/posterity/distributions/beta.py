@@ -19,6 +19,7 @@ from posterity.numerics.special import (
     digamma_minus_log,
     expit,
     log1p_minus,
+    log_beta,
     log_gamma_peak,
     saddle_point_score,
 )
@@ -218,22 +219,28 @@ def _logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     mirrored = z > 0
     near, far = np.where(mirrored, b, a), np.where(mirrored, a, b)
     x = expit(-abs(z))
-    below = np.asarray(special.betainc(near, far, x))
-    # Where x underflows, the tail is an exponential in z, which tiny parameters keep large.
-    beyond = (abs(z) > MAX_EXPONENT) & np.isfinite(z)
+    # Where x is negligible, the tail is an exponential in z, which tiny parameters keep large.
+    beyond = (x * (1 + far) < 1e-18) & (near < 0.5) | (abs(z) > MAX_EXPONENT)
+    beyond &= np.isfinite(z)
+    below = np.asarray(special.betainc(near, far, np.where(beyond, 0.0, x)))
     cdf = np.where(mirrored, 1 - below, below)
     # SciPy's own complement is several times slower, so it serves only where it matters.
-    delicate = mirrored & (below > 0.999)
+    delicate = mirrored & (below > 0.999) & ~beyond
     if delicate.any():
         cdf[delicate] = special.betaincc(near[delicate], far[delicate], x[delicate])
     if beyond.any():
         near, far = near[beyond], far[beyond]
-        log_below = Beta._of(near, far)._link_logpdf(-abs(z[beyond])) - np.log(near)
-        # That difference rounds to zero for a tiny parameter, so continue from the last exact tail.
-        last = np.log1p(-special.betaincc(near, far, np.exp(-MAX_EXPONENT)))
-        log_below = np.where(near < 1e-4, last - near * (abs(z[beyond]) - MAX_EXPONENT), log_below)
+        log_below = -near * abs(z[beyond]) - _log_a_beta(near, far)
         cdf[beyond] = np.where(mirrored[beyond], -np.expm1(log_below), np.exp(log_below))
     return cdf
+
+
+def _log_a_beta(a: Floats, b: Floats) -> Floats:
+    """log[a B(a, b)], which keeps its digits as it vanishes with `a`."""
+    by_midpoints = np.log1p(a / b) + a * (
+        special.digamma(1 + a / 2) - special.digamma(1 + b + a / 2)
+    )
+    return np.where(a < 1e-5, by_midpoints, np.log(a) + log_beta(a, b))
 
 
 def _saddle_point_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
