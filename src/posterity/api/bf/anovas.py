@@ -13,14 +13,26 @@ from posterity.analyses.bf.anova.models import every_model, inclusion
 from posterity.analyses.bf.anova.terms import AddedFactors, anova_test
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.factorial import Factorial
-from posterity.api.bf.nested import Nested, batch_of, nesting_of, passing, settings_of, stops_among
-from posterity.api.bf.settings import Settings, one_positive
+from posterity.api.bf.nested import (
+    Nested,
+    as_scale,
+    batch_of,
+    nesting_of,
+    passing,
+    settings_of,
+    stops_among,
+)
+from posterity.api.bf.settings import Settings
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Description, Table
 
 _MOST_STEPS = 40
-_SCALES = (1e-3, 1e3)
+_ALIASED = (
+    "The data cannot tell some effects apart, as a cell is empty or two factors go together. "
+    "The prior decides between them."
+)
+_SATURATED = "The full model leaves nothing to measure the noise, so its factor rests on the prior."
 _TANGLED = "The effects are so entangled that some Bayes factors are not good to 0.1%."
 
 
@@ -54,15 +66,9 @@ def anova(
         strong
     """
     settings = settings_of(data, formula, alternative, options)
-    scales = Scales(_checked(scale, "scale"), _checked(subject_scale, "subject_scale"))
+    scales = Scales(as_scale(scale, "scale"), as_scale(subject_scale, "subject_scale"))
     rows = Factorial.of(data, str(formula), subject, settings.reading)
     return Anova(rows, null, scales, settings)
-
-
-def _checked(value: object, name: str) -> float:
-    if not _SCALES[0] <= (scale := one_positive(value, name)) <= _SCALES[1]:
-        raise InputError(f"{option(name, value)} is too extreme. Give a value from 0.001 to 1000.")
-    return scale
 
 
 class _Space(NamedTuple):
@@ -116,12 +122,10 @@ class Anova(Nested):
         return Model(layout, range(len(self._design.slices)), self._scales)
 
     def _notes(self) -> tuple[str, ...]:
-        notes = {
-            "The data cannot tell some effects apart, as a cell is empty or two factors go "
-            "together. The prior decides between them.": self._full.aliased,
-            "The full model leaves no degrees of freedom for the noise, so its Bayes factor rests "
-            "on the prior.": self._full.rank >= self._full.dof,
-        }
+        notes = {_ALIASED: self._full.aliased, _SATURATED: self._full.rank >= self._full.dof}
+        for name, factor in self._design.factors.items():
+            words = f"{name!r} was read as labels. If it is a measurement, use bf regression."
+            notes[words] = 2 * len(factor.levels) > self._layout.count > 20
         return tuple(note for note, applies in notes.items() if applies)
 
     @property

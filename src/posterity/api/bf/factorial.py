@@ -57,7 +57,7 @@ class Factorial:
         if not isinstance(subject, str | None):
             raise InputError(f"{option('subject')} must be the name of one column.")
         named = [subject] if subject else []
-        table = open_rows(data, columns_in(formula) + named, options)
+        table = open_rows(data, columns_in(formula), options)
         own = tuple(table.find(name, "subject") for name in named)
         others = [name for name in table.header if name not in own]
         parsed = parse(formula, table.find, others, table.header)

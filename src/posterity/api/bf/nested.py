@@ -5,18 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from posterity.analyses.bf.nested import Nesting
-from posterity.api.bf.settings import Settings
+from posterity.api.bf.settings import Settings, one_positive
 from posterity.api.bf.tested import Tested
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import parse
 from posterity.formulas.terms import Formula, Term, term_name
-from posterity.numerics.arrays import Floats, Indices, Mask, quiet
+from posterity.numerics.arrays import Floats, Indices, Mask, as_numbers, quiet
 from posterity.render.description import Description
 from posterity.tables.rows import RowSource
+
+_SCALES = (1e-3, 1e3)
 
 
 class Nested(Tested):
@@ -29,10 +31,23 @@ class Nested(Tested):
     def _summary(self) -> dict[str, Floats]:
         return {}
 
+    def by_width(self, widths: ArrayLike) -> Floats:
+        """`log_bf` at each of these scales of the prior."""
+        for width in as_numbers(widths, "widths").flat:
+            as_scale(float(width), "widths")
+        return super().by_width(widths)
+
     @quiet
     def describe(self) -> Description:
         """The terms and their effects, then the test, other priors and, if asked, its course."""
         return self._extended(super().describe())
+
+
+def as_scale(value: object, name: str) -> float:
+    """The scale of a Cauchy prior."""
+    if not _SCALES[0] <= (scale := one_positive(value, name)) <= _SCALES[1]:
+        raise InputError(f"{option(name, value)} is too extreme. Give a value from 0.001 to 1000.")
+    return scale
 
 
 def settings_of(data: object, formula: object, alternative: str, options: Any) -> Settings:

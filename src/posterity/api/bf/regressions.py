@@ -14,6 +14,7 @@ from posterity.analyses.regression import priors
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.nested import (
     Nested,
+    as_scale,
     batch_of,
     cut_at,
     nesting_of,
@@ -21,7 +22,7 @@ from posterity.api.bf.nested import (
     settings_of,
     stops_among,
 )
-from posterity.api.bf.settings import Settings, one_positive
+from posterity.api.bf.settings import Settings
 from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
@@ -61,7 +62,7 @@ def regression(
     settings = settings_of(data, formula, alternative, options)
     rows = Observations.of(data, formula, None, settings.reading)
     nesting = nesting_of(rows.design, null, rows.table)
-    return RegressionTest(Summary.of(rows), nesting, one_positive(scale, "scale"), settings)
+    return RegressionTest(Summary.of(rows), nesting, as_scale(scale, "scale"), settings)
 
 
 class RegressionTest(Nested):

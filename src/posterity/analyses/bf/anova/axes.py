@@ -112,9 +112,8 @@ def widen(
         # Past each end the shares are taken to keep falling by the same factor.
         decay = np.maximum(np.log((share[[1, -2]] + 1e-300) / ends), 0.25 * step)
         tails = ends / np.expm1(decay)
-        before, after = np.where(
-            tails > most, np.minimum(np.log(tails / most) / decay + 2, len(nodes)), 0
-        ).astype(int)
+        needed = np.log(np.maximum(tails / most, 1)) / decay + 2 * (tails > most)
+        before, after = np.minimum(needed, len(nodes)).astype(int)
         wider.append(nodes[0] + step * np.arange(-before, len(nodes) + after))
         total += float(tails.sum())
     return wider, total

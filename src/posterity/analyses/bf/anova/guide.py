@@ -15,6 +15,9 @@ from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.special import log_sum_exp
 
 _PRECISION_SCORES = np.linspace(-5, 5, 17)
+_SUBJECT_SCORES = np.arange(-6.0, 7)
+_DROP = 13.0
+_LEAST_SHARE = 1e-7
 _MOST_COMPONENTS = 40
 _ROUNDS = 6
 _SMOOTHING_NODES = 2.5
@@ -84,19 +87,60 @@ def joined(guides: list[Guide], weights: Floats) -> Guide:
 
 def through(model: Model, axes: list[Floats], anchor: Floats) -> Guide:
     """The posterior, were the determinant's log and Q sums of their changes along each axis."""
-    squares = least = model.at(anchor[None])[1, 0]
-    spread = np.sqrt(2 / max(model.dof - model.rank, 1))
-    precisions = model.dof / squares * np.exp(spread * _PRECISION_SCORES)
-    log_shares, tables = 0.5 * model.dof * np.log(precisions), []
-    for axis, nodes in enumerate(axes):
-        occam, line = model.along(anchor[None], axis, nodes)[:, 0]
-        logs = model.log_prior(axis, nodes) + occam - 0.5 * np.outer(precisions, line - line.min())
-        totals = log_sum_exp(logs)
-        tables.append(np.exp(logs - totals[:, None]))
-        log_shares += totals
-        least -= squares - line.min()
-    log_shares -= 0.5 * precisions * max(least, model.residual)
-    return Guide(np.exp(log_shares - log_sum_exp(log_shares)), tables)
+    return _normalised(*_lines(model, axes, anchor, 1.0))
+
+
+def by_subjects(model: Model, axes: list[Floats], anchor: Floats, sd: float) -> Guide:
+    """The same at several values of the subjects' variance, blended by hat functions.
+
+    A term that varies only between subjects depends on that variance as the others do on τ.
+    """
+    knots = np.unique(np.clip(anchor[-1] + sd * _SUBJECT_SCORES, axes[-1][0], axes[-1][-1]))
+    hats = (np.interp(axes[-1], knots, row) for row in np.eye(len(knots)))
+    parts = [
+        _lines(model, axes, np.append(anchor[:-1], knot), hat)
+        for knot, hat in zip(knots, hats, strict=True)
+    ]
+    log_shares, tables = zip(*parts, strict=True)
+    return _normalised(np.concatenate(log_shares), list(map(np.vstack, zip(*tables, strict=True))))
+
+
+def _lines(
+    model: Model, axes: list[Floats], anchor: Floats, window: Floats | float
+) -> tuple[Floats, list[Floats]]:
+    """Each component's log mass, and the tables, of which the last is seen through a window."""
+    level, squares = model.at(anchor[None])[:, 0]
+    lines = [model.along(anchor[None], axis, nodes)[:, 0] for axis, nodes in enumerate(axes)]
+    fixed = [model.log_prior(k, axes[k]) + line[0] - level for k, line in enumerate(lines)]
+    fixed[-1] += np.log(window + 1e-300)
+
+    def given(log_ratios: Floats) -> tuple[Floats, list[Floats]]:
+        precisions, tables = model.dof / squares * np.exp(log_ratios), []
+        masses = level + 0.5 * (model.dof * np.log(precisions) - precisions * squares)
+        typical = np.full(len(precisions), squares)
+        for start, change in zip(fixed, (line[1] - squares for line in lines), strict=True):
+            logs = start - 0.5 * np.outer(precisions, change)
+            totals = log_sum_exp(logs)
+            tables.append(np.exp(logs - totals[:, None]))
+            masses, typical = masses + totals, typical + tables[-1] @ change
+        # Entangled terms each take credit for the same fall in Q, which cannot pass the residual.
+        excess = 0.5 * precisions * np.maximum(model.residual - typical, 0)
+        return masses - excess + np.log(log_ratios[1] - log_ratios[0]), tables
+
+    # With few residual degrees of freedom, it is the priors that confine τ. Look again closer.
+    log_ratios = np.sqrt(2 / max(model.dof - model.rank, 1)) * _PRECISION_SCORES
+    masses, tables = given(log_ratios)
+    inside = log_ratios[masses > masses.max() - _DROP]
+    if len(inside) > 0.7 * len(log_ratios):
+        return masses, tables
+    margin = 0.5 * (log_ratios[1] - log_ratios[0])
+    return given(np.linspace(inside[0] - margin, inside[-1] + margin, len(log_ratios)))
+
+
+def _normalised(log_shares: Floats, tables: list[Floats]) -> Guide:
+    shares = np.exp(log_shares - log_sum_exp(log_shares))
+    kept = shares > _LEAST_SHARE
+    return Guide(shares[kept] / shares[kept].sum(), [table[kept] for table in tables])
 
 
 def _moved(table: Floats, nodes: Indices, owned: Floats) -> Floats:

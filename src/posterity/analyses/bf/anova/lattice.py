@@ -5,18 +5,17 @@ shifted copies of the lattice gives the error (Cranley and Patterson 1976).
 """
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from posterity.analyses.bf.anova.axes import cover, find_peaks, widen
-from posterity.analyses.bf.anova.guide import joined, through
+from posterity.analyses.bf.anova.axes import Peak, cover, find_peaks, widen
+from posterity.analyses.bf.anova.guide import Guide, by_subjects, joined, through
 from posterity.analyses.bf.anova.model import Model
-from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 
 TOLERANCE = 5e-4
-_WORST = 1e-2
 _DROP = 15.0
 _TAIL = 2e-6
 _FINENESS = 2.0
@@ -41,16 +40,15 @@ class Sample(NamedTuple):
     error: float
 
 
-def sum_lattice(model: Model) -> tuple[float, float]:
-    """The log Bayes factor against the grand mean alone, and its estimated error."""
-    for sample in samples(model):
+def sum_lattice(model: Model, rounds: int = len(_SIZES)) -> tuple[float, float]:
+    """The log Bayes factor against the grand mean alone, and its estimated error.
+
+    Eight copies can agree by chance, so no error is stated below the tolerance.
+    """
+    for sample in islice(samples(model), rounds):
         if sample.error <= TOLERANCE:
             break
-    if not sample.error <= _WORST:
-        raise AccuracyError(
-            "The effects are too entangled to integrate to 1%. Leave out the highest interaction."
-        )
-    return sample.log_bf, sample.error
+    return sample.log_bf, max(sample.error, TOLERANCE)
 
 
 def samples(model: Model) -> Iterator[Sample]:
@@ -59,7 +57,7 @@ def samples(model: Model) -> Iterator[Sample]:
     axes = cover(peaks, _FINENESS)
     shares = np.exp([0.5 * (peak.height - peaks[0].height) for peak in peaks])
     while True:
-        guide = joined([through(model, axes, peak.point) for peak in peaks], shares)
+        guide = joined([_guide_at(model, axes, peak) for peak in peaks], shares)
         wider, tails = widen(axes, [guide.shares @ table for table in guide.tables], _TAIL)
         if list(map(len, wider)) == list(map(len, axes)):
             break
@@ -68,7 +66,10 @@ def samples(model: Model) -> Iterator[Sample]:
     for size in _SIZES:
         picked = guide.pick(_lattice(size, len(axes) + 1))
         points = np.column_stack([nodes[k] for nodes, k in zip(axes, picked, strict=True)])
-        logs = model.log_density(points) + log_volume - np.log(guide.probability(picked))
+        keys = np.ascontiguousarray(picked.T, np.uint16).view(f"V{2 * len(axes)}")[:, 0]
+        _, distinct, places = np.unique(keys, return_index=True, return_inverse=True)
+        chances = guide.probability(picked[:, distinct])
+        logs = (model.log_density(points[distinct]) + log_volume - np.log(chances))[places]
         weights = np.exp(logs - logs.max())
         log_bf = float(logs.max() + np.log(weights.mean()))
         weights /= weights.mean()
@@ -84,6 +85,12 @@ def samples(model: Model) -> Iterator[Sample]:
             )
             # The first guide stays, lest the fit forget a peak that few points reached.
             guide = joined([first, fitted], np.array([_FIRST_SHARE, 1 - _FIRST_SHARE]))
+
+
+def _guide_at(model: Model, axes: list[Floats], peak: Peak) -> Guide:
+    if model.confounded and model.layout.subjects:
+        return by_subjects(model, axes, peak.point, peak.sd[-1])
+    return through(model, axes, peak.point)
 
 
 def _lattice(size: int, dimensions: int) -> Floats:

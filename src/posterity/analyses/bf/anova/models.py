@@ -1,18 +1,20 @@
 """Every model between a null and the full one, and what they say together of each term."""
 
-from itertools import combinations, islice
+from itertools import combinations
 
 import numpy as np
 
 from posterity.analyses.bf.anova.grid import sum_grid
-from posterity.analyses.bf.anova.lattice import TOLERANCE, samples, sum_lattice
+from posterity.analyses.bf.anova.lattice import TOLERANCE, sum_lattice
 from posterity.analyses.bf.anova.model import Model
 from posterity.analyses.bf.nested import Nesting
+from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Mask
 from posterity.numerics.special import log_sum_exp
 
 _MOST_ON_A_GRID = 3
-_QUICK_SAMPLES = 5
+_QUICK_ROUNDS = 5
+_WORST = 1e-2
 
 
 def integrate(model: Model) -> tuple[float, float]:
@@ -21,11 +23,16 @@ def integrate(model: Model) -> tuple[float, float]:
         return 0.0, 0.0
     if model.dimensions <= _MOST_ON_A_GRID:
         return sum_grid(model)
-    if model.dimensions > _MOST_ON_A_GRID + 1:
-        return sum_lattice(model)
-    # With four variances, the whole grid costs less than a lattice that is slow to settle.
-    settled = (s for s in islice(samples(model), _QUICK_SAMPLES) if s.error <= TOLERANCE)
-    return next(((s.log_bf, s.error) for s in settled), None) or sum_grid(model)
+    if model.dimensions == _MOST_ON_A_GRID + 1:
+        # The whole grid still costs less than a lattice that is slow to settle.
+        log_bf, error = sum_lattice(model, _QUICK_ROUNDS)
+        return (log_bf, error) if error <= TOLERANCE else sum_grid(model)
+    log_bf, error = sum_lattice(model)
+    if not error <= _WORST:
+        raise AccuracyError(
+            "The effects are too entangled to integrate to 1%. Leave out the highest interaction."
+        )
+    return log_bf, error
 
 
 def every_model(nesting: Nesting) -> Mask:
