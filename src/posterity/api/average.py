@@ -11,6 +11,7 @@ from posterity.analyses.average.fit import Averaging, Settings
 from posterity.analyses.average.posterior import Posterior
 from posterity.analyses.average.space import Space
 from posterity.analyses.regression.description import coefficient_table
+from posterity.api.labels import position_of
 from posterity.api.observations import Observations, predictors
 from posterity.api.result import Result
 from posterity.distributions.base import Distribution
@@ -73,7 +74,7 @@ def average(
         (['a'], array([0.99, 0.19]))
     """
     settings = Settings(prior, model_prior, max_size, method, top, sweeps, seed)
-    level, options = as_level(level), ReadOptions(**read)
+    level, options = as_level(level), ReadOptions.of(read, average)
     if (data is not None and x is not None) or (formula is not None and y is not None):
         raise InputError("Give a table and a formula, or the arrays x and y, but not both.")
     rows = Observations.of(data if x is None else x, formula if y is None else y, weights, options)
@@ -147,6 +148,10 @@ class ModelAverage(Result):
         self.log_inclusion_bf = np.where(log_odds == prior_log_odds, 0.0, log_odds - prior_log_odds)
         self.coefficients = self._posterior.coefficients(design.expansion, log_odds)
 
+    def __getitem__(self, term: str) -> Distribution:
+        """One coefficient, by name."""
+        return self.coefficients[position_of(term, np.array(self.terms, dtype=object), "term")]
+
     def _by_effect(self, values: Floats, forced: float) -> Floats:
         """From a value for each free term, one for each of `terms`."""
         design = self._design
@@ -194,7 +199,7 @@ class ModelAverage(Result):
         return self._posterior.responses(self._centred(new, read), noise=False)
 
     def _centred(self, new: object, read: dict[str, Any]) -> Floats:
-        columns = predictors(self._design, new, ReadOptions(**read))
+        columns = predictors(self._design, new, ReadOptions.of(read, self.predict))
         return (columns - self._products.origin[:-1]) - self._products.offset[:-1]
 
     @quiet

@@ -20,6 +20,17 @@ def number(x: float, digits: int = 3) -> str:
     return f"{x + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
 
 
+def digits_apart(size: float, gap: float) -> int:
+    """How many significant figures, from 3 to 15, tell apart numbers of this size and distance.
+
+    >>> digits_apart(0.5, 0.2), digits_apart(0.5, 4e-6)
+    (3, 7)
+    """
+    if not (0 < abs(size) < math.inf and 0 < gap < math.inf):
+        return 3
+    return min(max(math.ceil(math.log10(abs(size)) - math.log10(gap)) + 1, 3), 15)
+
+
 def percent(p: float, *, keep_zeros: bool = False) -> str:
     """Write a probability as a percentage that never rounds to certainty.
 

@@ -7,7 +7,7 @@ import numpy as np
 from posterity.analyses.select import strength
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Column
-from posterity.render.words import number, percent, plural
+from posterity.render.words import digits_apart, number, percent, plural
 
 COUNTS = {"n", "df", "successes", "trials", "events"}
 
@@ -59,13 +59,8 @@ def statistic_words(name: str, value: float) -> str:
     """
     if name in COUNTS:
         return f"{name} = {value:,.0f}"
-    digits = _digits(1, 1 - abs(value)) - 1 if name == "r" else 3
+    digits = digits_apart(1, 1 - abs(value)) - 1 if name == "r" else 3
     return f"{name} = {number(value, max(digits, 3))}"
-
-
-def _digits(size: float, gap: float) -> int:
-    """How many significant figures tell apart numbers of this size that are `gap` apart."""
-    return int(np.clip(np.ceil(np.log10(size / gap)) + 1, 3, 15)) if size and gap > 0 else 3
 
 
 def estimate_words(name: str, summary: Mapping[str, Floats], level: float, whole: bool) -> str:
@@ -73,7 +68,7 @@ def estimate_words(name: str, summary: Mapping[str, Floats], level: float, whole
     median, low, high = (float(summary[key][0]) for key in ("median", "low", "high"))
     if abs(median) < _NEGLIGIBLE * min(-low, high):
         median = 0.0
-    digits = _digits(abs(median), high - low)
+    digits = digits_apart(median, high - low)
     centre, start, stop = (number(value, digits) for value in (median, low, high))
     opening = "Under the two-sided prior, the" if whole else "The"
     return (

@@ -11,7 +11,7 @@ from posterity.distributions.base import Distribution
 from posterity.formulas.design import Design
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Table
-from posterity.render.words import number, percent, plural
+from posterity.render.words import digits_apart, number, percent, plural
 
 
 @quiet
@@ -64,7 +64,8 @@ def signs(design: Design, coefficients: Table, level: float) -> str:
         return f"No coefficient's {percent(level)} interval excludes zero."
     ends = np.sort(abs(np.array([columns["low"], columns["high"]])[:, clear]), axis=0)
     top = clear[np.argmax(ends[0] / ends[1])]
-    low, high = number(columns["low"][top]), number(columns["high"][top])
+    start, stop = columns["low"][top], columns["high"][top]
+    low, high = (number(end, digits_apart(stop, stop - start)) for end in (start, stop))
     return (
         f"The {percent(level)} interval excludes zero for {clear.size:,} of "
         f"{plural(count, 'coefficient')}, most clearly for {columns['term'][top]} ({low} to "

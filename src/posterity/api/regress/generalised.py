@@ -98,7 +98,8 @@ class CountRegression(Regression):
         last = self._summary.sources[-1]
         if isinstance(last.weights, str) and all(value is None for value in given.values()):
             given[getattr(last, "keyword", "weights")] = last.weights
-        more = partial(Observations.more, self._design, data, y, options=ReadOptions(**read))
+        options = ReadOptions.of(read, self.update)
+        more = partial(Observations.more, self._design, data, y, options=options)
         summary = self._summary + Summary.of(counted_rows(more, self._family, given))
         return CountRegression(summary, self._settings, self.level, self._family)
 
@@ -171,11 +172,16 @@ class CountRegression(Regression):
         )
 
     @property
+    def _outcome(self) -> str:
+        """The response, with the label that counts as a success if it has labels."""
+        response = self._design.formula.response
+        if not response.is_factor:
+            return str(response)
+        return f"{response} = {self._design.factors[response.column].levels[-1]}"
+
+    @property
     def _likelihood(self) -> str:
-        response, terms = self._design.formula.response, self._design.term_names
-        outcome = str(response)
-        if response.is_factor:
-            outcome += f" = {self._design.factors[response.column].levels[-1]}"
+        outcome, terms = self._outcome, self._design.term_names
         listed = " + ".join(terms) if len(terms) <= 8 else f"{len(terms):,} terms"
         line = f"linear in {listed}" if terms else "constant"
         origin = "" if self._design.intercept else ", with no intercept"
@@ -203,7 +209,7 @@ class CountRegression(Regression):
     def describe(self) -> Description:
         table, has_evidence = self._main_table(), not self._fit.no_evidence
         hyper = (description.hyper_table(self.hyper, self.level),) if self.hyper else ()
-        scale = f"Coefficients are on the {self._family.scale} scale."
+        scale = f"Coefficients are on the scale of the {self._family.scale} of {self._outcome}."
         return Description(
             analysis="regress",
             finding=f"{description.signs(self._design, table, self.level)} {scale}".strip(),

@@ -121,7 +121,7 @@ class Regression(Result):
         return Combinations.of(self._fit, self._rows_of(new, read))
 
     def _rows_of(self, new: object, read: dict[str, Any]) -> Floats:
-        columns = predictors(self._design, new, ReadOptions(**read))
+        columns = predictors(self._design, new, ReadOptions.of(read, self.predict))
         return np.pad(columns, ((0, 0), (int(self._design.intercept), 0)), constant_values=1.0)
 
     def update(
@@ -131,7 +131,7 @@ class Regression(Result):
         earlier = self._summary.sources[-1].weights if self._summary.sources else None
         if weights is None and isinstance(earlier, str):
             weights = earlier
-        rows = Observations.more(self._design, data, y, weights, ReadOptions(**read))
+        rows = Observations.more(self._design, data, y, weights, ReadOptions.of(read, self.update))
         return Regression(self._summary + Summary.of(rows), self._settings, self.level)
 
     def loo(self) -> LeaveOneOut:

@@ -11,6 +11,8 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_level
 from posterity.tables import ReadOptions
 
+_FEWEST_IDENTIFIED = 10  # fewer rows may be a first batch, whose labels are yet to repeat
+
 
 def regress(
     data: object = None,
@@ -70,7 +72,7 @@ def regress(
     """
     if (data is not None and x is not None) or (formula is not None and y is not None):
         raise InputError("Give a table and a formula, or the arrays x and y, but not both.")
-    level, options = as_level(level), ReadOptions(**read)
+    level, options = as_level(level), ReadOptions.of(read, regress)
     covariance, noise_variance = Summary.split_noise(noise_variance)
     settings = Settings(prior, method, strength, g, scale, standardize, noise_variance, scaled)
     data, formula = (data if x is None else x), (formula if y is None else y)
@@ -83,4 +85,17 @@ def regress(
     if trials is not None or exposure is not None:
         name, needed = ("trials", "logistic") if exposure is None else ("exposure", "poisson")
         raise InputError(f"{option(name)} needs {option('family', needed)}.")
-    return Regression(Summary.of(read_rows(weights), covariance), settings, level)
+    summary = Summary.of(read_rows(weights), covariance)
+    if isinstance(prior, str) and covariance is None and noise_variance is None:
+        _refuse_identifiers(summary)
+    return Regression(summary, settings, level)
+
+
+def _refuse_identifiers(summary: Summary) -> None:
+    """A factor with a level for each row would take over the noise, and narrow every interval."""
+    for name, factor in summary.design.factors.items():
+        if len(factor.levels) == summary.products.count >= _FEWEST_IDENTIFIED:
+            raise InputError(
+                f"column {name!r} has a different label in every row, so its effects cannot be "
+                f"told from the noise. Leave it out of the formula, as in 'y ~ . - {name}'."
+            )
