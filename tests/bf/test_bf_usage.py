@@ -120,3 +120,21 @@ def test_a_correlation_of_tiny_values():
 )
 def test_the_sentence_says_what_was_done(test, words):
     assert words in test().sentence
+
+
+@pytest.mark.parametrize("counts", [dict, pd.Series])
+@pytest.mark.parametrize("shares", [dict, pd.Series])
+def test_counts_meet_their_shares_by_label(counts, shares):
+    found = po.bf.multinomial(counts({"a": 10, "b": 30}), shares({"b": 3, "a": 1}))
+    assert found.log_bf == pytest.approx(po.bf.multinomial([10, 30], [1, 3]).log_bf)
+
+
+def test_shares_without_labels_follow_the_order_of_the_counts():
+    found = po.bf.multinomial(pd.Series({"b": 30, "a": 10}), [3, 1])
+    assert found.log_bf == pytest.approx(po.bf.multinomial([30, 10], [3, 1]).log_bf)
+
+
+def test_rates_say_when_rows_were_added_up():
+    pooled = po.bf.rates(EXAMPLES / "warpbreaks.csv", events="breaks", by="wool")
+    assert "added up" in pooled.describe().notes[-1]
+    assert "added up" not in po.bf.rates(ARMS, events="won", by="arm").describe().notes[-1]

@@ -18,6 +18,8 @@ HALD = EXAMPLES / "hald.csv"
         lambda: po.regress(HALD, "Y ~ X1").predict(HALD, alpha=1),
         lambda: po.regress(HALD, "Y ~ X1").update(HALD, alpha=1),
         lambda: po.regress(HALD, "X2 ~ X1", family="poisson").update(HALD, alpha=1),
+        lambda: po.evidence_by_degree(HALD, "Y ~ X1", 2, alpha=1),
+        lambda: po.evidence_by_strength(HALD, "Y ~ X1", alpha=1),
         lambda: po.average(HALD, "Y ~ .", alpha=1),
         lambda: po.average(HALD, "Y ~ .").predict(HALD, alpha=1),
     ],

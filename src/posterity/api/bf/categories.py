@@ -32,7 +32,8 @@ def multinomial(
     """Test whether categories occur in given shares.
 
     Args:
-        counts: One for each category, along the last axis; or rows that `by` labels.
+        counts: One for each category, along the last axis or by label (a dict or a pandas Series);
+            or rows that `by` labels.
         shares: Under the null, in any units; equal by default. With `by`, they follow the sorted
             labels, or are a dict by label, which can name categories that never occurred.
         by: Each row's category. Without `counts`, a row counts once.
@@ -44,6 +45,9 @@ def multinomial(
         3,246
     """
     settings = Settings.of("two-sided", options)
+    shares, named = _labelled(shares), _labelled(counts)
+    if by is None and isinstance(named, Mapping):
+        counts, by = list(named.values()), list(named) if isinstance(shares, Mapping) else None
     cells = _counts(settings, counts, by=by)
     if isinstance(shares, Mapping):
         cells, shares = _by_label(cells, shares), list(shares.values())
@@ -101,6 +105,14 @@ def contingency(
         cells = noted(replace(cells, order=(f"odds {order}",)), f"The odds are {order}.")
     build = partial(contingency_test, sampling, one_positive(concentration, "concentration"))
     return Tested(build, cells, settings)
+
+
+def _labelled(values: Any) -> Any:
+    """A pandas Series as a dict, unless its index only numbers its entries."""
+    if getattr(values, "ndim", 0) != 1 or not hasattr(values, "to_dict"):
+        return values
+    numbered = type(values.index).__name__ == "RangeIndex" or not values.index.is_unique
+    return values if numbered else values.to_dict()
 
 
 def _without_totals(cells: Cells, settings: Settings) -> Cells:

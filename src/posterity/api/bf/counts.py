@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.analyses.bf import proportions as tests
 from posterity.api.bf.calling import table_first
-from posterity.api.bf.cells import Cells, given, in_order, read
+from posterity.api.bf.cells import Cells, given, in_order, noted, read
 from posterity.api.bf.priors import checked_prior
 from posterity.api.bf.settings import Options, Settings, one_positive
 from posterity.api.bf.tested import Tested
@@ -17,6 +17,10 @@ from posterity.numerics.arrays import Mask, quiet
 from posterity.statistics import Events, Statistic, Trials
 
 _NAMED = {"uniform": Beta(1, 1), "jeffreys": Beta(0.5, 0.5)}
+_POOLED = (
+    "A group's rows were added up, as if they shared one rate. If their rates differ, the factor "
+    "overstates the evidence for a difference; bf.ttest allows for that."
+)
 
 
 @table_first("successes")
@@ -109,6 +113,8 @@ def rates(
     """
     settings = Settings.of(alternative, options)
     cells = _two_groups(settings, Events, {"events": events, "exposure": exposure}, by)
+    if cells.levels and cells.rows_used > 2 * len(cells.statistics.events):
+        cells = noted(cells, _POOLED)
     return Tested(partial(tests.two_rates, one_positive(scale, "scale")), cells, settings, _seen)
 
 

@@ -1,6 +1,6 @@
 """Occam's razor in one call: the evidence by polynomial degree, and by ridge strength."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -91,7 +91,7 @@ def evidence_by_degree(
         >>> evidence_by_degree(x, x**2 + np.tile([1, -1], 10)).best
         2
     """
-    rows, settings = _open(data, formula, options)
+    rows, settings = _open(data, formula, options, evidence_by_degree)
     (variable, *partners), *others = rows.design.formula.terms or [(None,)]
     if (
         variable is None
@@ -127,17 +127,20 @@ def evidence_by_strength(
     values = np.unique(as_positive(_STRENGTHS if strengths is None else strengths, "strengths"))
     if len(values) < 2 or options.get("strength") is not None:
         raise InputError(f"Give {option('strengths')} two or more values, and fix no other.")
-    rows, settings = _open(data, formula, options)
+    rows, settings = _open(data, formula, options, evidence_by_strength)
     summary = Summary.of(rows)
     fits = {s: Regression(summary, replace(settings, strength=s)) for s in values.tolist()}
     return Path("strength", fits, cv)
 
 
-def _open(data: object, formula: object, options: dict[str, Any]) -> tuple[Observations, Settings]:
+def _open(
+    data: object, formula: object, options: dict[str, Any], verb: Callable[..., Path]
+) -> tuple[Observations, Settings]:
     names = options.keys() & {field.name for field in fields(Settings)}
     settings = Settings(**{name: options.pop(name) for name in names})
     weights, intercept = options.pop("weights", None), options.pop("intercept", True)
-    rows = Observations.of(data, formula, weights, ReadOptions(**options), intercept=intercept)
+    reading = ReadOptions.of(options, verb)
+    rows = Observations.of(data, formula, weights, reading, intercept=intercept)
     return rows, settings
 
 
