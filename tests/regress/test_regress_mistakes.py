@@ -51,3 +51,8 @@ def test_a_logistic_finding_names_the_success():
 def test_an_averaged_coefficient_by_name():
     result = po.average(HALD, "Y ~ .")
     assert result["X2"].mean() == pytest.approx(result.coefficients.mean()[1])
+
+
+def test_anova_notes_a_measurement_taken_for_a_factor():
+    result = po.bf.anova(EXAMPLES / "iris.csv", "sepal_length ~ petal_length")
+    assert "43 values of 'petal_length'" in result.describe().notes[0]

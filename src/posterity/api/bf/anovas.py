@@ -28,6 +28,7 @@ from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Description, Table
 
 _MOST_STEPS = 40
+_MANY_LEVELS = 20
 _ALIASED = (
     "The data cannot tell some effects apart, as a cell is empty or two factors go together. "
     "The prior decides between them."
@@ -126,6 +127,11 @@ class Anova(Nested):
         for name, factor in self._design.factors.items():
             words = f"{name!r} was read as labels. If it is a measurement, use bf regression."
             notes[words] = 2 * len(factor.levels) > self._layout.count > 20
+        for name, factor in self._design.factors.items():
+            notes[
+                f"Each of the {len(factor.levels):,} values of {name!r} counts as a group of its "
+                "own. If it is a measurement, use bf.regression."
+            ] = len(factor.levels) > _MANY_LEVELS and name not in self._rows.subject
         return tuple(note for note, applies in notes.items() if applies)
 
     @property
