@@ -3,7 +3,7 @@
 The axes are sheared to remove the main peak's correlations, and stretched so that steps are fine
 near every peak and grow with the distance from them. Blocks of nodes are added wherever there is
 still mass, so the nodes follow a curved ridge and skip the space between peaks. As in
-`trapezoid`, the error is read from the weights' Fourier transform, here at nearly half a cycle
+`roughness`, the error is read from the weights' Fourier transform, here at nearly half a cycle
 per step: it bounds the error of a lattice twice as coarse, and holds for kinks and jumps too.
 """
 
@@ -17,6 +17,7 @@ import numpy as np
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.roots import solve_increasing
+from posterity.numerics.roughness import short_wave
 from posterity.numerics.special import log_sum_exp
 from posterity.numerics.summits import Field, Summit
 
@@ -195,8 +196,6 @@ def _roughness(indices: Indices, weights: Floats) -> Floats:
     for direction in directions:
         phases = indices @ direction
         folded = np.bincount(phases - phases.min(), weights)
-        strengths.append(
-            abs(folded @ np.exp(2j * np.pi * _CYCLES_PER_STEP * np.arange(len(folded))))
-        )
+        strengths.append(abs(folded @ short_wave(len(folded), _CYCLES_PER_STEP)))
     roughness: Floats = (np.array(strengths)[:, None] * abs(directions)).max(axis=0)
     return roughness

@@ -12,8 +12,8 @@ import numpy as np
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.peaks import RowDensities
+from posterity.numerics.roughness import roughness_from, short_wave
 
-_CYCLES_PER_STEP = 0.4
 _ROUGHNESS = 3e-7
 _END_WEIGHT = 1e-8
 _NEGLIGIBLE = 40.0
@@ -31,9 +31,8 @@ class Estimate(NamedTuple):
 @cache
 def _functionals(size: int) -> tuple[Floats, Floats]:
     """Node places in (0, 1), and columns that take the sum, a short wave and the two ends."""
-    k = np.arange(size)
-    angle = 2 * np.pi * _CYCLES_PER_STEP * k
-    columns = [np.ones(size), np.cos(angle), np.sin(angle), k == 0, k == size - 1]
+    k, wave = np.arange(size), short_wave(size)
+    columns = [np.ones(size), wave.real, wave.imag, k == 0, k == size - 1]
     return k / (size - 1), np.stack(columns, axis=1)
 
 
@@ -68,7 +67,7 @@ def _settle(logs: RowDensities, rows: Indices, low: Floats, span: Floats, cells:
     values -= top[:, None]
     sums = (np.exp(values) @ functionals).T
     _, real, imaginary, first, last = sums / sums[0]
-    roughness = (real * real + imaginary * imaginary) ** (0.5 / _CYCLES_PER_STEP)
+    roughness = roughness_from(np.hypot(real, imaginary))
     found = np.array([top + np.log(sums[0] * span / (size - 1)), roughness + 4 * (first + last)])
     if found[1].max() < 4 * _END_WEIGHT:
         return found

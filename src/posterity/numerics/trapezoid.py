@@ -1,9 +1,4 @@
-"""The trapezoid rule on the whole real line, for smooth densities given in logs.
-
-For such a density the rule's error is its Fourier transform at one cycle per step, which falls
-exponentially as the step shrinks (Trefethen and Weideman 2014). The grid itself shows the
-transform at lower frequencies, and so gives the error.
-"""
+"""The trapezoid rule on the whole real line, for smooth densities given in logs."""
 
 from typing import NamedTuple
 
@@ -12,10 +7,10 @@ import numpy as np
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 from posterity.numerics.peaks import RowDensities
+from posterity.numerics.roughness import roughness_from, short_wave
 
 TAIL_MASS = 2e-9
 _ROUGHNESS = 2e-7
-_CYCLES_PER_STEP = 0.4
 _MAX_ROUNDS = 24
 _MAX_POINTS = 4_000_000
 
@@ -60,8 +55,7 @@ def trapezoid(
         masses = np.exp(log_totals - log_totals.max())
         importance = 1.0 if separately else masses[rows] / masses.max()
 
-        wave = weights @ np.exp(2j * np.pi * _CYCLES_PER_STEP * np.arange(size))
-        roughness = (abs(wave) / total) ** (1 / _CYCLES_PER_STEP)
+        roughness = roughness_from(abs(weights @ short_wave(size)) / total)
         # Past each end, the weights are taken to keep falling by the same factor.
         ends = weights[:, :: size - 1]
         decay = np.fmax(log_weights[:, [1, -2]] - log_weights[:, :: size - 1], 1e-3)
