@@ -4,12 +4,13 @@ import copy
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.polynomial import hermite_e
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, as_distribution, by_name, is_flat
+from posterity.analyses.hierarchy.least_squares import LeastSquares
 from posterity.analyses.hierarchy.model import Model, Plane
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY, LOG, LOGIT
@@ -17,7 +18,6 @@ from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices, by_rows
-from posterity.numerics.condense import condense
 from posterity.numerics.special import HALF_LOG_2PI, LOG_HALF, softplus
 from posterity.statistics import Estimates, Moments
 
@@ -40,21 +40,6 @@ def moment_tilt(tau: Hyperprior, tail_power: float, widest_s: float, free_s: Flo
     if order <= 0:
         return np.zeros_like(free_s)
     return softplus(order * (widest_s - tau.confine(free_s)[0]) / 2)
-
-
-def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
-    """Inverses and log determinants. A lone intercept is not worth a call to LAPACK."""
-    if matrices.shape[-1] == 1:
-        return np.asarray(1 / matrices), np.log(matrices[:, 0, 0])
-    return np.asarray(np.linalg.inv(matrices)), np.linalg.slogdet(matrices).logabsdet
-
-
-class _Coefficients(NamedTuple):
-    """Their posterior mean (nodes, p) and covariance (nodes, p, p), and the log likelihood."""
-
-    mean: Floats
-    covariance: Floats
-    log_likelihood: Floats
 
 
 class NormalModel(Model):
@@ -128,20 +113,10 @@ class NormalModel(Model):
         self._precisions = np.concatenate([1 / v, np.zeros(2 + q)])
         self._own = np.repeat([1.0, 0.0], [groups + 1, 1 + q])
 
-        # About a first fit, the cross-products lose no digits to an offset or a steep slope.
-        x, precision = self._design[:groups], self._precisions[:groups, None]
-        weighted = (x * precision).T
-        self._first_fit = np.linalg.solve(weighted @ x, weighted @ (y - self._offsets[:groups]))
-        self._offsets = self._offsets + self._design @ self._first_fit
-        self._residuals = np.concatenate([y - self._offsets[:groups], np.zeros(2 + q)])
-        joint = np.concatenate([x.T, self._residuals[None, :groups]])
-
-        def products(chunk: slice) -> Floats:
-            some = joint[:, chunk]
-            pairs = (some[:, None] * some).reshape(-1, some.shape[1])
-            return np.concatenate([np.ones_like(pairs[:1]), pairs]).T
-
-        self._variances, self._products = condense(v, products)
+        intercept = self._mu if isinstance(self._mu, Normal) else None
+        self._fit = LeastSquares(self._design[:groups], y - self._offsets[:groups], v, intercept)
+        self._offsets = self._offsets + self._design @ self._fit.first_fit
+        self._residuals = np.concatenate([self._fit.residuals, np.zeros(2 + q)])
 
     def _set_tau(self, given: object, v: Floats) -> None:
         degrees, squares, constant = self._within
@@ -169,32 +144,12 @@ class NormalModel(Model):
                 f"Use a proper one, such as {option('prior', 'tau=half-normal(1)')}."
             )
 
-    def _coefficients(self, t: Floats, s: Floats) -> _Coefficients:
-        """Generalised least squares at each of a flat list of nodes."""
-        variances = np.exp(t)[:, None] * self._variances + np.exp(-s)[:, None]
-        p = self._design.shape[1]
-        sums = ((1 / variances) @ self._products[:, 1:]).reshape(-1, p + 1, p + 1)
-        precision, moment, squares = sums[:, :p, :p], sums[:, :p, p], sums[:, p, p]
-        logs = -0.5 * (np.log(variances) @ self._products[:, 0]) - self.members * HALF_LOG_2PI
-        if isinstance(self._mu, Normal):
-            gap, weight = self._mu.loc - self._first_fit[0], self._mu.sd**-2.0
-            precision[:, 0, 0] += weight
-            moment[:, 0] += weight * gap
-            logs += self._mu._logpdf(self._first_fit[0])
-        covariance, log_determinant = _inverse(precision)
-        mean = np.vecdot(covariance, moment[:, None, :])
-        logs -= 0.5 * (squares - np.vecdot(mean, moment))
-        if not self._integrated:
-            return _Coefficients(mean, 0 * covariance, logs)
-        logs += p * HALF_LOG_2PI - 0.5 * log_determinant
-        return _Coefficients(mean, covariance, logs)
-
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
-        between = self._coefficients(t.reshape(-1), s.repeat(t.shape[1])).log_likelihood
+        fit = self._fit.at(t.reshape(-1), s.repeat(t.shape[1]), integrated=self._integrated)
         degrees, squares, _ = self._within
         gap = t - self._typical_t
         within: Floats = degrees * gap + squares * np.exp(-self._typical_t) * np.expm1(-gap)
-        return between.reshape(t.shape) - 0.5 * within
+        return fit.log_likelihood.reshape(t.shape) - 0.5 * within
 
     def log_prior(self, t: Floats, s: Floats) -> Floats:
         # The default for tau scales with the standard errors, and so with sigma.
@@ -216,7 +171,7 @@ class NormalModel(Model):
         self, members: Indices, t: Floats, s: Floats
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """Mean, variance given the coefficients, shrinkage, and the coefficients' covariance."""
-        coefficients = self._coefficients(t, s)
+        coefficients = self._fit.at(t, s, integrated=self._integrated)
         shrinkage, residuals = self.shrinkage(members, t, s), self._residuals[members, None]
         pull = np.dot(coefficients.mean, self._design.take(members, axis=0).T).T - residuals
         mean = self._offsets[members, None] + (residuals + shrinkage * pull)
@@ -321,7 +276,7 @@ class NormalModel(Model):
         design = np.concatenate([rows[:, :1], slopes], axis=1)
         new = copy.copy(self)
         new._design = design if self._known_mu is None else slopes
-        new._offsets = rows[:, 0] * (self._known_mu or 0.0) + new._design @ self._first_fit
+        new._offsets = rows[:, 0] * (self._known_mu or 0.0) + new._design @ self._fit.first_fit
         new._precisions = new._residuals = np.zeros(len(rows))
         new._own = np.full(len(rows), groups)
         new.member_of, new.extras = np.arange(len(rows)), 0
