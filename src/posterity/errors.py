@@ -1,6 +1,6 @@
 """The exceptions posterity raises, and how their messages spell an option."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -16,7 +16,7 @@ class AccuracyError(ArithmeticError):
 
 
 def option(name: str, value: object = None) -> str:
-    """Spell an option as its reader would type it: ``skip=2`` in Python, ``--skip 2`` in a shell."""
+    """Spell an option as its reader types it: ``skip=2`` in Python, ``--skip 2`` in a shell."""
     if not _on_command_line.get():
         return f"{name}=" if value is None else f"{name}={value!r}"
     flag = "--" + name.replace("_", "-")
@@ -24,6 +24,15 @@ def option(name: str, value: object = None) -> str:
         return flag
     text = str(value)
     return f"{flag} {text}" if text.replace("-", "").isalnum() else f"{flag} '{text}'"
+
+
+def unknown_keyword(verb: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a keyword that a function lacks, with the nearest that it has."""
+    from difflib import get_close_matches
+
+    near = get_close_matches(name, list(known))
+    remedy = f"Did you mean {option(near[0])}?" if near else "Its help lists them all."
+    return InputError(f"{verb} has no keyword {option(name)}. {remedy}")
 
 
 @contextmanager

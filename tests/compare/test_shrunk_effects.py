@@ -28,6 +28,18 @@ def test_each_of_several_challengers_keeps_its_own_posterior():
     assert_allclose(three.prob_beats_control[:, 2], two.prob_beats_control[:, 1], atol=1e-6)
 
 
+@pytest.mark.parametrize("pooling", [{"within": SEGMENTS}, {"past": "normal(0, 0.5)"}])
+def test_several_shrunk_challengers_are_not_ranked(pooling):
+    means = MEANS[:, :1] + [0, 5, 7, 6]
+    result = po.compare(estimate=means, se=0.5, **pooling)
+    assert result.winner.tolist() == [2] * 5
+    assert "P(best)  " not in repr(result)
+    assert {row["prob_best"] for row in result.to_dict()["tables"]["groups"]} == {None}
+    for ask in (lambda: result.prob_best, lambda: result.prob_greater(1, 2)):
+        with pytest.raises(po.InputError, match="not with each other"):
+            ask()
+
+
 def test_a_lucky_segment_wins_alone_but_not_pooled():
     y = np.full((12, 2), 200)
     y[:, 1] += [-12, 8, -20, 3, 15, -6, 0, -9, 11, -17, 5, 42]
@@ -52,7 +64,7 @@ def test_segments_may_lack_arms():
     result = po.compare(
         within=[1, 1, 2, 2, 2, 3, 3, 4], by=list("ABABCBCA"), events=[30, 45, 50, 61, 70, 20, 9, 8]
     )
-    assert_allclose(np.nansum(result.prob_best, axis=1), 1)
+    assert np.isfinite(result.prob_beats_control).sum(axis=1).tolist() == [1, 2, 0, 0]
     assert result.decision[2:].tolist() == ["not yet known"] * 2
     assert len(result.table("contrasts")) == 3
 

@@ -169,6 +169,26 @@ def test_rare_events_are_covered():
     assert stats.kstest(places, "uniform").pvalue.min() > 0.01
 
 
+@pytest.mark.parametrize("prior", [None, "tau=half-normal(1)"])
+def test_rare_proportions_are_not_pulled_toward_a_half(prior):
+    counts = {"successes": [10, 15, 22], "trials": [1e6, 1.5e6, 2e6]}
+    default, vague = (po.meta(**counts, prior=p).pooled for p in (prior, "mu=normal(0,10)"))
+    assert default.interval() == pytest.approx(vague.interval(), rel=0.1)
+    assert po.meta(**counts, prior="mu=normal(0,2)").pooled.interval()[1] > 0.005
+
+
+def test_a_threshold_on_ratios_is_a_ratio():
+    arms = {"successes": [4, 30, 9], "trials": 90, "control_successes": 12, "control_trials": 90}
+    fit = po.meta(**arms, measure="rr")
+    ranked = po.rank(fit, above=1)
+    assert ranked.prob_beyond == pytest.approx(fit.posterior.sf(0))
+    assert po.rank(fit, below=2).prob_beyond == pytest.approx(fit.posterior.cdf(np.log(2)))
+    shown = {column.name for column in ranked.describe().tables[0].columns if column.brief}
+    assert shown & {"ratio", "mean", "median"} == {"ratio"}
+    with pytest.raises(po.InputError, match="not a ratio"):
+        po.rank(po.meta(**arms), above=0)
+
+
 def test_data_far_out_in_the_default_prior_are_noted():
     assert "far out" in po.meta(successes=[1, 3], trials=10**4).describe().notes[0]
     assert not po.meta(**SINGLE).describe().notes

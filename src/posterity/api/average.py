@@ -11,6 +11,7 @@ from posterity.analyses.average.fit import Averaging, Settings
 from posterity.analyses.average.posterior import Posterior
 from posterity.analyses.average.space import Space
 from posterity.analyses.regression.description import coefficient_table
+from posterity.api.keywords import checked
 from posterity.api.labels import position_of
 from posterity.api.observations import Observations, predictors
 from posterity.api.result import Result
@@ -26,6 +27,7 @@ from posterity.tables import ReadOptions
 
 
 @quiet
+@checked
 def average(
     data: object = None,
     formula: object = None,

@@ -13,6 +13,7 @@ from posterity.analyses.custom.maxima import Laplace, highest_point, laplace
 from posterity.analyses.custom.posterior import Posterior
 from posterity.analyses.custom.predictive import predictive
 from posterity.analyses.custom.prior import as_prior
+from posterity.api.keywords import checked
 from posterity.api.model import Model, aic, bic
 from posterity.api.result import Result
 from posterity.distributions.joint import Key
@@ -27,6 +28,7 @@ _NO_EVIDENCE = "The prior is improper, so there is no evidence. Use a proper pri
 
 
 @quiet
+@checked
 def custom(
     log_likelihood: Callable[..., Any],
     prior: Any,

@@ -97,8 +97,11 @@ def estimate(
     are_summaries = any(given is not None for given in (trials, exposure, se, mean))
     keys = {"by": ONE_GROUP if by is None and not are_summaries else by, "category": category}
     return Estimate(
-        reduce(data, outcome, keys, ReadOptions(**read), _KINDS), prior, known_sd, level
+        reduce(data, outcome, keys, ReadOptions.of(read, _estimate), _KINDS), prior, known_sd, level
     )
+
+
+_estimate = estimate  # inside the function, its keyword of the same name hides it
 
 
 def _known_sd(sd: Any) -> Floats:

@@ -20,6 +20,7 @@ from posterity.analyses.meta.fit import WITHOUT_POPULATION, observed, pool_studi
 from posterity.analyses.outcomes import Outcome
 from posterity.analyses.shrink import coefficient_tables
 from posterity.api.covariates import design_of
+from posterity.api.keywords import checked
 from posterity.api.shrink import Shrinkage
 from posterity.distributions.base import Distribution
 from posterity.distributions.point import Point
@@ -35,6 +36,7 @@ _MOST_LEFT_OUT = 2000
 _MOST_LEFT_OUT_EXACTLY = 100
 
 
+@checked
 def meta(
     data: object = None,
     *,
@@ -143,7 +145,7 @@ class MetaAnalysis(Shrinkage):
         super().__init__(
             reduced, pool_studies(studies, measure, method, prior, self._design), level
         )
-        self.measure = measure.name
+        self.measure, self._holds_log_ratios = measure.name, measure.back == "exp"
         self._measure, self._method, self._prior = measure, method, prior
         self._left_out = (self._leave_one_out,) if leave_one_out else ()
 

@@ -11,6 +11,7 @@ from posterity.analyses.ranks import report
 from posterity.analyses.ranks.discoveries import q_values
 from posterity.analyses.ranks.ranks import Ranks, rank_groups
 from posterity.api.fitted import fit_of
+from posterity.api.keywords import checked
 from posterity.api.result import Result
 from posterity.api.shrink import Shrinkage
 from posterity.errors import InputError, option
@@ -18,6 +19,7 @@ from posterity.numerics.arrays import Floats, as_finite, as_level
 from posterity.render.description import Description
 
 
+@checked
 def rank(
     data: object = None,
     *,
@@ -35,7 +37,7 @@ def rank(
         data: A result of `shrink` or `meta`; or the data, for `shrink` to fit.
         top: How many of the first places `prob_top` counts.
         lower_is_better: Give rank 1 to the least value, and not the greatest.
-        above: A threshold, on the scale of the fit's `posterior`, for each group to exceed.
+        above: A threshold for each group to exceed. For ratios from `meta` it is a ratio.
         below: One for it to fall short of.
         fdr: The greatest expected share of false claims in `discoveries`. The claim is to pass the
             threshold; without one, not to be null; without a null, to be in the `top`. It is 0.05
@@ -50,17 +52,25 @@ def rank(
     """
     if above is not None and below is not None:
         raise InputError(f"Give {option('above')} or {option('below')}, but not both.")
-    threshold = None
-    for side, given in (("above", above), ("below", below)):
-        if given is not None:
-            if (value := as_finite(given, option(side))).ndim:
-                raise InputError(f"{option(side)} takes one number.")
-            threshold = report.Threshold(side, float(value))
     if fdr is not None:
         fdr = as_level(fdr, "fdr")
     fitted = fit_of(data, fit)
     level = fitted.level if level is None else as_level(level)
+    side, given = ("above", above) if below is None else ("below", below)
+    threshold = None if given is None else _threshold(side, given, fitted)
     return Ranking(fitted, top, bool(lower_is_better), threshold, fdr, level)
+
+
+def _threshold(side: str, given: float, fit: Shrinkage) -> report.Threshold:
+    """A threshold on the scale on which the fit shows its groups."""
+    if (value := as_finite(given, option(side))).ndim:
+        raise InputError(f"{option(side)} takes one number.")
+    if fit._holds_log_ratios and value <= 0:
+        raise InputError(
+            f"{option(side, given)} is not a ratio. These effects are ratios, so give one above "
+            f"zero, and not its log: {option(side, 1)} is no effect."
+        )
+    return report.Threshold(side, float(value), fit._holds_log_ratios)
 
 
 class Ranking(Result):
@@ -168,13 +178,13 @@ class Ranking(Result):
             whole,
             analysis="rank",
             finding=finding,
-            tables=(report.table(ranks, self.fit._group_table, self.top, self.level, columns),),
+            tables=(report.table(ranks, self.fit._main_table(), self.top, self.level, columns),),
             error=self.error,
             notes=whole.notes + report.notes(ranks),
             values={
                 "level": self.level,
                 **asked,
-                **dict([self._threshold] if self._threshold else []),
+                **dict([self._threshold[:2]] if self._threshold else []),
                 "fdr": self.fdr if self._lists else None,
                 "approximate": ranks.probabilities is None,
             },

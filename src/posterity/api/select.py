@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from posterity.analyses import select as analysis
+from posterity.api.keywords import checked
 from posterity.api.labels import position_of
 from posterity.api.model import Model, Selectable, aic, bic
 from posterity.api.result import Result
@@ -20,6 +21,7 @@ CRITERIA = ("evidence", "bic", "aic")
 _ROUGHEST_LAST: tuple[Method, ...] = ("closed form", "quadrature", "search", "laplace", "plug-in")
 
 
+@checked
 def select(
     fits: Mapping[str, object] | Sequence[object],
     prior: Mapping[str, float] | Sequence[float] | None = None,

@@ -127,6 +127,8 @@ class Shrinkage(WithCovariates, Result):
         on_boundary: Whether a plug-in estimate of the spread lies at an end of its range.
     """
 
+    _holds_log_ratios = False
+
     def __init__(self, reduced: Reduced, pooling: Pooling, level: float) -> None:
         self._reduced, self._pooling, self._library = reduced, pooling, reduced.library
         self.groups: NDArray[Any] = reduced.labels["by"]

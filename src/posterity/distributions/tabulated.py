@@ -11,7 +11,7 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
 from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
 from posterity.numerics.peaks import RowDensities
-from posterity.numerics.quadrature import ORDER, Panels, refine
+from posterity.numerics.quadrature import ORDER, Panels, distinct_edges, refine
 
 _TOLERANCE = 1e-7
 _CHUNK = 2048
@@ -57,7 +57,7 @@ class Tabulated(Continuous):
     ) -> Self:
         """One distribution for each row of `edges`. `log_totals` holds each row's `log_total`."""
         made, rows = cls.__new__(cls), np.arange(len(edges))
-        made._tabulate(log_densities, edges, tolerance)
+        made._tabulate(log_densities, distinct_edges(edges), tolerance)
         made._assign(batch_shape=rows.shape, _rows=rows, _link=link, _tail_power=np.inf)
         return made
 
@@ -73,7 +73,7 @@ class Tabulated(Continuous):
             total = panels.areas(density).sum(axis=1, keepdims=True)
             attempts.append((rows, panels, logs - np.log(total)[..., None]))
             # Between nodes it is the log that is interpolated, which keeps the density positive.
-            wobble = panels.errors(logs) / panels.half_widths
+            wobble = np.where(panels.half_widths > 0, panels.errors(logs) / panels.half_widths, 0.0)
             ceiling = np.exp(np.minimum(logs.max(axis=-1) + 4 * wobble, 0.0))
             errors = panels.errors(density) + ceiling * wobble * panels.half_widths
             return top[:, 0] + np.log(total), errors / total

@@ -12,6 +12,8 @@ from posterity.numerics.quadrature import integrate
 from posterity.numerics.special import LOG_HALF, log1m_exp
 
 _LAST_SCORE = 7.5
+_LEVEL = 1e-4  # a change in log density whose square is negligible
+_ROUGHLY_LEVEL = 0.3
 
 
 class Truncated(Continuous):
@@ -89,10 +91,34 @@ class Truncated(Continuous):
         sign = np.where(upper, -1.0, 1.0)
         log_tail = np.logaddexp(beyond, self._log_mass + special.log_ndtr(sign * scores))
         marks = self.base._landmarks(sign * special.ndtri_exp(np.minimum(log_tail, -1e-300)))
+        # Those can fall beyond a cut, and a search that starts on it takes a hundred steps.
+        for side in (False, True):
+            near, change = self._near_cut(special.ndtr(-scores if side else scores), side)
+            marks = np.where(change < _ROUGHLY_LEVEL, near, marks)
         return np.clip(marks, start, stop)
+
+    def _near_cut(self, mass: Floats, upper: bool) -> tuple[Floats, Floats]:
+        """The point with this mass between it and a cut, if the density were nearly level there.
+
+        Also how much the log density changes on the way. The gap's relative error is its square.
+        """
+        end = self._ends[upper]
+        height = self._link_logpdf(end)
+        gap = (-1.0 if upper else 1.0) * mass * np.exp(-height)
+        middle, far = (self._link_logpdf(end + share * gap) - height for share in (0.5, 1.0))
+        average = (4 * middle + far) / 6  # Simpson's rule
+        return end + gap * (1 - average), np.maximum(abs(middle), abs(far))
 
     def _link_quantile(self, p: Floats, upper: bool) -> Floats:
         return np.clip(super()._link_quantile(p, upper), *self._ends)
+
+    def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
+        # Just inside a cut, the tail is a difference that is lost to rounding.
+        quantiles, change = self._take(positions)._near_cut(mass, upper)
+        sloped = ~(change < _LEVEL)
+        if sloped.any():
+            quantiles[sloped] = super()._solve_tail(positions[sloped], mass[sloped], upper)
+        return quantiles
 
     def _quantile(self, p: Floats, upper: bool) -> Floats:
         return np.clip(super()._quantile(p, upper), self.low, self.high)

@@ -90,6 +90,13 @@ def as_level(level: Any, name: str = "level") -> float:
     return value
 
 
+def as_flag(value: object, name: str) -> bool:
+    """A boolean. Anything else is refused, since "no" would count as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{option(name)} must be True or False, not {value!r:.40}.")
+    return bool(value)
+
+
 def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """The shape that the named arguments broadcast to."""
     first, *others = shapes.values()

@@ -81,7 +81,7 @@ class Panels:
         """The function in each of these panels, at points z (panels, n) inside it."""
         local = (z.T - self.centres[rows, panels]) / self.half_widths[rows, panels]
         coefficients = _TO_LEGENDRE.T @ values[rows, panels].T
-        return np.asarray(legendre.legval(local, coefficients, tensor=False)).T
+        return np.asarray(legendre.legval(local, coefficients, tensor=False), np.float64).T
 
     def invert(self, values: Floats, shares: Floats) -> Floats:
         """Where the running integral of a density reaches `shares` (rows, m) of its total."""
@@ -205,9 +205,12 @@ def merge_edges(edges: Floats) -> Floats:
     )
     lattice = np.exp2(np.floor(np.log2(np.maximum(spacing, 1e-290))))
     snapped = np.where(spacing > 0, np.rint(edges / lattice) * lattice, edges)
-    merged = snapped.reshape(len(edges), -1)
-    merged.sort(axis=1)
-    # Repeats become copies of the last edge: empty panels, which sort to the end.
+    return distinct_edges(snapped.reshape(len(edges), -1))
+
+
+def distinct_edges(edges: Floats) -> Floats:
+    """Each row's edges in order, with repeats as copies of the last: empty panels at the end."""
+    merged = np.sort(edges, axis=1)
     repeated = merged[:, 1:] == merged[:, :-1]
     merged[:, 1:] = np.where(repeated, merged[:, -1:], merged[:, 1:])
     merged.sort(axis=1)

@@ -16,7 +16,7 @@ from posterity.analyses.regression.priors import Settings
 from posterity.api.observations import Observations
 from posterity.distributions.beta import Beta
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Mask, quiet
+from posterity.numerics.arrays import Floats, Mask, as_flag, quiet
 from posterity.sklearn.common import new_rows, repeats, with_intercept
 from posterity.statistics.products import Products
 
@@ -108,7 +108,7 @@ class BayesianClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         targets = classes[1:] if len(classes) == 2 else classes
         self.classes_, self._models = (
             classes,
-            [_Binary(label, self.fit_intercept) for label in targets],
+            [_Binary(label, as_flag(self.fit_intercept, "fit_intercept")) for label in targets],
         )
         self._kept = np.empty((0, width)), classes[:0], np.empty(0)
 

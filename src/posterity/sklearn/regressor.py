@@ -14,7 +14,7 @@ from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, as_flag
 from posterity.sklearn.common import new_rows, repeats, with_intercept
 
 
@@ -93,7 +93,8 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _summarise(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Summary:
         x, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
         weights = None if sample_weight is None else repeats(sample_weight, len(x))
-        summary = Summary.of(Observations.of(x, y, weights, intercept=self.fit_intercept))
+        intercept = as_flag(self.fit_intercept, "fit_intercept")
+        summary = Summary.of(Observations.of(x, y, weights, intercept=intercept))
         products = summary.products.as_repeats()
         return replace(summary, products=products, response=products.select([-1]), sources=())
 

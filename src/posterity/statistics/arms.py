@@ -110,3 +110,4 @@ class TwoArmMoments(TwoArms[Moments]):
     spellings = (("mean", "sd", "n", "control_mean", "control_sd", "control_n"),)
     counts = ("n", "count", "control_n", "control_count")
     centred = ("mean", "control_mean")
+    spreads = (("sd", "n"), ("control_sd", "control_n"))

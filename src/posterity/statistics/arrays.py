@@ -12,6 +12,10 @@ FloatArray = NDArray[np.float64]
 Place = Callable[[int], str]
 """Words for where the value at a flat index is, such as " on line 7"."""
 
+ANSWERS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+TAKE_ANSWERS = ("successes", "observed")
+"""The keywords whose values may be those words, in any letter case."""
+
 
 def position_in(shape: Sequence[int]) -> Place:
     """Name places in an array of this shape by their index."""
@@ -63,6 +67,18 @@ def as_numbers(values: object, name: str, place: Place | None = None) -> FloatAr
         f"{name} is {shown}{(place or position_in(array.shape))(index)}, which is not a number. "
         "Correct it, or convert the values to numbers."
     )
+
+
+def as_outcome(values: object, keyword: str, name: str, place: Place | None = None) -> FloatArray:
+    """`as_numbers`, but with yes and no as 1 and 0 where the keyword takes them."""
+    array = as_array(values, name)
+    if keyword in TAKE_ANSWERS and array.dtype.kind in "OUT":
+        cells = array.ravel().tolist()
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        words = {text: ANSWERS.get(text.strip().lower(), text) for text in texts}
+        read = (words[cell] if isinstance(cell, str) else cell for cell in cells)
+        array = np.fromiter(read, object, array.size).reshape(array.shape)
+    return as_numbers(array, name, place)
 
 
 def broadcast(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
-from posterity.statistics.arrays import FloatArray, as_numbers, broadcast, position_in
+from posterity.statistics.arrays import FloatArray, as_outcome, broadcast, position_in
 from posterity.statistics.rules import LARGEST_COUNT, TOO_LARGE, Rule, Values, enforce
 
 
@@ -25,11 +25,13 @@ class Statistic(ABC):
         spellings: Each set of keywords that gives this outcome.
         counts: The keywords and fields that hold whole numbers.
         centred: The keywords whose sums an engine must take about a centre, to keep their digits.
+        spreads: Each keyword of a spread, with that of its count. One value needs no spread.
     """
 
     spellings: ClassVar[tuple[tuple[str, ...], ...]]
     counts: ClassVar[tuple[str, ...]] = ()
     centred: ClassVar[tuple[str, ...]] = ()
+    spreads: ClassVar[tuple[tuple[str, str], ...]] = ()
 
     @classmethod
     @abstractmethod
@@ -56,13 +58,23 @@ class Statistic(ABC):
         return True
 
     @classmethod
+    def completed(cls, columns: dict[str, FloatArray]) -> dict[str, FloatArray]:
+        """The columns, with zero for the empty spread of a single value."""
+        return columns | {
+            spread: np.where(np.isnan(columns[spread]) & (columns[n] == 1), 0.0, columns[spread])
+            for spread, n in cls.spreads
+            if spread in columns
+        }
+
+    @classmethod
     def from_arguments(cls, **arguments: object) -> Self:
         """Validate and broadcast arrays of any shape. None means not given; NaN is an error."""
         columns = broadcast(
-            {name: as_numbers(v, name) for name, v in arguments.items() if v is not None}
+            {name: as_outcome(v, name, name) for name, v in arguments.items() if v is not None}
         )
         if not any(set(spelling) == set(columns) for spelling in cls.spellings):
             raise InputError(f"Give {' and '.join(cls.spellings[0])}.")
+        columns = cls.completed(columns)
         filled = (Rule((name,), np.isnan, "No value can be missing.") for name in columns)
         shape = next(iter(columns.values())).shape
         enforce((*filled, *cls.rules(columns)), columns, position_in(shape), {})

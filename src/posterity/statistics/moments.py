@@ -41,6 +41,7 @@ class Moments(Statistic):
     spellings = (("value",), ("mean", "sd", "n"))
     counts = ("n", "count")
     centred = ("value", "mean")
+    spreads = (("sd", "n"),)
 
     @classmethod
     def checked(cls, value: object) -> Self:

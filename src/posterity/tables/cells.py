@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
+from posterity.statistics.arrays import ANSWERS
 from posterity.tables.options import ReadOptions
 from posterity.tables.sql import literal, trimmed
 
@@ -16,7 +17,7 @@ _POINT_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2}\.\d{3}"
 _THOUSANDS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 
 
-def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
+def as_number(column: str, options: ReadOptions, *, count: bool, answers: bool = False) -> str:
     """SQL for a cell: null if empty, and infinite (which no rule allows) if unreadable."""
     cell = trimmed(column)
     digits = cell
@@ -25,13 +26,18 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
     readable = f"regexp_full_match({cell}, {literal(_pattern(options))})"
     if count and _unsettled(options):
         readable += f" AND NOT regexp_full_match({cell}, {literal(_POINT_OR_THOUSANDS)})"
+    words = _words(answers)
+    common = (
+        f"WHEN {column} IN ('{word}', '{word.title()}', '{word.upper()}') THEN {ANSWERS[word]:g}"
+        for word in words
+    )
+    rare = (f"WHEN lower({cell}) = '{word}' THEN {ANSWERS[word]:g}" for word in words)
     careful = f"""CASE
         WHEN {column} IS NULL THEN NULL
-        WHEN {column} IN ('true', 'True', 'TRUE') THEN 1
-        WHEN {column} IN ('false', 'False', 'FALSE') THEN 0
+        {" ".join(common)}
         WHEN {readable} THEN CAST(replace({digits}, ',', '.') AS DOUBLE)
         WHEN coalesce(lower({cell}), '') IN ({", ".join(map(literal, EMPTY_WORDS))}) THEN NULL
-        WHEN lower({cell}) IN ('true', 'false') THEN (lower({cell}) = 'true')::DOUBLE
+        {" ".join(rare)}
         ELSE 'inf'::DOUBLE END"""
     # A cell without a point means the same under every option, and needs no regular expression.
     # Nor does "12.0", as pandas writes a count, or any measurement, if points mark decimals.
@@ -42,14 +48,16 @@ def as_number(column: str, options: ReadOptions, *, count: bool) -> str:
     return f"coalesce(CASE WHEN {simple} THEN TRY_CAST({column} AS DOUBLE) END, {careful})"
 
 
-def check_cell(cell: str, found: str, options: ReadOptions, *, count: bool) -> None:
+def check_cell(
+    cell: str, found: str, options: ReadOptions, *, count: bool, answers: bool = False
+) -> None:
     """Raise if `as_number` cannot read a cell. The message opens with `found`."""
     if count and _unsettled(options) and re.fullmatch(_POINT_OR_THOUSANDS, cell):
         raise InputError(
             f"{found}, which can be read two ways. Give {option('thousands', '.')} if the "
             f"point separates thousands, or {option('decimal', '.')} if it is a decimal point."
         )
-    if cell.lower() in (*EMPTY_WORDS, "true", "false") or _reads(cell, options):
+    if cell.lower() in (*EMPTY_WORDS, *_words(answers)) or _reads(cell, options):
         return
     spaced = " ".join(cell.split()).replace("\u2019", "'")
     remedies = [
@@ -76,6 +84,11 @@ def read_cells(cells: NDArray[Any], options: ReadOptions) -> NDArray[np.float64]
 
     numbers = {cell: read(cell) for cell in set(cells.tolist())}
     return np.fromiter(map(numbers.__getitem__, cells.tolist()), np.float64, len(cells))
+
+
+def _words(answers: bool) -> tuple[str, ...]:
+    """The words that stand for 1 and 0. Yes and no are labels, except in a column of answers."""
+    return tuple(ANSWERS) if answers else ("true", "false")
 
 
 def _pattern(options: ReadOptions) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
 from posterity.statistics import Statistic
-from posterity.statistics.arrays import as_array, as_numbers
+from posterity.statistics.arrays import ANSWERS, TAKE_ANSWERS, as_array, as_numbers
 from posterity.statistics.rules import enforce, subject
 from posterity.tables.groups import Groups, gather
 from posterity.tables.memory import comparable, empty_cells, in_row, reduce_columns
@@ -174,15 +174,30 @@ def _typed(source: Source, request: Request, *, numbered: bool = False) -> Frame
                 )
             columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64).fill_nan(None)
         elif keyword in request.outcome:
-            dtype, name = schema[keyword], subject(keyword, source.names)
-            if not (dtype.is_numeric() or dtype == nw.Boolean):
-                raise InputError(
-                    f"{name} does not hold numbers: its type is {dtype}. Convert it, "
-                    f"or choose another column with {option(keyword)}."
-                )
-            number = nw.col(keyword).cast(nw.Float64)  # small integers wrap when summed
-            columns[keyword] = number.fill_nan(None) if dtype.is_float() else number
-    return used.with_columns(**columns)
+            columns[keyword] = _as_float(used, keyword, schema[keyword], source.names)
+    typed = used.with_columns(**columns)
+    for spread, n in request.kind.spreads:
+        if spread in request.outcome:
+            filled = nw.when(nw.col(n) == 1).then(nw.col(spread).fill_null(0.0))
+            typed = typed.with_columns(filled.otherwise(nw.col(spread)).alias(spread))
+    return typed
+
+
+def _as_float(used: Frame, keyword: str, dtype: nw.dtypes.DType, names: dict[str, Any]) -> nw.Expr:
+    """An outcome's column of numbers, booleans, or yes and no."""
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        number = nw.col(keyword).cast(nw.Float64)  # small integers wrap when summed
+        return number.fill_nan(None) if dtype.is_float() else number
+    if keyword in TAKE_ANSWERS and dtype in (nw.String, nw.Categorical, nw.Enum):
+        word = nw.col(keyword).cast(nw.String).str.strip_chars().str.to_lowercase()
+        others = used.select(word).drop_nulls().filter(~nw.col(keyword).is_in(list(ANSWERS)))
+        if not len(fetch(others.head(1))[keyword]):
+            is_yes = word.is_in([answer for answer, value in ANSWERS.items() if value])
+            return nw.when(~word.is_null()).then(is_yes.cast(nw.Float64))
+    raise InputError(
+        f"{subject(keyword, names)} does not hold numbers: its type is {dtype}. Convert it, "
+        f"or choose another column with {option(keyword)}."
+    )
 
 
 def _explain_fault(source: Source, request: Request, faulty: nw.Expr) -> None:

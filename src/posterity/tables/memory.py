@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
-from posterity.statistics.arrays import Place, as_array, as_numbers, broadcast, is_empty
+from posterity.statistics.arrays import Place, as_array, as_outcome, broadcast, is_empty
 from posterity.statistics.rules import enforce, subject
 from posterity.tables.groups import Groups, gather
 from posterity.tables.request import Request
@@ -71,9 +71,9 @@ def reduce_columns(
         values = as_array(columns.get(keyword, given), name)
         if values.ndim > 1:
             raise InputError(f"{name} has shape {values.shape}. Give one value a row.")
-        values = values if keyword in request.keys else as_numbers(values, name, place)
+        values = values if keyword in request.keys else as_outcome(values, keyword, name, place)
         arrays[keyword] = values
-    arrays = broadcast(arrays)
+    arrays = request.kind.completed(broadcast(arrays))
     if not next(iter(arrays.values())).ndim:
         arrays = {keyword: values.reshape(1) for keyword, values in arrays.items()}
     enforce(request.kind.rules(request.outcome), arrays, place, names)

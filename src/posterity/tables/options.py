@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any, Literal, Self
 
-from posterity.errors import InputError, option
+from posterity.errors import InputError, option, unknown_keyword
 
 _CHOICES = {
     "decimal": (".", ","),
@@ -37,11 +37,8 @@ class ReadOptions:
         """The options among a verb's spare keywords. Any other is one that the verb lacks."""
         for name in keywords:
             if name not in cls.__dataclass_fields__:
-                from difflib import get_close_matches
-
-                near = get_close_matches(name, [*signature(verb).parameters, *cls.__annotations__])
-                remedy = f"Did you mean {option(near[0])}?" if near else "Its help lists them all."
-                raise InputError(f"{verb.__name__} has no keyword {option(name)}. {remedy}")
+                known = [*signature(verb).parameters, *cls.__annotations__]
+                raise unknown_keyword(verb.__name__, name, known)
         return cls(**keywords)
 
     def __post_init__(self) -> None:

@@ -12,6 +12,7 @@ import duckdb
 import narwhals as nw
 
 from posterity.errors import InputError, option
+from posterity.statistics.arrays import TAKE_ANSWERS
 from posterity.statistics.rules import subject
 from posterity.tables import sql
 from posterity.tables.cells import as_number, check_cell
@@ -75,7 +76,7 @@ class TextFile(Source):
         for keyword, name in self.names.items():
             value = self.cells[self.header.index(name)]
             if keyword in self.request.outcome:
-                value = as_number(value, self.options, count=keyword in self.request.kind.counts)
+                value = as_number(value, self.options, **self._holds(keyword))
             columns.append(f'{value} AS "{keyword}"')
         rows = self.rows.filter(f"NOT {sql.blank(self.cells)}") if numbered else self.rows
         return nw.from_native(rows.project(", ".join(columns)))
@@ -101,7 +102,7 @@ class TextFile(Source):
             if keyword in self.names and len(cells) == len(self.header):
                 cell = cells[self.header.index(self.names[keyword])].strip()
                 found = f"{subject(keyword, self.names)} is {cell[:60]!r} on line {line}"
-                check_cell(cell, found, self.options, count=keyword in self.request.kind.counts)
+                check_cell(cell, found, self.options, **self._holds(keyword))
         return f" on line {line}"
 
     def check_lines(self) -> None:
@@ -127,6 +128,9 @@ class TextFile(Source):
                 f"The row on line {line} {problem}: {text.strip()[:80]!r}. Correct or remove that "
                 f"line. A cell that holds {self.delimiter!r} needs double quotes around it."
             )
+
+    def _holds(self, keyword: str) -> dict[str, bool]:
+        return {"count": keyword in self.request.kind.counts, "answers": keyword in TAKE_ANSWERS}
 
     def _lines_above_header(self) -> int:
         with open_text(self.path) as file:

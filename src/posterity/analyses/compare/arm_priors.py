@@ -61,8 +61,7 @@ def informed_mean(
     first = np.arcsinh(np.minimum(scores[:, :1], -_REACH))
     last = np.arcsinh(np.maximum(scores[:, -1:], _REACH))
     spanning = centre + se * np.sinh(first + (last - first) * _EDGE_SHARES)
-    edges = np.sort(np.concatenate([own, spanning], axis=1))
-    edges += np.cumsum(1e-6 * se + 1e-15 * abs(edges), axis=1)  # no panel may be empty
+    edges = np.concatenate([own, spanning], axis=1)
     table = Tabulated.batch(log_density, edges, IDENTITY)
     return table._take(np.arange(estimate.size).reshape(estimate.shape))
 

@@ -58,6 +58,11 @@ class Comparison:
         """The arms as they are compared."""
         return self.shrunk.arms if self.shrunk else self.metric.posterior
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether `ranking` may be reported: challengers shrunk one by one have no joint law."""
+        return self.shrunk is None or len(self.layout.arms) <= 2
+
     @cached_property
     def ranking(self) -> Ranking:
         """Each arm's probability of being best, and expected loss."""
@@ -164,7 +169,10 @@ class Comparison:
         One challenger to ship is enough; otherwise the least settled challenger decides.
         """
         order = [Decision.KEEP, Decision.EQUIVALENT, Decision.NOT_YET_KNOWN, Decision.SHIP]
-        priority = np.argsort(order)[self.decisions] + 0.5 * self.ranking.prob_best
+        merit = self.ranking.prob_best
+        if not self.is_ranked:  # losses are in the order of the means, whatever the dependence
+            merit = (-self.ranking.expected_loss).argsort(axis=1).argsort(axis=1) / merit.shape[1]
+        priority = np.argsort(order)[self.decisions] + 0.5 * merit
         arm = np.where(self.contrasts.challengers, priority, -1).argmax(axis=1)
         return self.decisions[np.arange(len(arm)), arm], arm
 

@@ -13,8 +13,8 @@ from posterity.render.description import Column, Description, Table, plain_value
 _TABULATION = 1e-7  # the accuracy of a posterior that a prior leaves without a closed form
 _SHRUNK = "Each arm's mean and interval use its own data alone; all comparisons are shrunk."
 _SEVERAL_SHRUNK = (
-    "Each challenger is shrunk on its own against the control, so P(best) and the expected loss "
-    "are rough. Decisions rest on the comparisons with the control."
+    "Each challenger is shrunk against the control from those two arms' data alone. That does not "
+    "rank the challengers, so no P(best) or expected loss is given."
 )
 _LOOKS = (
     "Each date's decision is as if it were the only look. Stopping at the first that says ship "
@@ -44,7 +44,7 @@ def describe(
             values["decision"] = str(DECISION_WORDS[comparison.verdict[0][0]])
     if comparison.shrunk is not None:
         prior += f"; {comparison.shrunk.prior}"
-        notes += (_SHRUNK, _SEVERAL_SHRUNK) if len(comparison.layout.arms) > 2 else (_SHRUNK,)
+        notes += (_SHRUNK,) if comparison.is_ranked else (_SHRUNK, _SEVERAL_SHRUNK)
     if metrics:
         tables.append(_further(main, metrics))
         words = {name: _words(other) for name, other in metrics.items()}

@@ -3,7 +3,7 @@
 An effect is a difference from the control on a link scale, estimated with a normal error. Its
 posterior is a mixture of normals, which is then shared out between the challenger and the control,
 so that the arms are independent again and are compared like any others. That keeps each effect's
-posterior, but only part of the dependence between several challengers.
+posterior, but not the dependence between several challengers, which are therefore not ranked.
 """
 
 from typing import Any, NamedTuple
@@ -54,9 +54,9 @@ class _Levels(NamedTuple):
         return rows, Estimates(centre[:, arm] - centre[:, self.control], se)
 
     def error(self, link: Link) -> float:
-        """A bound on the error in a probability, fitted to comparisons with exact joint models."""
+        """A bound on the error in a probability, fitted to exact models of two arms."""
         skewed = 0.0 if link == IDENTITY else 0.25 * np.sqrt(self.variance[self.usable].max())
-        return max(float(skewed), 0.2 if len(self.challengers) > 1 else 0.02)
+        return max(float(skewed), 0.02)
 
     @property
     def challengers(self) -> list[int]:

@@ -28,7 +28,7 @@ class Tables:
     @quiet
     def arms(self) -> Table:
         """Every arm, with all its answers."""
-        comparison, metric = self.comparison, self.comparison.metric
+        metric = self.comparison.metric
         low, high = metric.posterior.interval(self.level)
         columns = [
             *(Column(name, x, kind, self.headings.get(name)) for name, x, kind in metric.columns()),
@@ -36,8 +36,7 @@ class Tables:
             Column("sd", np.sqrt(metric.posterior._var()), brief=False),
             Column("low", low),
             Column("high", high),
-            _probability("prob_best", comparison.ranking.prob_best, "P(best)"),
-            Column("expected_loss", comparison.ranking.expected_loss, heading="expected loss"),
+            *self._ranking(),
             *(replace(column, brief=False) for column in self.against.values()),
         ]
         title = f"Each arm's {metric.noun}, with its {100 * self.level:g}% interval"
@@ -48,6 +47,17 @@ class Tables:
         title += f" (medians and {100 * self.level:g}% intervals)"
         columns = list(self.against.values())
         return self._table(name, title, columns, self.comparison.contrasts.challengers)
+
+    def _ranking(self) -> list[Column]:
+        """P(best) and the expected loss, which are left empty if they are not known."""
+        prob_best, loss, _ = self.comparison.ranking
+        columns = [
+            _probability("prob_best", prob_best, "P(best)"),
+            Column("expected_loss", loss, heading="expected loss"),
+        ]
+        if self.comparison.is_ranked:
+            return columns
+        return [replace(c, values=np.full_like(loss, np.nan), brief=False) for c in columns]
 
     def _against_control(self) -> list[Column]:
         comparison, contrasts = self.comparison, self.comparison.contrasts

@@ -28,7 +28,7 @@ _DEFAULT_PRIORS: dict[str, dict[str, Distribution]] = {
 }
 _PRESETS = {"flat": {"mu": "flat", "tau": "flat"}}
 _FEWEST_FOR_NORMAL = 5
-_MOST_PRIOR_SDS = 2.5
+_MOST_PRIOR_SDS = 2
 
 
 @quiet
@@ -39,19 +39,23 @@ def pool_studies(
     if method in WITHOUT_POPULATION:
         return pool(observed(studies, measure, method), method, prior, design)
     priors = by_name(prior, ("mu", "tau"), _PRESETS)
+    notes: tuple[str, ...] = ()
     if measure.back is not None and (measure.exact or method not in ("ml2", "reml")):
-        priors = {**_DEFAULT_PRIORS[measure.back], **priors}
+        defaults = _DEFAULT_PRIORS[measure.back]
+        if "mu" not in priors and method != "ml2":
+            mu, notes = _reaching(defaults["mu"], studies, measure)
+            defaults = defaults | {"mu": mu}
+        priors = {**defaults, **priors}
     if measure.exact:
         from posterity.analyses.meta.exact import pool_counts
 
         assert isinstance(studies, Trials | TwoArmTrials)
         pooling = pool_counts(studies, method, priors, design)
-        return pooling if prior is not None else _with_doubt(pooling, studies, measure, method)
-    prior = priors.get("mu") if method == "pooled" and design is None else priors or None
-    pooling = pool(measure.estimates(studies), method, prior, design)
-    if isinstance(studies, TwoArmTrials):
-        return replace(pooling, notes=pooling.notes + _small_cells(studies))
-    return pooling
+    else:
+        prior = priors.get("mu") if method == "pooled" and design is None else priors or None
+        pooling = pool(measure.estimates(studies), method, prior, design)
+        notes += _small_cells(studies) if isinstance(studies, TwoArmTrials) else ()
+    return replace(pooling, notes=pooling.notes + notes) if notes else pooling
 
 
 def observed(studies: Statistic, measure: Measure, method: str) -> Statistic:
@@ -62,17 +66,22 @@ def observed(studies: Statistic, measure: Measure, method: str) -> Statistic:
     return studies if isinstance(studies, Trials) else measure.estimates(studies)
 
 
-def _with_doubt(pooling: Pooling, studies: Statistic, measure: Measure, method: str) -> Pooling:
-    """Say so if the data lie where the default prior on mu has next to no mass."""
-    default = _DEFAULT_PRIORS[str(measure.back)]["mu"]
+def _reaching(
+    default: Distribution, studies: Statistic, measure: Measure
+) -> tuple[Distribution, tuple[str, ...]]:
+    """The default prior on mu, widened until the summed counts lie within two sds of its centre.
+
+    Further out, the model would rather believe in an ordinary mu and a huge tau, which is a second
+    mode that no study supports. Within two sds the prior favours it by a factor of at most e².
+    """
     overall = float(measure.estimates(studies.total()).estimate)
-    if method == "ml2" or abs(overall) < _MOST_PRIOR_SDS * default.std():
-        return pooling
-    note = (
-        f"The data put mu near {overall:.1f}, far out in its default prior {default!r}, which "
-        f"draws it toward 0 and inflates tau. Consider {option('prior', 'mu=normal(0,10)')}."
+    if abs(overall) <= _MOST_PRIOR_SDS * default.std():
+        return default, ()
+    wider = Normal(0, np.ceil(10 * abs(overall) / _MOST_PRIOR_SDS) / 10)
+    return wider, (
+        f"The summed counts put mu near {overall:.1f}, far out in its default prior {default!r}, "
+        f"so that was widened to {wider!r}. {option('prior')} sets it.",
     )
-    return replace(pooling, notes=(*pooling.notes, note))
 
 
 def _small_cells(studies: TwoArmTrials) -> tuple[str, ...]:

@@ -13,23 +13,28 @@ from posterity.numerics.arrays import Floats
 from posterity.render.description import Column, Table
 from posterity.render.words import number, percent, plural
 
-_FROM_THE_FIT = ("group", "raw", "mean", "median")
+_FROM_THE_FIT = ("group", "raw", "mean", "median", "ratio_raw", "ratio")
 
 
 class Threshold(NamedTuple):
-    """A claim that a true value is strictly "above" or "below" a value."""
+    """A claim that a true value is strictly "above" or "below" a value.
+
+    If `is_ratio`, the value is a ratio, and the groups' distributions are of its log.
+    """
 
     side: str
     value: float
+    is_ratio: bool = False
 
     def __str__(self) -> str:
         return f"{self.side} {self.value:g}"
 
     def prob_beyond(self, groups: Distribution) -> Floats:
         """Each group's probability that the claim holds."""
+        edge = np.log(self.value) if self.is_ratio else self.value
         if self.side == "above":
-            return groups.sf(self.value)
-        return groups.cdf(np.nextafter(self.value, -np.inf))
+            return groups.sf(edge)
+        return groups.cdf(np.nextafter(edge, -np.inf))
 
     def column(self, probabilities: Floats) -> Column:
         """Those probabilities, for a table."""

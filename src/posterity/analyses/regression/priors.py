@@ -19,7 +19,7 @@ from posterity.errors import InputError, option
 from posterity.families.priors import parse_distribution
 from posterity.families.zellner import hyper_g, zellner_siow
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats, as_positive, quiet, require
+from posterity.numerics.arrays import Floats, as_flag, as_positive, quiet, require
 from posterity.statistics.products import Products
 
 # Each named prior, and the options that it reads.
@@ -48,6 +48,8 @@ class Settings:
     scaled: bool = False
 
     def __post_init__(self) -> None:
+        for flag in ("standardize", "scaled"):
+            as_flag(getattr(self, flag), flag)
         if isinstance(self.prior, str) and self.prior not in _OPTIONS:
             object.__setattr__(self, "prior", parse_distribution(self.prior, _OPTIONS))
         if not isinstance(self.prior, str | Batch):

@@ -17,6 +17,7 @@ from posterity.api.bf.cells import Cells, given
 from posterity.api.bf.priors import effect_prior, flat_arguments, whole_number
 from posterity.api.bf.settings import Options, Settings
 from posterity.api.bf.tested import Tested
+from posterity.api.keywords import checked
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Mask, as_finite, quiet, require
 from posterity.statistics import Moments
@@ -31,6 +32,7 @@ _VARIANCES = {
 
 @table_first("x", "value")
 @quiet
+@checked
 def ttest(
     x: Any = None,
     y: Any = None,
@@ -81,8 +83,6 @@ def ttest(
         2.71
     """
     settings, belief = Settings.of(alternative, options), effect_prior(prior, scale)
-    if equal_var not in (None, True, False):
-        raise InputError(f"{option('equal_var')} must be True, False or None.")
     ways = [t is not None, mean is not None, x is not None, value is not None]
     x = value if x is None else x
     if sum(ways) != 1 or (x is not None and n is not None):

@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.analyses.bf.hypotheses import Hypotheses
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_level, as_positive
+from posterity.numerics.arrays import as_flag, as_level, as_positive
 from posterity.tables.options import ReadOptions
 
 
@@ -78,7 +78,7 @@ class Settings:
             if "prior_odds" in given
             else 1.0,
             as_level(given.get("level", 0.95)),
-            bool(given.get("sequential")),
+            as_flag(given.get("sequential", False), "sequential"),
             ReadOptions(**reading) if reading else _PLAIN_READING,
         )
 

@@ -12,7 +12,7 @@ from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, Ratio
 from posterity.analyses.compare.metric import Doubt, Metric, OwnPrior
 from posterity.analyses.decision import Rule
 from posterity.api.compare.reading import Grid
-from posterity.api.compare.settings import priors, shares, unwrapped
+from posterity.api.compare.settings import likely_control, priors, shares, unwrapped
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
@@ -29,7 +29,6 @@ _METRICS: Mapping[type, type[Metric[Any]]] = {
     Pairs: RatioOfSums,
     Estimates: Estimate,
 }
-_CONTROL_NAMES = ("control", "ctrl", "baseline", "holdout", "placebo")
 _MANY_LEFT_OUT = 0.2
 
 
@@ -108,8 +107,7 @@ def _control(layout: Layout, usable: Mask, question: Question, notes: list[str])
     if not question.decides:
         return None
     if question.control is None:
-        named = [i for i, arm in enumerate(layout.arms) if str(arm).casefold() in _CONTROL_NAMES]
-        control = named[0] if named else 0
+        control = likely_control(layout.arms)
         which = (
             f"The first arm, {layout.arms[0]}," if control == 0 else f"Arm {layout.arms[control]}"
         )

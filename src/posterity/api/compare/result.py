@@ -74,12 +74,12 @@ class Experiment(Result):
     @property
     def prob_best(self) -> Floats:
         """Each arm's probability of being the best."""
-        return np.asarray(self._shaped(self._comparison.ranking.prob_best))
+        return np.asarray(self._shaped(self._ranked.ranking.prob_best))
 
     @property
     def expected_loss(self) -> Floats:
         """How far each arm is expected to fall short of the best, in the metric's units."""
-        return np.asarray(self._shaped(self._comparison.ranking.expected_loss))
+        return np.asarray(self._shaped(self._ranked.ranking.expected_loss))
 
     @property
     def prob_beats_control(self) -> Floats:
@@ -118,6 +118,16 @@ class Experiment(Result):
             raise InputError(f"That needs a control. Name one with {option('control')}.")
         return self._comparison
 
+    @property
+    def _ranked(self) -> Comparison:
+        if not self._comparison.is_ranked:
+            raise InputError(
+                f"With {option('within')} or {option('past')}, several challengers are compared "
+                "with the control, but not with each other. Use prob_beats_control, or make one "
+                f"of them the {option('control')}."
+            )
+        return self._comparison
+
     def __getitem__(self, label: object) -> Distribution:
         """The posterior of the arm with this label, in the rows that have it."""
         arm = position_of(label, self.groups, "arm")
@@ -151,6 +161,8 @@ class Experiment(Result):
         assert second is not None
         if first == second:
             raise InputError(f"Both arms are {arm!r}. Name two different ones.")
+        if self._comparison.control not in (first, second):
+            self._ranked  # noqa: B018  (so that two shrunk challengers are refused)
         rows = 0 if self.rows is None else self.present[:, [first, second]].all(axis=1)
         return arms[rows, first], arms[rows, second]
 

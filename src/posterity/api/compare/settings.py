@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from posterity.errors import InputError, option
 from posterity.families.priors import parse_distribution
 from posterity.numerics.arrays import Floats, as_positive
 from posterity.statistics import Estimates
+from posterity.statistics.arrays import ANSWERS
 from posterity.tables import reduce
 
 OUTCOME_KEYWORDS = (
@@ -22,6 +23,8 @@ OUTCOME_KEYWORDS = (
     *("mean", "sd", "n", "estimate", "se"),
 )
 _METRIC_KEYWORDS = (*OUTCOME_KEYWORDS, "lower_is_better", "margin", "prior")
+_CONTROL_NAMES = ("control", "ctrl", "baseline", "holdout", "placebo")
+_FLAG_WORDS = {**ANSWERS, "1": 1.0, "0": 0.0}
 
 
 def further_metrics(given: object, keyword: str) -> dict[str, dict[str, Any]]:
@@ -80,8 +83,8 @@ def _parse(text: str, keyword: str) -> dict[str, Any]:
         keywords[name] = value
         if name == "margin":
             keywords[name] = _number(value, f"margin in {option(keyword)}")
-        elif name == "lower_is_better":
-            keywords[name] = not equals or value.lower() not in ("false", "no", "0")
+        elif name == "lower_is_better" and (not equals or value.lower() in _FLAG_WORDS):
+            keywords[name] = not equals or bool(_FLAG_WORDS[value.lower()])
     return keywords
 
 
@@ -108,10 +111,7 @@ def shares(split: object, layout: Layout) -> Floats:
     if isinstance(split, str):
         if split.strip().lower() == "equal":
             return np.ones(len(layout.arms))
-        items = [item.rpartition("=") for item in _shares_in(split)]
-        numbers = [_number(number, f"share in {option('split')}") for *_, number in items]
-        labels = [label.strip() for label, *_ in items]
-        split = dict(zip(labels, numbers, strict=True)) if all(labels) else numbers
+        split = read_shares(split)
     if isinstance(split, Mapping):
         by_arm = {position_of(label, layout.arms, "arm"): share for label, share in split.items()}
         split = [by_arm[arm] for arm in sorted(by_arm)]
@@ -124,8 +124,18 @@ def shares(split: object, layout: Layout) -> Floats:
     return values
 
 
-def _shares_in(text: str) -> list[str]:
-    return text.split(",") if "=" in text else re.split("[,/:]", text)
+def read_shares(text: str) -> dict[str, float] | list[float]:
+    """Shares by label from "A=90,B=10", or in order from "90,10", "90/10" or "90:10"."""
+    pieces = text.split(",") if "=" in text else re.split("[,/:]", text)
+    items = [piece.rpartition("=") for piece in pieces]
+    numbers = [_number(number, f"share in {option('split')}") for *_, number in items]
+    labels = [label.strip() for label, *_ in items]
+    return dict(zip(labels, numbers, strict=True)) if all(labels) else numbers
+
+
+def likely_control(labels: Iterable[object]) -> int:
+    """The position of the first label that names a control, or else of the first."""
+    return next((i for i, arm in enumerate(labels) if str(arm).casefold() in _CONTROL_NAMES), 0)
 
 
 def priors(prior: object, layout: Layout) -> tuple[object, tuple[OwnPrior, ...]]:

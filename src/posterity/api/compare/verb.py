@@ -14,11 +14,13 @@ from posterity.api.compare.settings import (
     past_prior,
     with_one_covariate,
 )
+from posterity.api.keywords import checked
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_level
+from posterity.numerics.arrays import as_flag, as_level
 from posterity.tables import ReadOptions
 
 
+@checked
 def compare(
     data: object = None,
     *,
@@ -177,7 +179,7 @@ def _further_question(main: Question, keywords: Mapping[str, Any]) -> Question:
         control=main.control,
         decides=True,
         prior=keywords.get("prior"),
-        lower_is_better=bool(keywords.get("lower_is_better")),
+        lower_is_better=as_flag(keywords.get("lower_is_better", False), "lower_is_better"),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from posterity.analyses.plan.design import DesignPrior
 from posterity.analyses.plan.outcomes import Means, Outcome, Rates
 from posterity.api.compare import compare
+from posterity.api.compare.settings import likely_control, read_shares
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.discrete import Discrete
@@ -171,6 +172,10 @@ def ratio_of(split: object) -> float:
     """The challenger's size over the control's."""
     if split is None or (isinstance(split, str) and split.strip().lower() == "equal"):
         return 1.0
+    if isinstance(split, str):
+        split = read_shares(split)
+    if isinstance(split, Mapping):
+        split = list(split.values())[:: -1 if likely_control(split) else 1]
     shares = numbers(split, "split", "1,2", most=2)
     if len(shares) < 2 or shares.min() <= 0 or shares.max() > _MOST_RATIO * shares.min():
         raise InputError(

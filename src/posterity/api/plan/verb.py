@@ -10,6 +10,7 @@ from posterity.analyses.plan.design import Design
 from posterity.analyses.plan.forecast import forecast
 from posterity.analyses.plan.search import Brief
 from posterity.api.compare.settings import unwrapped
+from posterity.api.keywords import checked
 from posterity.api.plan import settings
 from posterity.api.plan.result import Plan
 from posterity.errors import InputError, option
@@ -20,6 +21,7 @@ DEFAULT_POWER = 0.8
 
 
 @quiet
+@checked
 def plan(
     *,
     baseline: object = None,
@@ -52,7 +54,7 @@ def plan(
         false_positive: A cap on the chance of shipping when there is no effect. The lowest
             threshold that holds it is found, but none below a `threshold` that is given.
         looks: How many evenly spaced looks there are, or the share of the size at each.
-        split: The control's and the challenger's shares of the traffic.
+        split: The control's and the challenger's shares of the traffic, written as for `compare`.
         prior: Each arm's prior in the analysis: a name, a distribution or its text.
         control_prior: The control's alone, such as the robust mixture that `borrow` makes.
         lower_is_better: Whether the lower arm wins.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from posterity.analyses.regression.priors import Settings
+from posterity.api.keywords import checked
 from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
@@ -15,7 +16,7 @@ from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import HIGHEST_DEGREE
 from posterity.formulas.terms import Variable
-from posterity.numerics.arrays import Floats, as_positive
+from posterity.numerics.arrays import Floats, as_flag, as_positive
 from posterity.render.description import Column, Description
 from posterity.render.words import number
 from posterity.statistics.batches import Block
@@ -74,6 +75,7 @@ class Path(Selection):
         )
 
 
+@checked
 def evidence_by_degree(
     data: object, formula: object, degrees: Any = None, *, cv: bool = False, **options: Any
 ) -> Path:
@@ -117,6 +119,7 @@ def evidence_by_degree(
     return Path("degree", fits, cv)
 
 
+@checked
 def evidence_by_strength(
     data: object, formula: object, strengths: Any = None, *, cv: bool = False, **options: Any
 ) -> Path:
@@ -140,7 +143,9 @@ def _open(
     settings = Settings(**{name: options.pop(name) for name in names})
     weights, intercept = options.pop("weights", None), options.pop("intercept", True)
     reading = ReadOptions.of(options, verb)
-    rows = Observations.of(data, formula, weights, reading, intercept=intercept)
+    rows = Observations.of(
+        data, formula, weights, reading, intercept=as_flag(intercept, "intercept")
+    )
     return rows, settings
 
 

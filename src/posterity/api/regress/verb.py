@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from posterity.analyses.regression.priors import Settings
+from posterity.api.keywords import checked
 from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
@@ -14,6 +15,7 @@ from posterity.tables import ReadOptions
 _FEWEST_IDENTIFIED = 10  # fewer rows may be a first batch, whose labels are yet to repeat
 
 
+@checked
 def regress(
     data: object = None,
     formula: object = None,
