@@ -98,7 +98,8 @@ class AddedTerms(Added):
             return np.asarray(share + log_bf_given(left, columns, n - 1, np.exp(log_g)))
 
         def log_integrand(rows: Indices, t: Floats) -> Floats:
-            return prior.log_density(t) + np.array(list(map(given, rows, t + log_unit[rows, None])))
+            logs = list(map(given, rows, t + log_unit[rows, None]))
+            return np.asarray(prior.log_density(t) + np.array(logs))
 
         top = np.log1p(count / unexplained / prior.unit) + 36 / (columns + 1)
         step = min(0.4, 0.8 / (columns[0] + 1) ** 0.5)

@@ -124,15 +124,13 @@ class Anova(Nested):
 
     def _notes(self) -> tuple[str, ...]:
         notes = {_ALIASED: self._full.aliased, _SATURATED: self._full.rank >= self._full.dof}
-        for name, factor in self._design.factors.items():
-            words = f"{name!r} was read as labels. If it is a measurement, use bf regression."
-            notes[words] = 2 * len(factor.levels) > self._layout.count > 20
-        for name, factor in self._design.factors.items():
-            notes[
-                f"Each of the {len(factor.levels):,} values of {name!r} counts as a group of its "
-                "own. If it is a measurement, use bf.regression."
-            ] = len(factor.levels) > _MANY_LEVELS and name not in self._rows.subject
-        return tuple(note for note, applies in notes.items() if applies)
+        crowded = (
+            f"Each of the {len(factor.levels):,} values of {name!r} counts as a group of its own. "
+            "If it is a measurement, use bf.regression."
+            for name, factor in self._design.factors.items()
+            if len(factor.levels) > _MANY_LEVELS
+        )
+        return (*(note for note, applies in notes.items() if applies), *crowded)
 
     @property
     def _added(self) -> AddedFactors:

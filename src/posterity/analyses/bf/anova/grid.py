@@ -9,11 +9,11 @@ from posterity.analyses.bf.anova.axes import cover, find_peaks, widen
 from posterity.analyses.bf.anova.model import Model
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
+from posterity.numerics.roughness import roughness_from, short_wave
 
 _DROP = 18.0
 _TAIL = 3e-8
 _ROUGHNESS = 3e-7
-_CYCLES_PER_STEP = 0.4
 _MOST_NODES = 20_000_000
 
 
@@ -51,11 +51,11 @@ def _log_weights(model: Model, axes: list[Floats]) -> Floats:
 
 
 def _roughness(weights: Floats) -> float:
-    """`numerics.trapezoid`'s estimate of the rule's error, along the axes and their diagonals."""
-    waves = weights
+    """The rule's estimated error, along the axes and their diagonals."""
+    sums = weights
     for size in weights.shape:
-        phases = np.outer(np.arange(size), [0, 1, -1]) * (2 * np.pi * _CYCLES_PER_STEP)
-        waves = waves.reshape(size, -1).T
-        waves = waves @ np.cos(phases) + 1j * (waves @ np.sin(phases))
-    level, *others = abs(waves).reshape(-1)
-    return 0.5 * float(((np.array(others) / level) ** (1 / _CYCLES_PER_STEP)).sum())
+        wave, sums = short_wave(size), sums.reshape(size, -1).T
+        waves = np.column_stack([np.ones(size), wave, wave.conj()])
+        sums = sums @ waves.real + 1j * (sums @ waves.imag)  # spares a complex copy of the grid
+    strengths = abs(sums).reshape(-1)
+    return 0.5 * float(roughness_from(strengths[1:] / strengths[0]).sum())

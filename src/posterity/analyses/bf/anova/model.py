@@ -153,7 +153,7 @@ class Model:
         loadings = np.linalg.solve(root[:, 1:-1, 1:-1], multiples.T)
         centre = (root[:, -1:, 1:-1] @ loadings)[:, 0] + multiples @ self._estimate[1:]
         spread = loadings.mT * root[:, -1:, -1:] / self.dof**0.5
-        return np.asarray(self.layout.unit * centre, float), self.layout.unit * spread
+        return self.layout.unit * centre, self.layout.unit * spread
 
     def _factor(self, points: Floats, free: Indices | None = None) -> tuple[Floats, Floats]:
         """Cholesky factors of the penalised products, and the determinant's part of log BF(g).
@@ -184,7 +184,7 @@ class Model:
         root = np.linalg.cholesky(matrices)
         pivots = np.log(root.diagonal(axis1=1, axis2=2)[:, :kept]).sum(axis=1)
         rest = log_g.sum(axis=1) + np.log(inflation) @ layout.repeats - np.log(layout.count)
-        return root, -pivots - 0.5 * rest
+        return np.asarray(root, float), -pivots - 0.5 * rest
 
 
 def _solve(root: Floats, count: float) -> tuple[Floats, int, float]:
