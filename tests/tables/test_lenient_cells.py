@@ -38,6 +38,10 @@ def test_successes_may_be_yes_and_no(as_table):
         reduce(table, {"value": "y"}, {"by": "g"})
 
 
+def test_a_sequence_may_be_yes_and_no():
+    assert po.bernoulli(["yes", "no", "yes"]).posterior == po.bernoulli([1, 0, 1]).posterior
+
+
 def test_other_words_are_refused(as_table):
     with pytest.raises(po.InputError, match=r"'maybe'|does not hold numbers"):
         reduce(as_table({"g": ["a", "b"], "y": ["yes", "maybe"]}), {"successes": "y"}, {"by": "g"})

@@ -18,7 +18,7 @@ from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, common_shape, quiet, require
 from posterity.numerics.special import log_factorial_remainder
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
-from posterity.statistics.arrays import as_array, as_numbers, position_in
+from posterity.statistics.arrays import as_array, as_numbers, as_outcome, position_in
 from posterity.statistics.rules import Rule, count_rules, enforce, measurement_rule
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.statistics.waits import Waits
@@ -97,7 +97,9 @@ def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) ->
 def bernoulli(outcomes: object) -> Sample:
     """A sequence of zeros and ones."""
     rule = Rule(("outcomes",), lambda y: (y != 0) & (y != 1), "Each must be 0 or 1.")
-    values = _sequence(outcomes, "outcomes", rule)
+    values = _sequence(
+        as_outcome(_given(outcomes, "outcomes"), "outcomes", "outcomes"), "outcomes", rule
+    )
     successes = np.asarray(values.sum(axis=0))
     total = Trials(successes, np.full(successes.shape, float(len(values))))
     counts = np.stack([total.successes, total.failures], axis=-1)
