@@ -57,7 +57,6 @@ class LaplaceModel(Model):
 
     hyperparameters = ("mean", "concentration")
     extras = 2
-    _integrated = True
     _linear = False
     _share = 0.0
 
@@ -88,8 +87,11 @@ class LaplaceModel(Model):
 
     def _coefficients(self, s: Floats) -> tuple[Floats, Floats]:
         """Their mean (nodes, p) and covariance (nodes, p, p)."""
-        peak, covariance, shift, *_ = self.modes(self._capped(s))
-        return (peak + shift, covariance) if self._integrated else (peak, 0 * covariance)
+        s = self._capped(s)
+        peak, covariance, *_ = self.modes(s)
+        if not self._integrated:
+            return peak, 0 * covariance
+        return peak + self.modes.shift(s), covariance
 
     def _predictors(self, members: Indices, s: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of η, shaped (members, nodes)."""
@@ -179,11 +181,11 @@ class LaplaceModel(Model):
     @quiet
     def doubt(self, nodes: Nodes) -> tuple[float, float]:
         """The greatest sd of a predictor or coefficient, and the greatest shift by skew, in sds."""
-        mode, weights = self.modes(self._capped(nodes.s)), np.exp(nodes.log_weights)
-        covariance = np.tensordot(weights, mode.covariance, 1)
+        s, weights = self._capped(nodes.s), np.exp(nodes.log_weights)
+        covariance = np.tensordot(weights, self.modes(s).covariance, 1)
         rows = np.concatenate([self._rows, np.eye(len(covariance))])
         sd = np.sqrt(np.vecdot(rows @ covariance, rows))
-        return float(sd.max()), float((abs(rows @ (weights @ mode.shift)) / sd).max())
+        return float(sd.max()), float((abs(rows @ (weights @ self.modes.shift(s))) / sd).max())
 
     def require_near(self, nodes: Nodes) -> None:
         """Refuse new groups whose rates could be anything that a double can hold, or more."""
@@ -219,11 +221,6 @@ class LaplaceModel(Model):
         new._counts = new._sizes = np.zeros(len(rows))
         new.member_of, new.extras = np.arange(len(rows)), 0
         return new
-
-    def plugged_in(self) -> Self:
-        plugged = copy.copy(self)
-        plugged._integrated = False
-        return plugged
 
 
 def _log_volume(mode: Mode) -> Floats:

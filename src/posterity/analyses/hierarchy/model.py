@@ -1,5 +1,6 @@
 """What the engine needs to know of a hierarchical model."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
@@ -57,6 +58,7 @@ class Model(ABC):
     s_range: tuple[float, float]
     likelihood: str
     hyperparameters: ClassVar[tuple[str, ...]]
+    _integrated = True
 
     @abstractmethod
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
@@ -101,7 +103,9 @@ class Model(ABC):
 
     def plugged_in(self) -> Self:
         """The model with those further hyperparameters at their best values, not integrated."""
-        return self
+        plugged = copy.copy(self)
+        plugged._integrated = False
+        return plugged
 
     def exact_maximum(self) -> tuple[float, float, float] | None:
         """(t, s, log likelihood) where the likelihood is greatest, if t is infinite there."""

@@ -1,6 +1,6 @@
 """The coefficients of a regression for rates or counts, at each value of the concentration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,19 +23,20 @@ _NARROW = 2.0
 _CHEBYSHEV = chebyshev.chebpts1(12)
 _FARTHEST_ETA = 300.0
 
+_Found = dict[float, Sequence[Floats]]
+_Solver = Callable[[Floats], Sequence[Floats]]
+
 
 class Mode(NamedTuple):
     """The peak in the coefficients, with nodes along the first axis.
 
     Attributes:
         covariance: The inverse of the curvature there.
-        shift: From the peak to the mean, to first order in the skew (Lindley 1980).
         log_likelihood: At the peak, like `log_prior`.
     """
 
     peak: Floats
     covariance: Floats
-    shift: Floats
     log_likelihood: Floats
     log_prior: Floats
 
@@ -58,7 +59,8 @@ class Modes:
     ) -> None:
         self._plain, self._response, self._with_prior = plain, response, with_prior
         self._counts, self._sizes, self._rows = data
-        self._found: dict[float, Mode] = {}
+        self._found: _Found = {}
+        self._shifts: _Found = {}
         self._focus: tuple[float, float] | None = None
 
     def focus(self, low: float, high: float) -> None:
@@ -68,25 +70,32 @@ class Modes:
 
     def __call__(self, s: Floats) -> Mode:
         """The mode at each s."""
+        return Mode(*self._at(s, self._solve, self._found))
+
+    def shift(self, s: Floats) -> Floats:
+        """From the peak to the mean, to first order in the skew (Lindley 1980)."""
+        return self._at(s, self._skew, self._shifts)[0]
+
+    def _at(self, s: Floats, solve: _Solver, found: _Found) -> list[Floats]:
         if self._focus is None or abs(s - self._focus[0]).max() > self._focus[1]:
-            return self._solved(s)
+            return self._solved(s, solve, found)
         middle, half = self._focus
         known, wanted = (
             chebyshev.chebvander(x, len(_CHEBYSHEV) - 1) for x in (_CHEBYSHEV, (s - middle) / half)
         )
         weights = np.linalg.solve(known.T, wanted.T).T
-        return Mode(
-            *(np.tensordot(weights, p, 1) for p in self._solved(middle + half * _CHEBYSHEV))
-        )
+        parts = self._solved(middle + half * _CHEBYSHEV, solve, found)
+        return [np.tensordot(weights, part, 1) for part in parts]
 
-    def _solved(self, s: Floats) -> Mode:
-        new = np.array(sorted(set(s.tolist()) - self._found.keys()))
+    def _solved(self, s: Floats, solve: _Solver, found: _Found) -> list[Floats]:
+        """The parts that `solve` gives at each s, of which `found` keeps those already known."""
+        new = np.array(sorted(set(s.tolist()) - found.keys()))
         at_once = max(_CHUNK // len(self._rows), 1)
         for first in range(0, len(new), at_once):
             batch = new[first : first + at_once]
-            for at, *parts in zip(batch.tolist(), *self._solve(batch), strict=True):
-                self._found[at] = Mode(*parts)
-        return Mode(*map(np.array, zip(*(self._found[at] for at in s.tolist()), strict=True)))
+            for at, *parts in zip(batch.tolist(), *solve(batch), strict=True):
+                found[at] = parts
+        return list(map(np.array, zip(*(found[at] for at in s.tolist()), strict=True)))
 
     def _start(self, s: Floats) -> Floats:
         if not self._found:
@@ -94,7 +103,7 @@ class Modes:
             start[:, 0] = self._plain.guess(s)[0]
             return start
         known = sorted(self._found)
-        peaks = np.array([self._found[at].peak for at in known])
+        peaks = np.array([self._found[at][0] for at in known])
         return np.stack([np.interp(s, known, column) for column in peaks.T], axis=1)
 
     def _over_groups(
@@ -159,18 +168,24 @@ class Modes:
 
     def _solve(self, s: Floats) -> Mode:
         beta, covariance = self._climb(s)
+
+        def height(y: Floats, size: Floats, eta: Floats, _: Floats) -> Floats:
+            return np.asarray(self._plain.log_pmf(y, size, eta, s[:, None]).sum(axis=1))
+
+        slopes = -0.5 * (beta[:, 1:] / SLOPE_SD) ** 2 - (np.log(SLOPE_SD) + HALF_LOG_2PI)
+        log_prior = self._plain.inner.log_density(beta[:, 0]) + slopes.sum(axis=1)
+        return Mode(beta, covariance, self._over_groups(beta, height), log_prior)
+
+    def _skew(self, s: Floats) -> tuple[Floats]:
+        beta, covariance, *_ = self._solved(s, self._solve, self._found)
         c = np.exp(s)[:, None]
 
-        def height_and_skew(y: Floats, size: Floats, eta: Floats, rows: Floats) -> Floats:
+        def pull(y: Floats, size: Floats, eta: Floats, rows: Floats) -> Floats:
             below, above = (
                 self._response.derivatives(y, size, eta + side * _SKEW_STEP, c)[1]
                 for side in (-1, 1)
             )
-            pull = (below - above) / (4 * _SKEW_STEP) * np.vecdot(rows @ covariance, rows)
-            height = self._plain.log_pmf(y, size, eta, s[:, None]).sum(axis=1, keepdims=True)
-            return np.concatenate([height, pull @ rows], axis=1)
+            each = (below - above) / (4 * _SKEW_STEP) * np.vecdot(rows @ covariance, rows)
+            return np.asarray(each @ rows)
 
-        total = self._over_groups(beta, height_and_skew)
-        slopes = -0.5 * (beta[:, 1:] / SLOPE_SD) ** 2 - (np.log(SLOPE_SD) + HALF_LOG_2PI)
-        log_prior = self._plain.inner.log_density(beta[:, 0]) + slopes.sum(axis=1)
-        return Mode(beta, covariance, np.matvec(covariance, total[:, 1:]), total[:, 0], log_prior)
+        return (np.matvec(covariance, self._over_groups(beta, pull)),)

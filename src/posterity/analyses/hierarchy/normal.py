@@ -59,7 +59,6 @@ class NormalModel(Model):
 
     hyperparameters = ("mu", "sigma", "tau")
     scale = "mean"
-    _integrated = True
 
     def __init__(
         self,
@@ -281,11 +280,6 @@ class NormalModel(Model):
         new._own = np.full(len(rows), groups)
         new.member_of, new.extras = np.arange(len(rows)), 0
         return new
-
-    def plugged_in(self) -> Self:
-        plugged = copy.copy(self)
-        plugged._integrated = False
-        return plugged
 
 
 def _within_groups(moments: Moments, sigma: Hyperprior) -> tuple[float, float, float]:
