@@ -5,14 +5,18 @@ Gamma's costs hundreds of times its density, so there the mixture's density is t
 integrated. Both take components shaped (rows, k) and give (rows, levels) on the link scale.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.normal import Normal
+from posterity.distributions.student_t import StudentT
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import Panels, merge_edges, refine
 from posterity.numerics.roots import solve_increasing
+from posterity.numerics.special import HALF_LOG_2PI
 
 QUANTILE_ERROR = 3e-7
 _LOG_TAIL = np.log(1e-10)
@@ -22,27 +26,54 @@ _SIDES = np.array([-1.0, 1.0])[:, None, None]
 _BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
 
 
-def normal_quantiles(components: Normal, weights: Floats, levels: Floats) -> Floats:
-    """Solve on the normal-score scale, where a nearly normal mixture is nearly linear."""
+def normal_quantiles(
+    components: Normal | StudentT,
+    weights: Floats,
+    levels: Floats,
+    guesses: Floats | None = None,
+    tolerance: float = 1e-4,
+) -> Floats:
+    """Solve on the normal-score scale, where a nearly normal mixture is nearly linear.
+
+    Student's t components must share their df. The error in a score is about `tolerance` squared.
+    """
+    scale = components.sd if isinstance(components, Normal) else components.scale
+    df = np.inf if isinstance(components, Normal) else float(components.df.flat[0])
     centre = components.loc @ weights
     offsets = components.loc - centre[:, None]
-    # The mean of the sds, since heavy tails can leave the variance infinite.
-    spread = np.exp(np.log(components.sd) @ weights) + abs(offsets) @ weights / 2
-    precision = spread[:, None] / components.sd
-    offsets /= components.sd
-    scores = special.ndtri(levels)
+    # The mean of the scales, since heavy tails can leave the variance infinite.
+    spread = np.exp(np.log(scale) @ weights) + abs(offsets) @ weights / 2
+    precision = spread[:, None] / scale
+    offsets /= scale
+    scores, standard = special.ndtri(levels), _standard_form(df)
 
     def equation(positions: Indices, x: Floats) -> tuple[Floats, Floats]:
         rows, level = np.divmod(positions, len(levels))
         steepness = precision.take(rows, axis=0)
-        z = x[:, None] * steepness - offsets.take(rows, axis=0)
-        score = special.ndtri(special.ndtr(z) @ weights)
-        slope = (np.exp(-0.5 * z * z) * steepness) @ weights * np.exp(0.5 * score * score)
-        return score - scores[level], slope
+        below, height = standard(x[:, None] * steepness - offsets.take(rows, axis=0))
+        score = special.ndtri(below @ weights)
+        return score - scores[level], (height * steepness) @ weights * np.exp(0.5 * score * score)
 
-    roots = solve_increasing(equation, np.tile(scores, len(centre)), tolerance=1e-4)
+    if guesses is None:
+        start = np.tile(scores if df == np.inf else special.stdtrit(df, levels), len(centre))
+    else:
+        start = ((guesses - centre[:, None]) / spread[:, None]).reshape(-1)
+    roots = solve_increasing(equation, np.asarray(start, np.float64), tolerance=tolerance)
     quantiles: Floats = centre[:, None] + spread[:, None] * roots.reshape(len(centre), -1)
     return quantiles
+
+
+def _standard_form(df: float) -> Callable[[Floats], tuple[Floats, Floats]]:
+    """The distribution function, and the density times √(2π)."""
+    if df == np.inf:
+        return lambda z: (special.ndtr(z), np.exp(-0.5 * z * z))
+    log_peak = StudentT._of(df, 0.0, 1.0)._log_peak + HALF_LOG_2PI
+
+    def student(t: Floats) -> tuple[Floats, Floats]:
+        height = np.exp(log_peak - (df + 1) / 2 * np.log1p(t * t / df))
+        return np.asarray(special.stdtr(df, t), np.float64), height
+
+    return student
 
 
 def tabulated_quantiles(

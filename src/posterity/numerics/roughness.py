@@ -18,7 +18,7 @@ _CYCLES_PER_STEP = 0.4
 
 def short_wave(size: int, cycles_per_step: float = _CYCLES_PER_STEP) -> NDArray[np.complex128]:
     """A wave of unit height at each of `size` equally spaced nodes."""
-    return np.exp(2j * np.pi * cycles_per_step * np.arange(size))
+    return np.asarray(np.exp(2j * np.pi * cycles_per_step * np.arange(size)))
 
 
 def roughness_from(strength: Floats) -> Floats:

@@ -85,7 +85,9 @@ class Line:
 
     def census(self, edges: Floats) -> Census:
         """Count the groups above these edges."""
-        sums = self.each(edges, lambda p, repeats: (repeats @ np.stack([p, p * (1 - p)]))[None])
+        sums = self.each(
+            edges, lambda p, repeats: np.array([[repeats @ p, repeats @ (p * (1 - p))]])
+        )
         return Census(edges, *np.maximum(sums.sum(axis=0), 0.0))
 
     def recut(self, census: Census, cells: int, measure: Callable[[Floats], Floats]) -> Census:

@@ -12,7 +12,8 @@ from posterity.distributions.mixture_quantiles import normal_quantiles
 from posterity.distributions.normal import Normal
 from posterity.numerics.arrays import Floats, in_chunks
 
-_LEVELS = special.ndtr(np.linspace(3.9, -3.9, 27))
+_SCORES = np.linspace(3.9, -3.9, 27)
+_LEVELS = special.ndtr(_SCORES)
 _SLICE_WEIGHTS = np.diff(_LEVELS) / (_LEVELS[-1] - _LEVELS[0])
 _HALF_STEPS = np.arange(12) + 0.5
 _TOP_CELLS = 48
@@ -29,12 +30,16 @@ def standing(
     """
     repeats, cut = lines[0].repeats, [(line, line.cut(cells)) for line in lines]
     weights = np.outer(shares, _SLICE_WEIGHTS).reshape(-1)
+    # A rank's quantile is close to the count in the slices about that level.
+    middles = _middles(_SCORES)
+    gaps = (middles[:, None] - special.ndtri(levels).clip(*middles[[-1, 0]])) / np.diff(_SCORES)[0]
+    nearest = np.kron(shares[:, None], np.maximum(1 - abs(gaps), 0))
 
     def of_chunk(rows: slice) -> Floats:
         parts = [_slices(line.above(rows, census.edges), census) for line, census in cut]
         means, centres, variances = zip(*parts, strict=True)
         mixed = Normal._of(np.hstack(centres), np.sqrt(np.hstack(variances)))
-        quantiles = normal_quantiles(mixed, weights, levels)
+        quantiles = normal_quantiles(mixed, weights, levels, mixed.loc @ nearest)
         return np.column_stack([shares @ np.array(means), quantiles])
 
     found = in_chunks(of_chunk, len(repeats), _CHUNK_NUMBERS // max(cells, len(weights)))
@@ -85,23 +90,29 @@ def _fewer_above(line: Line, bar: float) -> Floats:
 
         census = line.recut(census, _TOP_CELLS, nearness)
     gap, reach = _middles(census.mean) - bar, _REACH * np.sqrt(_middles(census.variance)) + 3
-    period = 2 * np.maximum(np.ceil(reach), len(_HALF_STEPS))[:, None]
-    angles = 2 * np.pi * _HALF_STEPS / period
+    period = 2 * np.maximum(np.ceil(reach), len(_HALF_STEPS))
+    angles = 2 * np.pi * _HALF_STEPS[:, None] / period
     turns = np.expm1(1j * angles)
 
-    def factors(above: Floats) -> np.ndarray:
-        return np.asarray(1 + _middles(above)[..., None] * turns)
-
+    # A member above with chance p has the factor 1 + p·turn. One angle at a time fits in cache.
     def product(above: Floats, repeats: Floats) -> Floats:
-        own, shared = factors(above), repeats > 1
-        own[shared] **= repeats[shared, None, None]
-        return np.asarray(own.prod(axis=0, keepdims=True))
+        p, shared, products = _middles(above).astype(complex), repeats > 1, []
+        for turn in turns:
+            factors = p * turn + 1
+            factors[shared] **= repeats[shared, None]
+            products.append(factors.prod(axis=0))
+        return np.array([products])
 
     whole = line.each(census.edges, product).prod(axis=0)
     terms = whole * np.exp(-1j * angles * bar) / (period * np.sin(angles / 2))
+    # Im(term / factor) = (a + b·p) / (1 + c·p(1 - p)), which needs no complex division.
+    fractions = np.stack([terms.imag, (terms * turns.conj()).imag, 2 * turns.real], axis=1)
 
     def probability(above: Floats, _: Floats) -> Floats:
-        fewer = np.where(abs(gap) < reach, 0.5 - (terms / factors(above)).imag.sum(axis=2), gap < 0)
+        p = _middles(above)
+        variance = p * (1 - p)
+        series = sum((b * p + a) / (c * variance + 1) for a, b, c in fractions)
+        fewer = np.where(abs(gap) < reach, 0.5 - series, gap < 0)
         return np.asarray(above[:, -1] + np.vecdot(-np.diff(above), fewer))
 
     return line.each(census.edges, probability)

@@ -9,6 +9,7 @@ from posterity.analyses.regression.fit import Fit
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
+from posterity.distributions.mixture_quantiles import normal_quantiles
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
@@ -19,6 +20,7 @@ from posterity.numerics.special import log_sum_exp
 
 _CACHED_CELLS = 4_000_000
 _CHUNK = 2_048
+_TOLERANCE = 1e-7
 
 
 class Rows(SharedNodes):
@@ -47,7 +49,7 @@ class Rows(SharedNodes):
         centre, scale = self._all_moments
         return centre[members], scale[members]
 
-    def _family(self, centre: Floats, scale: Floats) -> Distribution:
+    def _family(self, centre: Floats, scale: Floats) -> Normal | StudentT:
         df = self.posterior.df
         return Normal._of(centre, scale) if df == np.inf else StudentT._of(df, centre, scale)
 
@@ -72,7 +74,10 @@ class Rows(SharedNodes):
             if centre.shape[1] == 1:
                 standard = self._family(np.zeros(()), np.ones(()))._quantiles(levels)
                 return np.asarray(centre + scale * standard)
-            return self.mixture(centre, scale)._quantiles(levels).T
+            if not scale.all():
+                return self.mixture(centre, scale)._quantiles(levels).T
+            components, weights = self._family(centre, scale), np.exp(self.log_weights)
+            return normal_quantiles(components, weights, levels, tolerance=_TOLERANCE)
 
         return self.over(members, of_chunk).T
 
@@ -86,7 +91,7 @@ class Rows(SharedNodes):
             )
         noise = (self.noise[first] + self.noise[second]) * (first != second)[:, None]
         centre, scale = self.posterior.moments(self.rows[first] - self.rows[second], noise)
-        gap = self._family(centre, np.where(scale > 0, scale, 1.0))
+        gap: Distribution = self._family(centre, np.where(scale > 0, scale, 1.0))
         if not scale.all():
             shares = np.stack([scale > 0, scale == 0], axis=-1)
             gap = Mixture([gap, Point._of(centre)], shares)
