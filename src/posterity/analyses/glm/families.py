@@ -14,10 +14,10 @@ from posterity.distributions.binomial import Binomial
 from posterity.distributions.poisson import Poisson
 from posterity.numerics.arrays import Floats, Mask
 from posterity.numerics.special import (
-    deviance,
     expit,
     log_factorial_remainder,
     log_multiset,
+    weighted_log_ratio,
 )
 
 
@@ -90,10 +90,11 @@ class Logistic(Family):
 
     def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
         # In terms of the less likely outcome, so that nothing cancels far from zero.
-        odds, rare = np.exp(-abs(eta)), np.where(eta > 0, size - y, y)
-        chance = odds / (1 + odds)
-        slope = np.where(eta > 0, -1.0, 1.0) * (rare - size * chance)
-        return Terms(-rare * abs(eta) - size * np.log1p(odds), slope, size * chance / (1 + odds))
+        likely, distance = eta > 0, abs(eta)
+        sign, odds = 1.0 - 2.0 * likely, np.exp(-distance)
+        rare, expected = likely * size + sign * y, size * odds / (1 + odds)
+        value = -(rare * distance + size * np.log1p(odds))
+        return Terms(value, sign * (rare - expected), expected / (1 + odds))
 
     def skew(self, eta: Floats) -> Floats:
         return 1 - 2 * expit(eta)
@@ -120,7 +121,8 @@ class PoissonCounts(Family):
 
     def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
         mean = size * np.exp(np.clip(eta, -600, 600))
-        return Terms(-deviance(y, mean), y - mean, mean)
+        excess = mean - y
+        return Terms(weighted_log_ratio(y, mean, excess) - excess, -excess, mean)
 
     def skew(self, eta: Floats) -> Floats:
         return np.ones_like(eta)
