@@ -97,9 +97,7 @@ def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) ->
 def bernoulli(outcomes: object) -> Sample:
     """A sequence of zeros and ones."""
     rule = Rule(("outcomes",), lambda y: (y != 0) & (y != 1), "Each must be 0 or 1.")
-    values = _sequence(
-        as_outcome(_given(outcomes, "outcomes"), "outcomes", "outcomes"), "outcomes", rule
-    )
+    values = _sequence(outcomes, "outcomes", rule)
     successes = np.asarray(values.sum(axis=0))
     total = Trials(successes, np.full(successes.shape, float(len(values))))
     counts = np.stack([total.successes, total.failures], axis=-1)
@@ -241,7 +239,7 @@ def _measurement_record(kind: Kind, values: Floats, family: Any) -> Record:
 
 
 def _sequence(given: object, name: str, *rules: Rule) -> Floats:
-    values = np.atleast_1d(as_numbers(given, name))
+    values = np.atleast_1d(as_outcome(given, name, name))
     missing = Rule((name,), np.isnan, "No value can be missing.")
     enforce((missing, *rules), {name: values}, position_in(values.shape), {})
     return values
