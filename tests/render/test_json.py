@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from posterity.render.description import Column, Table
-from posterity.render.json import schema, to_dict, to_json
+from posterity.render.json import json_pieces, schema, to_dict
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def awkward(describe):
 
 
 def test_text_and_dict_agree_and_follow_the_schema(awkward):
-    parsed = json.loads(to_json(awkward), parse_constant=pytest.fail)
+    parsed = json.loads("".join(json_pieces(awkward)), parse_constant=pytest.fail)
     assert json.dumps(parsed) == json.dumps(to_dict(awkward))
     jsonschema.validate(parsed, schema())
 
@@ -43,7 +43,7 @@ def test_values_are_exact_or_null(awkward):
 
 def test_a_table_written_in_several_pieces_is_whole(describe):
     values = np.arange(100_003) % 7 / 8
-    rows = json.loads(to_json(describe(Column("mean", values))))["tables"]["groups"]
+    rows = json.loads("".join(json_pieces(describe(Column("mean", values)))))["tables"]["groups"]
     assert [row["mean"] for row in rows] == values.tolist()
 
 

@@ -26,13 +26,8 @@ def to_dict(description: Description) -> dict[str, Any]:
     return {**_summary(description), "tables": tables}
 
 
-def to_json(description: Description) -> str:
-    """The JSON text of `to_dict`, with one table row on each line."""
-    return "".join(json_pieces(description))
-
-
 def json_pieces(description: Description) -> Iterator[str]:
-    """Yield `to_json` in pieces, so that a long table is never in memory as text all at once."""
+    """The JSON text of `to_dict`, a row to a line, in pieces so that it is never all in memory."""
     yield "{\n"
     for key, value in _summary(description).items():
         yield f"  {_encode(key)}: {_encode(value)},\n"
