@@ -251,6 +251,14 @@ def test_unknown_variance_against_a_plain_grid():
     assert r.hyper["mu"].mean() == pytest.approx((weights * mu).sum(), rel=1e-6)
 
 
+def test_far_apart_means_need_few_nodes():
+    rng = np.random.default_rng(0)
+    mean, n = rng.normal(0, 300, 40), rng.integers(1000, 9000, 40)
+    r = po.shrink(mean=mean, sd=1.0, n=n)
+    assert r.hyper["tau"].median() == pytest.approx(mean.std(ddof=1), rel=0.01)
+    assert r.posterior._nodes.integral.rows.t.size < 2000
+
+
 def test_billions_of_values_make_sigma_known():
     mean, n = [0.1, 0.5, 0.3, 0.9], np.array([3e9, 2e9, 5e9, 1e9])
     r, known = po.shrink(mean=mean, sd=0.3, n=n), po.shrink(estimate=mean, se=0.3 / np.sqrt(n))

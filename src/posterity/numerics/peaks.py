@@ -52,7 +52,9 @@ class _Peak(NamedTuple):
 def _peak_positions(values: Floats, drop: float) -> list[int]:
     """Local maxima whose true height, hidden between points, could be within `drop` of the top."""
     left, here, right = values[:-2], values[1:-1], values[2:]
-    reach = here + (here - np.minimum(left, right)) / 4
+    falls = here - np.minimum(left, right)
+    # Beside a cliff any bump looks sharp, so none is taken to be much sharper than the highest.
+    reach = here + np.minimum(falls / 4, falls[here.argmax()] + drop)
     found = (here >= left) & (here > right) & (reach > values.max() - drop)
     return [int(i) + 1 for i in np.flatnonzero(found)]
 

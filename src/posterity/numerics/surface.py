@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from posterity.numerics.arrays import Floats, Indices
-from posterity.numerics.peaks import Ridge, climb, highest_peak, locate
+from posterity.numerics.peaks import NEGLIGIBLE_DROP, Ridge, climb, highest_peak, locate
 from posterity.numerics.special import log_sum_exp
 from posterity.numerics.trapezoid import Grid, trapezoid
 
@@ -66,14 +66,16 @@ class Surface:
             t = np.full(len(s), self.fixed_t)
             return Ridge(t, np.ones(len(s)), self.log_density(t[:, None], s[:, None])[:, 0])
         ridge = climb(self._rows(s), *self._start(s), probe=probe)
-        self._climbed = [*self._climbed[-3:], (s, ridge)]
+        self._climbed = [*self._climbed, (s, ridge)]
         return ridge
 
     def _start(self, s: Floats) -> tuple[Floats, Floats]:
         if not self._climbed:
             return self.guess(s)
-        known = np.concatenate([[s, r.centre, r.scale] for s, r in self._climbed], axis=1)
-        known_s, centre, scale = known[:, known[0].argsort()]
+        known = np.concatenate([[s, *ridge] for s, ridge in self._climbed], axis=1)
+        # Rows far below the top were abandoned on the way, and their peaks can lie anywhere.
+        known = known[:, known[3] >= known[3].max() - 2 * NEGLIGIBLE_DROP]
+        known_s, centre, scale, _ = known[:, known[0].argsort()]
         return np.interp(s, known_s, centre), np.exp(np.interp(s, known_s, np.log(scale)))
 
     def _rows(self, s: Floats) -> Callable[[Indices, Floats], Floats]:
