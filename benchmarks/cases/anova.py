@@ -44,7 +44,7 @@ class Twin(NamedTuple):
         if not self.is_anova:
             return {"full": po.bf.regression(self.table, self.formula).log_bf}
         result = po.bf.anova(self.table, self.formula, subject=self.subject)
-        assert result.log_bf_inclusion
+        assert result.log_inclusion_bf
         return result.log_bf_models
 
     def in_r(self, seconds: float, draws: int = 10_000) -> tuple[float, dict]:

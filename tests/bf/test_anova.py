@@ -59,7 +59,7 @@ def test_inclusion_follows_from_the_models():
         full / ((null + supp + dose + both) / 4),
     ]
     matched = [(supp + both) / (null + dose), (dose + both) / (null + supp), full / both]
-    assert list(result.log_bf_inclusion.values()) == pytest.approx(np.log(across))
+    assert list(result.log_inclusion_bf.values()) == pytest.approx(np.log(across))
     assert list(result.table("inclusion")["log_bf_matched"]) == pytest.approx(np.log(matched))
     interaction = po.bf.anova(TEETH, "len ~ supp * dose", "dose + supp")
     assert interaction.log_bf == pytest.approx(np.log(full / both))

@@ -152,7 +152,7 @@ class Anova(Nested):
         return dict(zip(names, self._space.log_bf.tolist(), strict=True))
 
     @property
-    def log_bf_inclusion(self) -> dict[str, float]:
+    def log_inclusion_bf(self) -> dict[str, float]:
         """For each tested term, the log Bayes factor of the models with it against the rest."""
         names = (self._design.term_names[term] for term in self._nesting.added)
         return dict(zip(names, self._space.inclusion["log_bf"].tolist(), strict=True))
@@ -187,9 +187,9 @@ class Anova(Nested):
 
     def _extended(self, description: Description) -> Description:
         models, space, (test, *rest) = self._main_table(), self._space, description.tables
-        included = report.inclusion_table(list(self.log_bf_inclusion), space.inclusion)
+        included = report.inclusion_table(list(self.log_inclusion_bf), space.inclusion)
         effects = report.effect_table(self.terms, self.posterior, self._level)
-        more = f" {report.finding(models, self.log_bf_inclusion)}" * (models.length > 2)
+        more = f" {report.finding(models, self.log_inclusion_bf)}" * (models.length > 2)
         return replace(
             description,
             finding=description.finding + more,
