@@ -63,8 +63,8 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from posterity.api.average import average as average
     from posterity.api import bf as bf
+    from posterity.api.average import average as average
     from posterity.api.borrow import borrow as borrow
     from posterity.api.compare import compare as compare
     from posterity.api.conjugate import bernoulli as bernoulli

@@ -1,1 +1,1 @@
-"""Batched, immutable distributions. Import each from its own module, so that start-up stays short."""
+"""Batched, immutable distributions. Import each from its own module, for a quick start."""

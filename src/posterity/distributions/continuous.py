@@ -129,7 +129,7 @@ class Continuous(Distribution):
                 unsolved = rows_of(members, rows)
                 log_tail = unsolved._link_log_tail(z, upper)
                 slope = np.exp(unsolved._link_logpdf(z) - log_tail)
-                # Between two peaks the slope would fling a step far out, where it is rounding noise.
+                # Between two peaks the slope would fling a step far out, into rounding noise.
                 usable = (slope * step[rows] > 1e-7) & (log_tail > -1e10)
                 return sign * (log_tail - log_mass[rows]), np.where(usable, slope, np.nan)
 

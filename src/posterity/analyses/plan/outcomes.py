@@ -117,7 +117,8 @@ class Rates(Outcome):
         return 2 * np.arcsin(np.sqrt(self.truths(differences)[1]))
 
     def from_even(self, even: Floats) -> Floats:
-        return np.sin(even.clip(0, np.pi) / 2) ** 2 - self.baseline
+        rates: Floats = np.sin(even.clip(0, np.pi) / 2) ** 2
+        return rates - self.baseline
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ class Changes(NamedTuple):
 
     def where(self, mask: Mask) -> "Changes":
         """Some of them."""
-        return Changes(*(field[mask] for field in self))
+        return Changes._make(field[mask] for field in self)
 
     @staticmethod
     def joined(*parts: "Changes") -> "Changes":
@@ -89,7 +89,7 @@ def _most_equivalent(judge: Judge, probes: Floats, chances: Floats, grain: float
         here, onward = (judge.at(rows, at)["prob_equivalent"] for at in (middle, middle + grain))
         low[rows] = np.where(onward > here, middle + grain, low[rows])
         high[rows] = np.where(onward > here, high[rows], middle)
-    return low
+    return np.asarray(low)
 
 
 def _narrow(judge: Judge, changes: Changes, grain: float) -> Changes:

@@ -92,7 +92,8 @@ class Brief:
             near = next(reversed(designs.values())).rule.threshold if designs else None
             design = designs[rung] = self.design(int(sizes[rung]), near)
             if isinstance(effect, DesignPrior):
-                return min(design.averaged(o, effect)[0][Decision.SHIP] for o in self.outcomes)
+                chances = (design.averaged(o, effect)[0] for o in self.outcomes)
+                return min(float(chance[Decision.SHIP]) for chance in chances)
             return min(_ship(design, o, effect(o)) for o in self.outcomes)
 
         slope = min(self._effect_size(outcome, effect) for outcome in self.outcomes)

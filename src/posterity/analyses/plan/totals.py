@@ -93,12 +93,12 @@ class Count(Total):
         # The arcsine makes the spread the same at any rate.
         ends = np.arcsin(np.sqrt(nodes[[0, -1]] / self.size))
         count = int(np.ptp(ends) * 2 * np.sqrt(self.size) * fineness / _PROBE_SDS) + 2
-        spread = np.rint(self.size * np.sin(np.linspace(*ends, count)) ** 2)
+        spread = np.rint(self.size * np.sin(np.linspace(ends[0], ends[1], count)) ** 2)
         rare = np.concatenate([np.arange(RARE), self.size - np.arange(RARE)])
         return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
-        return np.exp(binomial_logpmf(nodes, np.float64(self.size), truths[:, None]))
+        return np.exp(binomial_logpmf(nodes, np.asarray(self.size, float), truths[:, None]))
 
     def bridge(self, nodes: Floats, earlier: Floats) -> Floats:
         """Hypergeometric, as a ratio of binomials at a rate that cancels."""
@@ -108,7 +108,7 @@ class Count(Total):
 
         def log_chance(counts: Floats, trials: float) -> Floats:
             possible = counts.clip(0, trials)
-            logs = binomial_logpmf(possible, np.float64(trials), rate)
+            logs = binomial_logpmf(possible, np.asarray(trials, float), rate)
             return np.where(counts == possible, logs, -np.inf)
 
         steps = _look_up(log_chance(gaps, added), nodes - gaps[0], earlier)
@@ -194,7 +194,7 @@ def _look_up(table: Floats, positions: Floats, nodes: Floats) -> Floats:
     span = int(nodes[-1] - nodes[0])
     stride = span // max(len(nodes) - 1, 1) or 1
     windows = np.lib.stride_tricks.sliding_window_view(table, span + 1)[:, ::-stride]
-    return windows[(positions - nodes[-1]).astype(np.intp)]
+    return np.asarray(windows[(positions - nodes[-1]).astype(np.intp)])
 
 
 def _normal(gaps: Floats, variance: float) -> Floats:
