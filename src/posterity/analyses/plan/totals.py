@@ -98,7 +98,8 @@ class Count(Total):
         return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
-        return np.exp(binomial_logpmf(nodes, np.asarray(self.size, float), truths[:, None]))
+        logs: Floats = binomial_logpmf(nodes, np.asarray(self.size, float), truths[:, None])
+        return np.exp(logs)
 
     def bridge(self, nodes: Floats, earlier: Floats) -> Floats:
         """Hypergeometric, as a ratio of binomials at a rate that cancels."""
