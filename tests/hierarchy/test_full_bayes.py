@@ -251,6 +251,18 @@ def test_unknown_variance_against_a_plain_grid():
     assert r.hyper["mu"].mean() == pytest.approx((weights * mu).sum(), rel=1e-6)
 
 
+def test_extended_precision_matches_the_sum_over_groups():
+    rng = np.random.default_rng(2)
+    trials = rng.integers(10**7, 10**8, 20_000)
+    r = po.shrink(successes=rng.binomial(trials, rng.beta(2e4, 18e4, 20_000)), trials=trials)
+    nodes = r.posterior._nodes
+    t, s, _ = nodes.marginal
+    tallied = nodes.model.log_likelihood(t[:, None], s[:, None])[:, 0]
+    with np.errstate(all="ignore"):
+        assert np.ptp(tallied - nodes.model._by_group(t, s)) < 3e-7
+    assert r.hyper["concentration"].median() == pytest.approx(2e5, rel=0.04)
+
+
 def test_far_apart_means_need_few_nodes():
     rng = np.random.default_rng(0)
     mean, n = rng.normal(0, 300, 40), rng.integers(1000, 9000, 40)

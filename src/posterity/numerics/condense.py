@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, in_chunks
 
+_CHUNK = 16384
 _FEW = 48
 _PANEL_WIDTH = 5.0
 _LOG_PRECISION = 32.0
@@ -37,10 +38,10 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
         place = (logs[chunk] - low) / width
         panel = np.floor(place)
         table = chebyshev.table(2 * (place - panel) - 1, order)
-        own = weights(chunk).T
-        return np.array([[(own * (panel == i)) @ table.T for i in range(count)]])
+        own = weights(chunk).T * (panel == np.arange(count)[:, None, None])
+        return (table @ own.reshape(-1, len(place)).T).T.reshape(1, count, -1, order)
 
-    summed = in_chunks(moments, len(values), 8192).sum(axis=0)
+    summed = in_chunks(moments, len(values), _CHUNK).sum(axis=0)
     nodes = np.exp(low + width * (np.arange(count)[:, None] + (points + 1) / 2))
     return nodes.reshape(-1), (summed @ to_coefficients).swapaxes(1, 2).reshape(nodes.size, -1)
 

@@ -7,6 +7,7 @@ import numpy as np
 from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, in_chunks
 
+_CHUNK = 16384
 _ORDER = 18
 _WORTHWHILE = 2 * _ORDER**2
 _POINTS, _TO_COEFFICIENTS = chebyshev.rule(_ORDER)
@@ -51,4 +52,4 @@ def _evaluate(coefficients: Floats, points: Floats, centre: Floats, half: Floats
             coefficients, *(0.5 + 0.5 * inverse * (points[:, chunk] - centre))
         ).T
 
-    return in_chunks(of_chunk, points.shape[1], 4096).T
+    return in_chunks(of_chunk, points.shape[1], _CHUNK).T

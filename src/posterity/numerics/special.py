@@ -20,7 +20,7 @@ _LARGEST_LOG_RATIO = 1500.0  # of any two doubles; as a cap, it makes a count of
 
 def stirling_remainder(x: Floats) -> Floats:
     """log Γ(x) - (x - ½) log x + x - ½ log 2π, for x > 0."""
-    x = np.asarray(x)
+    x = np.asarray(x, np.float64)
     if x.size <= 64 and not np.count_nonzero(x >= _STIRLING_SERIES_FROM):
         return _stirling_difference(x)
     inverse = 1 / x

@@ -2,6 +2,7 @@
 
 import copy
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,12 @@ from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model, Plane, uniform_in_root_correlation
 from posterity.analyses.hierarchy.tallies import distinct_pairs
 from posterity.distributions.links import LOG
-from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.arrays import Floats, Indices, Mask, in_chunks
 
 _MOST_ROUNDING = 2e-6
+_EXTENDED_GAIN = float(np.finfo(np.longdouble).eps / np.finfo(np.float64).eps)
+_COMPLETE_POOLING = np.array([[60.0]])
+_BLOCK = 16384
 _NEGLIGIBLE = 100.0
 _SPARSE_SAMPLE = 256
 
@@ -27,7 +31,7 @@ class CountedModel(Model):
 
     The likelihood is a sum over distinct counts and sizes, whose length does not grow with the
     groups. Its terms cancel when counts and concentration are both huge, and there, if the
-    point matters, it is summed group by group instead.
+    point matters, it is summed in extended precision, or else group by group.
 
     Attributes:
         others: What adds to the posterior's second parameter, as `counts` adds to its first.
@@ -111,20 +115,38 @@ class CountedModel(Model):
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
         values, rounding = self.tallied_log_likelihood(t, s)
         self._best = max(self._best, (values - 10 * rounding).max())
-        doubtful = (rounding > _MOST_ROUNDING) & (values + 10 * rounding > self._best - _NEGLIGIBLE)
+        if rounding.max() > _MOST_ROUNDING:
+            matters = values + 10 * rounding > self._best - _NEGLIGIBLE
+            rounding = self._refine(values, rounding, matters, t, s)
         near_top = values.max(axis=1, keepdims=True) > self._best - 3
-        self.rounding = float(
-            np.minimum(rounding, _MOST_ROUNDING).max(initial=self.rounding, where=near_top)
-        )
-        if doubtful.any():
-            t, s = t[doubtful][:, None], np.broadcast_to(s, t.shape)[doubtful][:, None]
-
-            def sum_over(chunk: slice) -> Floats:
-                terms = self.log_pmf(self.counts[chunk], self.sizes[chunk], t, s)
-                return (terms @ self.repeats[chunk])[None]
-
-            values[doubtful] = in_chunks(sum_over, self.members, 16384 // len(t)).sum(axis=0)
+        self.rounding = float(rounding.max(initial=self.rounding, where=near_top))
         return values
+
+    def _refine(self, values: Floats, rounding: Floats, matters: Mask, t: Floats, s: Floats) -> Floats:
+        """Recompute in place the values that rounding has spoilt, and give what rounding is left."""
+        # Extended precision leaves the tallies' own error. That is smooth, and so nearly constant
+        # over a narrow posterior, as it is for many groups that differ by more than their noise.
+        unsaturated = rounding < 0.5 * self.tallied_log_likelihood(t[:1, :1], _COMPLETE_POOLING)[1]
+        left = rounding * np.where(unsaturated, max(_EXTENDED_GAIN, 8 / len(self.member_of) ** 0.5), 1)
+        rows = (matters & (rounding > _MOST_ROUNDING) & (left <= _MOST_ROUNDING)).any(axis=1)
+        if rows.any():
+            precise: list[Any] = [x[rows].astype(np.longdouble) for x in (t, s)]
+            values[rows] = self.tallied_log_likelihood(*precise)[0]
+        doubtful = matters & (np.minimum(left, rounding) > _MOST_ROUNDING)
+        if doubtful.any():
+            values[doubtful] = self._by_group(t[doubtful], np.broadcast_to(s, t.shape)[doubtful])
+        return np.minimum(np.where(rows[:, None], left, rounding), _MOST_ROUNDING)
+
+    def _by_group(self, t: Floats, s: Floats) -> Floats:
+        counts, sizes = self.counts[:-1], self.sizes[:-1]
+
+        def at(points: slice) -> Floats:
+            blocks = (slice(first, first + _BLOCK) for first in range(0, self.members, _BLOCK))
+            where = t[points, None], s[points, None]
+            sums = [self.log_pmf(counts[b], sizes[b], *where) @ self.repeats[b] for b in blocks]
+            return np.asarray(np.sum(sums, axis=0))
+
+        return in_chunks(at, len(t), _BLOCK // self.members)
 
     def sample_of_members(self) -> tuple[Floats, Floats, Floats]:
         """Counts, sizes and how many groups each stands for, few enough for a first guess."""
