@@ -52,7 +52,7 @@ def race(
     ratio = peer_seconds / seconds
     measured = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
     times = _duration(seconds), _duration(peer_seconds)
-    return Outcome(*times, measured, f"{goal:g}x", ratio >= goal, correct)
+    return Outcome(*times, measured, f"{goal:.3g}x", ratio >= goal, correct)
 
 
 def peak_megabytes(work: Callable[[], Any]) -> tuple[float, Any]:

@@ -263,6 +263,12 @@ def test_extended_precision_matches_the_sum_over_groups():
     assert r.hyper["concentration"].median() == pytest.approx(2e5, rel=0.04)
 
 
+def test_one_huge_group_speaks_for_itself():
+    r = po.shrink(successes=[1e10], trials=[4e11])
+    alone = stats.norm(0.025, np.sqrt(0.025 * 0.975 / 4e11))
+    assert_allclose(alone.cdf(r.posterior[0].interval()), [0.025, 0.975], atol=1e-5)
+
+
 def test_far_apart_means_need_few_nodes():
     rng = np.random.default_rng(0)
     mean, n = rng.normal(0, 300, 40), rng.integers(1000, 9000, 40)

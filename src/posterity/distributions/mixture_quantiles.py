@@ -122,7 +122,7 @@ def tabulated_quantiles(
     bulk = marks[buckets]
     if narrow != central:
         needles = components._take(buckets[:, :1, None] * nodes + narrow)._landmarks(_BULK_SCORES)
-        bulk = np.concatenate([bulk, needles], axis=1)
+        bulk = np.concatenate([bulk, needles, 0.7 * needles + 0.3 * bulk[:, :1]], axis=1)
     edges = _first_edges(components, weights, buckets, bulk, anchors)
     solved = refine(attempt, edges, QUANTILE_ERROR, cost=(nodes + buckets.shape[1]) // 2)
     quantiles = np.empty((count, len(levels)))

@@ -18,7 +18,7 @@ from posterity.numerics.trapezoid import Grid, trapezoid
 
 # In logs and logits, a conjugate posterior is analytic within π/2 of the real line.
 MAX_STEP = 0.5
-_INNER_STEP, _OUTER_STEP = 0.64, 0.6  # in sds; the outer variable is the more skewed
+_INNER_STEP, _OUTER_STEP = 0.67, 0.62  # in sds; the outer variable is the more skewed
 _SDS_COVERED = 7.0
 _LADDER_STEP = 1.5
 

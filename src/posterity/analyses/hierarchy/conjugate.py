@@ -122,12 +122,16 @@ class CountedModel(Model):
         self.rounding = float(rounding.max(initial=self.rounding, where=near_top))
         return values
 
-    def _refine(self, values: Floats, rounding: Floats, matters: Mask, t: Floats, s: Floats) -> Floats:
-        """Recompute in place the values that rounding has spoilt, and give what rounding is left."""
+    def _refine(
+        self, values: Floats, rounding: Floats, matters: Mask, t: Floats, s: Floats
+    ) -> Floats:
+        """Recompute in place the values that rounding has spoilt; give the rounding left."""
         # Extended precision leaves the tallies' own error. That is smooth, and so nearly constant
         # over a narrow posterior, as it is for many groups that differ by more than their noise.
         unsaturated = rounding < 0.5 * self.tallied_log_likelihood(t[:1, :1], _COMPLETE_POOLING)[1]
-        left = rounding * np.where(unsaturated, max(_EXTENDED_GAIN, 8 / len(self.member_of) ** 0.5), 1)
+        left = rounding * np.where(
+            unsaturated, max(_EXTENDED_GAIN, 8 / len(self.member_of) ** 0.5), 1
+        )
         rows = (matters & (rounding > _MOST_ROUNDING) & (left <= _MOST_ROUNDING)).any(axis=1)
         if rows.any():
             precise: list[Any] = [x[rows].astype(np.longdouble) for x in (t, s)]
@@ -135,7 +139,7 @@ class CountedModel(Model):
         doubtful = matters & (np.minimum(left, rounding) > _MOST_ROUNDING)
         if doubtful.any():
             values[doubtful] = self._by_group(t[doubtful], np.broadcast_to(s, t.shape)[doubtful])
-        return np.minimum(np.where(rows[:, None], left, rounding), _MOST_ROUNDING)
+        return np.minimum(np.where(np.reshape(rows, (-1, 1)), left, rounding), _MOST_ROUNDING)
 
     def _by_group(self, t: Floats, s: Floats) -> Floats:
         counts, sizes = self.counts[:-1], self.sizes[:-1]

@@ -23,9 +23,10 @@ _NEGLIGIBLE_WEIGHT = 1e-11
 _ROW_ERROR = 2e-8
 _MOST_PROBE_ERROR = 3e-7
 _MOST_NODES = 100_000
+_CAUTIONS = (3.0, 0.1, 1e-3)
 _WORTH_THINNING = 3000
 _MOST_PROBED = 1 << 15
-_PROBE_SCORES = np.array([-2.0, -1.0, 0.0, 1.0, 2.0])[:, None, None]
+_PROBE_SCORES = np.array([-1.7, 0.0, 0.8, 2.0])[:, None, None]
 _ORDERS = np.arange(2, 17)
 _NORMAL_MOMENTS = np.cumprod(2.0 * _ORDERS - 1)
 
@@ -76,7 +77,9 @@ def _some(rows: Rows, chosen: np.ndarray) -> Rows:
 def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, float]:
     """Few nodes over which every member is a smooth mixture, and the error that costs."""
     shapes = _shapes(model, rows)
-    narrow = shapes.width < 0.8 * shapes.sd
+    # Needles come past some s. A skewed row before that can look narrow, but its step is fine.
+    wide = (shapes.width >= 0.8 * shapes.sd) & (shapes.mass > _NEGLIGIBLE_WEIGHT)
+    narrow = (shapes.width < 0.8 * shapes.sd) & (rows.s > rows.s[wide].max(initial=-np.inf))
     parts = [_some(rows, ~narrow)]
     if shapes.mass[narrow].sum() > _ROW_ERROR:
         parts.append(_without_comb(model, surface, _some(rows, narrow)))
@@ -85,7 +88,7 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, f
         return full, 0.0
     probe = _probe(model, full)
     expected = probe(full)
-    for candidate in _thinner_rules(model, surface, parts):
+    for candidate in _thinner_rules(model, parts):
         error = float(abs(probe(candidate) - expected).max())
         if error <= _MOST_PROBE_ERROR:
             return candidate, error
@@ -100,16 +103,21 @@ def _without_comb(model: Model, surface: Surface, rows: Rows) -> Rows:
     """Replace rows of needles by a few rows whose steps are as fine as their components."""
     shapes = _shapes(model, rows)
     s, mass = _gauss_rows(model, rows, shapes)
-    sd = shapes.sd[abs(rows.s - s[:, None]).argmin(axis=1), None]
-    covered = rows.t[rows.log_weights > np.log(_NEGLIGIBLE_WEIGHT)]
-    edges = np.linspace(covered.min(), covered.max(), 9) + np.outer(sd, np.linspace(-0.5, 0.5, 9))
+    # The old rows on either side show how wide a new one is, and where it lies.
+    above = np.searchsorted(rows.s, s)
+    beside: Indices = np.stack([above - 1, above], axis=1).clip(0, len(rows.s) - 1)
+    sd, covered = shapes.sd[beside].min(axis=1, keepdims=True), shapes.weights > _NEGLIGIBLE_WEIGHT
+    low = np.where(covered, rows.t, np.inf)[beside].min(axis=(1, 2))
+    high = np.where(covered, rows.t, -np.inf)[beside].max(axis=(1, 2))
+    edges = np.linspace(low - sd[:, 0] / 2, high + sd[:, 0] / 2, 9, axis=1)
     # A sum of normal bumps this many sds apart ripples by less than the row's share of the error.
     sds_apart = np.pi * np.sqrt(2 / np.log(np.maximum(2 * mass / _ROW_ERROR, 3)))[:, None]
     confined_s = model.outer.confine(s)[0][:, None]
 
     def nodes_per_unit(t: Floats) -> Floats:
         width = model.width(model.inner.confine(t)[0], confined_s)
-        return np.sqrt((2 * sd**-2 + width**-2) / sds_apart**2 + MAX_STEP**-2)
+        squared: Floats = (2 * sd**-2 + width**-2) / sds_apart**2 + MAX_STEP**-2
+        return np.sqrt(squared)
 
     panels = Panels(edges)
     density = nodes_per_unit(panels.nodes.reshape(len(s), -1)).reshape(panels.nodes.shape)
@@ -171,20 +179,36 @@ def _thin_rows(model: Model, rows: Rows, caution: float, together: bool = False)
     return [_some(rows, ~thin), Rows(rows.s[thin], t, np.log(shares * mass[thin, None]))]
 
 
-def _thinner_rules(model: Model, surface: Surface, parts: list[Rows]) -> Iterator[Nodes]:
+def _thinner_rules(model: Model, parts: list[Rows]) -> Iterator[Nodes]:
     """Rules that may be as good as `parts`, cheapest first."""
-    s = np.concatenate([rows.s for rows in parts])
-    mass = np.concatenate([np.exp(log_sum_exp(rows.log_weights)) for rows in parts])
-    sd = np.sqrt([mass @ (s - mass @ s) ** 2])
-    for caution in (1.0, 1e-3):
-        order = _gauss_orders(sd, np.array([np.inf]), 10 * caution * _ROW_ERROR)
-        if len(parts) == 1 and 0 < order[0] < len(s) // 2:
-            nodes, shares = gauss_rule(s[None], mass[None], order)
-            rows = _with_mass(nodes[0], *surface.grid(nodes[0], np.zeros(order[0]))[:2], shares[0])
-            yield flatten(model, *_thin_rows(model, rows, caution))
-    if surface.fixed_t is None:
-        for caution in (1.0, 1e-3):
+    if len(parts) == 1:
+        shapes = _shapes(model, parts[0])
+        for caution in _CAUTIONS:
+            if rows := _gauss_product(parts[0], shapes, caution * _ROW_ERROR):
+                yield flatten(model, rows)
+    if parts[0].t.shape[1] > 1:
+        for caution in _CAUTIONS:
             yield flatten(model, *(r for rows in parts for r in _thin_rows(model, rows, caution)))
+
+
+def _gauss_product(rows: Rows, shapes: _Shapes, tolerance: float) -> Rows | None:
+    """Gauss rules in both variables, if they should reach the tolerance.
+
+    The rule in t changes smoothly with s, so at each new s it is a weighted mean of the old rows'.
+    """
+    s, (mass, weights, sd, width) = rows.s, shapes
+    outer_sd = np.sqrt([mass @ (s - mass @ s) ** 2])
+    sds, widths = np.concatenate([outer_sd, sd]), np.concatenate([[np.inf], width])
+    orders = _gauss_orders(sds, widths, tolerance / np.concatenate([[0.1], mass / 3]))
+    if not orders.all() or orders[0] >= len(s) // 2:
+        return None
+    (nodes,), (shares,) = gauss_rule(s[None], mass[None], orders[:1])
+    inner_order = min(orders[1:].max(), rows.t.shape[1])
+    t, inner_shares = gauss_rule(rows.t, weights, np.full(len(s), inner_order))
+    others = ~np.eye(len(nodes), dtype=bool)[..., None]
+    factors = (s - nodes[:, None]) / (nodes[:, None] - nodes)[..., None]
+    lagrange = factors.prod(axis=1, where=others) * mass
+    return Rows(nodes, lagrange @ t / shares[:, None], np.log(lagrange @ inner_shares))
 
 
 def _probe(model: Model, nodes: Nodes) -> Callable[[Nodes], Floats]:
@@ -205,7 +229,7 @@ def _probe(model: Model, nodes: Nodes) -> Callable[[Nodes], Floats]:
     central = nearby._take(2 * chosen[:, None])
     assert isinstance(central, Continuous)
     points = central._landmarks(_PROBE_SCORES)
-    scale = np.minimum(np.exp(-central._link_logpdf(points[2]))[:, 0] / 2.5, 1e3)
+    scale = np.minimum(np.exp(-central._link_logpdf(points[1]))[:, 0] / 2.5, 1e3)
 
     def densities(rule: Nodes) -> Floats:
         components = model.components(members[chosen], rule.t, rule.s)
