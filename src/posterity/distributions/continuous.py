@@ -59,6 +59,11 @@ class Continuous(Distribution):
         low, high = self._support()
         return self._link.to_real(np.asarray(low)), self._link.to_real(np.asarray(high))
 
+    def _divergent_moment(self, order: int) -> Floats:
+        """A moment that heavy tails spoil: infinite, or undefined if they pull both ways."""
+        one_sided = order % 2 == 0 or np.isfinite(self._support()[0]).all()
+        return np.full(self.batch_shape, np.inf if one_sided else np.nan)
+
     def _marks(self) -> Floats:
         return self._link.from_real(self._edges())
 

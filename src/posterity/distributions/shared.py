@@ -217,8 +217,7 @@ class SharedMixture(Mixture):
     def _if_finite(self, order: int, compute: Callable[[Mixture], Floats]) -> Floats:
         if order < self._tail_power:
             return self._of_members(compute)
-        one_sided = order % 2 == 0 or np.isfinite(self._support()[0]).all()
-        return np.full(self.batch_shape, np.inf if one_sided else np.nan)
+        return self._divergent_moment(order)
 
     def _mean(self) -> Floats:
         return self._if_finite(1, Mixture._mean)

@@ -154,11 +154,11 @@ class Tabulated(Continuous):
     def _average(self, power: int, centre: Floats | float = 0.0) -> Floats:
         """E[(X - centre)^power]."""
         if power >= self._tail_power:
-            one_sided = power % 2 == 0 or np.isfinite(self._support()[0])
-            return np.full(self.batch_shape, np.inf if one_sided else np.nan)
+            return self._divergent_moment(power)
         centres = np.broadcast_to(centre, self.batch_shape).reshape(-1)
-        flat = self._take(self._positions.reshape(-1))
-        moments = flat._expect(lambda rows, z, link: (link.from_real(z) - centres[rows]) ** power)
+        moments = self._flat._expect(
+            lambda rows, z, link: (link.from_real(z) - centres[rows]) ** power
+        )
         return moments.reshape(self.batch_shape)
 
     def _moment(self, power: int) -> Floats:

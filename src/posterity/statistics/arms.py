@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.moments import Moments
 from posterity.statistics.rules import Rule, Values
@@ -45,7 +45,7 @@ class TwoArms(Statistic, Generic[_Arm]):
         """The control arm."""
         return self._arm_of(_of_control(self.fields))
 
-    def _arm_of(self, fields: Mapping[str, FloatArray]) -> _Arm:
+    def _arm_of(self, fields: Mapping[str, Floats]) -> _Arm:
         return cast(
             "_Arm", self.arm(**{k: fields[k] for k in self.arm.__dataclass_fields__ if k in fields})
         )
@@ -65,13 +65,13 @@ class TwoArms(Statistic, Generic[_Arm]):
         return _joined(cls.arm.summands(columns, centre), control)
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+    def of_sums(cls, sums: Mapping[str, Floats]) -> Self:
         control = cls.arm.of_sums(
             {**_of_control(sums), "centre": sums.get("second_centre", np.zeros(()))}
         )
         return cls(**_joined(cls.arm.of_sums(sums).fields, control.fields))
 
-    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+    def is_precise_from(self, sums: Mapping[str, Floats]) -> bool:
         return self.treated.is_precise_from(sums) and self.control.is_precise_from(
             _of_control(sums)
         )
@@ -85,10 +85,10 @@ class TwoArms(Statistic, Generic[_Arm]):
 class TwoArmTrials(TwoArms[Trials]):
     """Successes out of trials in each arm."""
 
-    successes: FloatArray
-    trials: FloatArray
-    control_successes: FloatArray
-    control_trials: FloatArray
+    successes: Floats
+    trials: Floats
+    control_successes: Floats
+    control_trials: Floats
 
     arm = Trials
     spellings = (("successes", "trials", "control_successes", "control_trials"),)
@@ -99,12 +99,12 @@ class TwoArmTrials(TwoArms[Trials]):
 class TwoArmMoments(TwoArms[Moments]):
     """The count, mean and centred sum of squares of each arm."""
 
-    count: FloatArray
-    mean: FloatArray
-    squares: FloatArray
-    control_count: FloatArray
-    control_mean: FloatArray
-    control_squares: FloatArray
+    count: Floats
+    mean: Floats
+    squares: Floats
+    control_count: Floats
+    control_mean: Floats
+    control_squares: Floats
 
     arm = Moments
     spellings = (("mean", "sd", "n", "control_mean", "control_sd", "control_n"),)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
+from posterity.numerics.arrays import Floats
 
-FloatArray = NDArray[np.float64]
 Place = Callable[[int], str]
 """Words for where the value at a flat index is, such as " on line 7"."""
 
@@ -50,7 +50,7 @@ def as_array(values: object, name: str) -> NDArray[Any]:
     return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
 
 
-def as_numbers(values: object, name: str, place: Place | None = None) -> FloatArray:
+def as_numbers(values: object, name: str, place: Place | None = None) -> Floats:
     """Copy numbers and booleans as float64, and refuse text, dates and anything else."""
     array = as_array(values, name)
     if array.dtype.kind in "fiub":
@@ -69,7 +69,7 @@ def as_numbers(values: object, name: str, place: Place | None = None) -> FloatAr
     )
 
 
-def as_outcome(values: object, keyword: str, name: str, place: Place | None = None) -> FloatArray:
+def as_outcome(values: object, keyword: str, name: str, place: Place | None = None) -> Floats:
     """`as_numbers`, but with yes and no as 1 and 0 where the keyword takes them."""
     array = as_array(values, name)
     if keyword in TAKE_ANSWERS and array.dtype.kind in "OUT":

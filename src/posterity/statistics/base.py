@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
-from posterity.statistics.arrays import FloatArray, as_outcome, broadcast, position_in
+from posterity.numerics.arrays import Floats
+from posterity.statistics.arrays import as_outcome, broadcast, position_in
 from posterity.statistics.rules import LARGEST_COUNT, TOO_LARGE, Rule, Values, enforce
 
 
@@ -49,16 +50,16 @@ class Statistic(ABC):
         return cls.of_rows(columns)
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+    def of_sums(cls, sums: Mapping[str, Floats]) -> Self:
         """The statistic from the sums of `summands`, and from their "centre" if they have one."""
         return cls(**{field.name: sums[field.name] for field in fields(cls)})
 
-    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+    def is_precise_from(self, sums: Mapping[str, Floats]) -> bool:
         """Whether the centre of these sums was near enough to each group to keep its digits."""
         return True
 
     @classmethod
-    def completed(cls, columns: dict[str, FloatArray]) -> dict[str, FloatArray]:
+    def completed(cls, columns: dict[str, Floats]) -> dict[str, Floats]:
         """The columns, with zero for the empty spread of a single value."""
         return columns | {
             spread: np.where(np.isnan(columns[spread]) & (columns[n] == 1), 0.0, columns[spread])
@@ -81,14 +82,14 @@ class Statistic(ABC):
         return cls(**cls.of_rows(columns))._map(np.asarray)
 
     @property
-    def fields(self) -> dict[str, FloatArray]:
+    def fields(self) -> dict[str, Floats]:
         """The arrays, by name."""
         return vars(self).copy()
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
         """The shape of the batch."""
-        first: FloatArray = next(iter(vars(self).values()))
+        first: Floats = next(iter(vars(self).values()))
         return np.shape(first)
 
     def __getitem__(self, index: Any) -> Self:
@@ -137,5 +138,5 @@ class Statistic(ABC):
                 )
         return self
 
-    def _map(self, function: Callable[[FloatArray], FloatArray]) -> Self:
+    def _map(self, function: Callable[[Floats], Floats]) -> Self:
         return type(self)(**{name: function(field) for name, field in self.fields.items()})

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.statistics.arrays import FloatArray, Place
+from posterity.numerics.arrays import Floats
+from posterity.statistics.arrays import Place
 
 _T = TypeVar("_T")
 
@@ -33,7 +34,7 @@ class Cells(NamedTuple):
         place: Words for where one of these rows is.
     """
 
-    numbers: FloatArray
+    numbers: Floats
     labels: dict[str, Labels]
     positions: NDArray[np.intp]
     place: Place
@@ -42,18 +43,18 @@ class Cells(NamedTuple):
 class Block(NamedTuple):
     """Rows of a regression: the design's columns (no intercept), then the response."""
 
-    values: FloatArray
-    weights: FloatArray | None
+    values: Floats
+    weights: Floats | None
     positions: NDArray[np.intp]
     place: Place
 
     @property
-    def x(self) -> FloatArray:
+    def x(self) -> Floats:
         """The design's columns."""
         return self.values[:, :-1]
 
     @property
-    def y(self) -> FloatArray:
+    def y(self) -> Floats:
         """The response."""
         return self.values[:, -1]
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.moments import weighted_means
 from posterity.statistics.rules import LARGEST_MEASUREMENT, Rule, Values, measurement_rule
@@ -30,8 +30,8 @@ class Estimates(Statistic):
         2.0 1.25
     """
 
-    estimate: FloatArray
-    se: FloatArray
+    estimate: Floats
+    se: Floats
 
     spellings = (("estimate", "se"),)
 
@@ -54,7 +54,7 @@ class Estimates(Statistic):
         return {"precision": precision, "weighted": precision * columns["estimate"]}
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+    def of_sums(cls, sums: Mapping[str, Floats]) -> Self:
         return cls(sums["weighted"] / sums["precision"], sums["precision"] ** -0.5)
 
     def pooled(self, groups: NDArray[np.intp], size: int) -> Self:
@@ -63,6 +63,6 @@ class Estimates(Statistic):
             return type(self)(mean, 1 / np.sqrt(precision))
 
     @property
-    def precision(self) -> FloatArray:
+    def precision(self) -> Floats:
         """1 / se²."""
         return 1 / (self.se * self.se)

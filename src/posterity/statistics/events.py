@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule
 
@@ -27,8 +27,8 @@ class Events(Statistic):
         7.0 3.5
     """
 
-    events: FloatArray
-    exposure: FloatArray
+    events: Floats
+    exposure: Floats
 
     spellings: ClassVar[tuple[tuple[str, ...], ...]] = (("events", "exposure"), ("events",))
     counts: ClassVar[tuple[str, ...]] = ("events",)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule
 
@@ -34,9 +34,9 @@ class Moments(Statistic):
         3.0 1000000002.0 1.0
     """
 
-    count: FloatArray
-    mean: FloatArray
-    squares: FloatArray
+    count: Floats
+    mean: Floats
+    squares: Floats
 
     spellings = (("value",), ("mean", "sd", "n"))
     counts = ("n", "count")
@@ -68,12 +68,12 @@ class Moments(Statistic):
         return {"count": count, "gaps": count * gap, "squares": squares + count * gap * gap}
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+    def of_sums(cls, sums: Mapping[str, Floats]) -> Self:
         gap = sums["gaps"] / np.maximum(sums["count"], 1)
         squares = np.maximum(sums["squares"] - gap * sums["gaps"], 0)
         return cls(sums["count"], sums["centre"] + gap, squares)
 
-    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+    def is_precise_from(self, sums: Mapping[str, Floats]) -> bool:
         return not np.any(sums["squares"] > _MOST_CANCELLATION * self.squares)
 
     def pooled(self, groups: NDArray[np.intp], size: int) -> Self:
@@ -83,14 +83,14 @@ class Moments(Statistic):
         return type(self)(count, mean, squares.astype(np.float64, copy=False)).within_limits()
 
     @property
-    def sd(self) -> FloatArray:
+    def sd(self) -> Floats:
         """The sample standard deviation, with divisor count - 1; NaN for fewer than two values."""
         return np.sqrt(self.squares / np.where(self.count > 1, self.count - 1, np.nan))
 
 
 def weighted_means(
-    values: FloatArray, weights: FloatArray, groups: NDArray[np.intp], size: int
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+    values: Floats, weights: Floats, groups: NDArray[np.intp], size: int
+) -> tuple[Floats, Floats, Floats]:
     """Each group's total weight and weighted mean, and each value's distance from that mean.
 
     Sums are taken about one of the group's own values, so a large offset costs no digits.

@@ -6,8 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from posterity.numerics.arrays import quiet
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats, quiet
 from posterity.statistics.batches import Block
 
 # Cross-products lose about as many digits as the largest variance inflation factor has.
@@ -38,12 +37,12 @@ class Products:
     count: float
     weight: float
     log_weights: float
-    origin: FloatArray
-    offset: FloatArray
-    root: FloatArray
+    origin: Floats
+    offset: Floats
+    root: Floats
 
     @classmethod
-    def of_rows(cls, rows: FloatArray, weights: FloatArray | None = None) -> Self:
+    def of_rows(cls, rows: Floats, weights: Floats | None = None) -> Self:
         """Summarise one or more rows. A constant column has a root of exactly zero."""
         shares = np.ones(len(rows)) if weights is None else weights
         origin, weight = rows[shares.argmax()].copy(), float(shares.sum())
@@ -65,7 +64,7 @@ class Products:
         return total
 
     @classmethod
-    def of_correlated_rows(cls, rows: FloatArray, noise_root: FloatArray) -> Self:
+    def of_correlated_rows(cls, rows: Floats, noise_root: Floats) -> Self:
         """Summarise rows whose noise has the covariance L Lᵀ, given the lower triangular L."""
         from scipy.linalg import solve_triangular
 
@@ -92,17 +91,17 @@ class Products:
         )
 
     @property
-    def mean(self) -> FloatArray:
+    def mean(self) -> Floats:
         """Each column's weighted mean."""
         return self.origin + self.offset
 
     @property
-    def squares(self) -> FloatArray:
+    def squares(self) -> Floats:
         """Each column's weighted sum of squares about its mean."""
-        squares: FloatArray = np.einsum("ij,ij->j", self.root, self.root)
+        squares: Floats = np.einsum("ij,ij->j", self.root, self.root)
         return squares
 
-    def root_about(self, *, mean: bool) -> FloatArray:
+    def root_about(self, *, mean: bool) -> Floats:
         """The root of the products about the mean, or else about zero."""
         if mean:
             return self.root
@@ -117,14 +116,14 @@ class Products:
         root = _householder(self.root[:, columns])
         return replace(self, origin=self.origin[columns], offset=self.offset[columns], root=root)
 
-    def mapped(self, matrix: FloatArray, shift: FloatArray) -> Self:
+    def mapped(self, matrix: Floats, shift: Floats) -> Self:
         """The summary of ``rows @ matrix + shift``."""
         origin, root = self.origin @ matrix + shift, _householder(self.root @ matrix)
         return replace(self, origin=origin, offset=self.offset @ matrix, root=root)
 
 
 @quiet
-def triangular_root(rows: FloatArray) -> FloatArray:
+def triangular_root(rows: Floats) -> Floats:
     """The R of a QR factorisation, by way of the cross-products where they lose few digits."""
     if rows.size < _FEW_CELLS or not 2 < 2 * rows.shape[1] < len(rows):
         return _householder(rows)
@@ -150,7 +149,7 @@ def triangular_root(rows: FloatArray) -> FloatArray:
     return np.block([[root * norms, scores[:, None]], [0 * norms, np.sqrt(left)]])
 
 
-def _householder(rows: FloatArray) -> FloatArray:
+def _householder(rows: Floats) -> Floats:
     piece = max(2**18 // max(rows.shape[1], 1), 8 * rows.shape[1])  # short pieces stay in the cache
     if len(rows) > 2 * piece:
         rows = np.vstack([_householder(rows[i : i + piece]) for i in range(0, len(rows), piece)])

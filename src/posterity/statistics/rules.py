@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from posterity.errors import InputError, option
-from posterity.statistics.arrays import FloatArray, Place
+from posterity.numerics.arrays import Floats
+from posterity.statistics.arrays import Place
 
 Values = Any
 """A float64 array or a Narwhals expression. Use only what both have: operators, and `floor`."""
@@ -62,7 +63,7 @@ def measurement_rule(keyword: str) -> Rule:
 
 def enforce(
     rules: Iterable[Rule],
-    columns: Mapping[str, FloatArray],
+    columns: Mapping[str, Floats],
     place: Place,
     names: Mapping[str, str],
 ) -> None:

@@ -13,8 +13,7 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.numerics.arrays import quiet
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats, quiet
 from posterity.statistics.base import Statistic
 from posterity.statistics.moments import weighted_means
 from posterity.statistics.rules import Rule, Values, measurement_rule
@@ -32,10 +31,10 @@ class Shape(Statistic):
         1.0 12.0 24.0
     """
 
-    count: FloatArray
-    y: FloatArray
-    yy: FloatArray
-    yyy: FloatArray
+    count: Floats
+    y: Floats
+    yy: Floats
+    yyy: Floats
 
     spellings: ClassVar[tuple[tuple[str, ...], ...]] = (("value",),)
     counts = ("count",)
@@ -73,7 +72,7 @@ class Shape(Statistic):
         return {"count": columns["value"] * 0 + 1, **gaps, **products}
 
     @classmethod
-    def of_sums(cls, sums: Mapping[str, FloatArray]) -> Self:
+    def of_sums(cls, sums: Mapping[str, Floats]) -> Self:
         count, centres = sums["count"], {"y": sums["centre"], "x": sums.get("second_centre", 0.0)}
         moves = {name: -sums[name] / np.maximum(count, 1) for name in centres if name in sums}
         central = {name: _moved(name, {**sums, "": count}, moves) for name in cls._products()}
@@ -81,7 +80,7 @@ class Shape(Statistic):
         means = {name: centres[name] - move for name, move in moves.items()}
         return cls(count=count, **means, **central | squares)
 
-    def is_precise_from(self, sums: Mapping[str, FloatArray]) -> bool:
+    def is_precise_from(self, sums: Mapping[str, Floats]) -> bool:
         squares = {"yy", "xx"} & set(self.fields)
         return not any(np.any(sums[s] > _MOST_CANCELLATION * getattr(self, s)) for s in squares)
 
@@ -104,18 +103,18 @@ class Shape(Statistic):
 class Pairs(Shape):
     """The same for a value y and a second measurement x: its denominator, or a covariate."""
 
-    x: FloatArray
-    xy: FloatArray
-    xx: FloatArray
-    xyy: FloatArray
-    xxy: FloatArray
-    xxx: FloatArray
+    x: Floats
+    xy: Floats
+    xx: Floats
+    xyy: Floats
+    xxy: Floats
+    xxx: Floats
 
     spellings = (("value", "per"), ("value", "covariate"))
     centred = ("value", "per", "covariate")
 
     @quiet
-    def residual(self, slope: FloatArray) -> Shape:
+    def residual(self, slope: Floats) -> Shape:
         """The summary of y - slope·x. Squares that are only rounding error are zero."""
         b = slope
         squares = self.yy - b * (2 * self.xy - b * self.xx)
@@ -124,9 +123,7 @@ class Pairs(Shape):
         return Shape(self.count, self.y - b * self.x, squares, cubes)
 
 
-def _moved(
-    name: str, sums: Mapping[str, FloatArray], moves: Mapping[str, FloatArray]
-) -> FloatArray:
+def _moved(name: str, sums: Mapping[str, Floats], moves: Mapping[str, Floats]) -> Floats:
     """Σ ∏ (gap + move) over the factors in `name`, from the sums of products of the gaps.
 
     `sums[""]` is the count, and a sum that is left out is zero.

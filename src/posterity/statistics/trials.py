@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from posterity.statistics.arrays import FloatArray
+from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.rules import Rule, Values, count_rules
 
@@ -32,8 +32,8 @@ class Trials(Statistic):
         7.0 6.0
     """
 
-    successes: FloatArray
-    trials: FloatArray
+    successes: Floats
+    trials: Floats
 
     spellings = (("successes", "trials"), ("successes",))
     counts = ("successes", "trials")
@@ -54,6 +54,6 @@ class Trials(Statistic):
         return {"successes": successes, "trials": trials}
 
     @property
-    def failures(self) -> FloatArray:
+    def failures(self) -> Floats:
         """The trials that did not succeed."""
         return self.trials - self.successes

@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from posterity.numerics.arrays import Floats
 from posterity.numerics.matrices import outer, scaled
-from posterity.statistics.arrays import FloatArray
 from posterity.statistics.events import Events
 from posterity.statistics.rules import Rule, Values, count_rules
 
 
-def _in_batch(field: FloatArray, index: Any, rank: int) -> FloatArray:
+def _in_batch(field: Floats, index: Any, rank: int) -> Floats:
     """Index a field's batch axes, and leave its last `rank` axes whole."""
     return np.asarray(
         field[*(index if isinstance(index, tuple) else (index,)), *[slice(None)] * rank]
@@ -38,7 +38,7 @@ class CategoryCounts(Events):
 class Tallies:
     """A batch of counts of categories, which lie along the last axis."""
 
-    counts: FloatArray
+    counts: Floats
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
@@ -46,7 +46,7 @@ class Tallies:
         return self.counts.shape[:-1]
 
     @property
-    def trials(self) -> FloatArray:
+    def trials(self) -> Floats:
         """The count of all categories together."""
         return np.asarray(self.counts.sum(axis=-1))
 
@@ -61,12 +61,12 @@ class Tallies:
 class Scatter:
     """A batch of summaries of rows: their count, mean vector and centred cross-products."""
 
-    count: FloatArray
-    mean: FloatArray
-    products: FloatArray
+    count: Floats
+    mean: Floats
+    products: Floats
 
     @classmethod
-    def of_rows(cls, rows: FloatArray) -> Self:
+    def of_rows(cls, rows: Floats) -> Self:
         """Summarise rows shaped (*batch, n, d). A constant column has products of exactly zero."""
         count = rows.shape[-2]
         anchor = rows[..., :1, :].sum(axis=-2)

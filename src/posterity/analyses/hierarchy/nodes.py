@@ -95,10 +95,6 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, f
     return full, 0.0
 
 
-def _with_mass(s: Floats, t: Floats, log_weights: Floats, mass: Floats) -> Rows:
-    return Rows(s, t, log_weights + (np.log(mass) - log_sum_exp(log_weights))[:, None])
-
-
 def _without_comb(model: Model, surface: Surface, rows: Rows) -> Rows:
     """Replace rows of needles by a few rows whose steps are as fine as their components."""
     shapes = _shapes(model, rows)
@@ -127,7 +123,8 @@ def _without_comb(model: Model, surface: Surface, rows: Rows) -> Rows:
     shares = (np.arange(counts.max()) + 0.5) / counts
     t = panels.invert(density, np.minimum(shares, 1.0))
     log_weights = surface.log_density(t, s[:, None]) - np.log(nodes_per_unit(t))
-    return _with_mass(s, t, np.where(shares < 1, log_weights, -np.inf), mass)
+    log_weights = np.where(shares < 1, log_weights, -np.inf)
+    return Rows(s, t, log_weights + (np.log(mass) - log_sum_exp(log_weights))[:, None])
 
 
 def _gauss_rows(model: Model, rows: Rows, shapes: _Shapes) -> tuple[Floats, Floats]:

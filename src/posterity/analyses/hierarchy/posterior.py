@@ -39,7 +39,7 @@ class HyperPosterior(SharedNodes):
 
     @property
     def marginal(self) -> Nodes:
-        """The nodes for each member on its own; `joint` are those for comparing members."""
+        """The nodes for each member on its own."""
         return self.joint
 
     @property
