@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from posterity.api.keeping import Keepable
 from posterity.errors import InputError
 from posterity.render.description import Description, Table
 from posterity.tables.output import Library, to_frame
 
 
-class Result(ABC):
+class Result(Keepable, ABC):
     """The answer of an analysis.
 
     Attributes:

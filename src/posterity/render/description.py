@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from posterity.render.figure import Figures
 
 Method = Literal["closed form", "quadrature", "laplace", "plug-in", "search"]
 Kind = Literal["label", "count", "number", "probability"]
@@ -66,6 +69,7 @@ class Description:
         prior: Every prior, in words.
         error: The estimated largest absolute error in a reported probability.
         values: Further top-level JSON keys, such as `level` and `log_evidence`.
+        figures: The pictures, which cost nothing until one is asked for.
     """
 
     analysis: str
@@ -79,6 +83,7 @@ class Description:
     rows_used: int
     notes: tuple[str, ...] = ()
     values: Mapping[str, str | float | bool | None] = field(default_factory=dict)
+    figures: "Figures" = field(default_factory=dict)
 
 
 def plain_value(value: object, *, whole: bool = False) -> str | float | bool | None:

@@ -1,8 +1,6 @@
 """Write a table of results to a file, whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from posterity.errors import InputError
+from posterity.render.atomic import replacing
 from posterity.render.description import Column, Table
 from posterity.tables.output import cells, to_frame
 
@@ -24,37 +23,13 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
     extension = path.suffix.lower()
     if extension != ".parquet" and extension not in _DELIMITERS:
         raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv or .parquet.")
-    with _replacing(path) as draft:
+    with replacing(path) as draft:
         if extension == ".parquet":
             import pyarrow.parquet
 
             pyarrow.parquet.write_table(to_frame(table, "pyarrow"), draft)
         else:
             _write_text(table, draft, _DELIMITERS[extension])
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[Path]:
-    """Give the name of a new file, which takes the place of `path` once it is complete."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".posterity-{os.urandom(8).hex()}.tmp"
-    try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):  # a private file stays private
-                draft.chmod(target.stat().st_mode & 0o777)
-            yield draft
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except FileNotFoundError:
-        raise InputError(
-            f"Cannot write '{path}': there is no folder '{path.parent}'. Create it first."
-        ) from None
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"Cannot write '{path}': {reason}. Choose another place.") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _write_text(table: Table, path: Path, delimiter: str) -> None:

@@ -1,4 +1,4 @@
-"""How often `compare` is wrong on simulated experiments: `python -m benchmarks.calibration`.
+"""How often `compare` is wrong on simulated experiments: `python -m benchmarks.false_winners`.
 
 In each experiment the arms' true values are equal, so any winner is false, and the interval of the
 difference should hold zero. The tables are those of docs/experiments.md.
