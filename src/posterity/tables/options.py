@@ -16,7 +16,7 @@ _CHOICES = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read a text file.
+    """How to read a file.
 
     Attributes:
         skip: The number of lines above the header.
@@ -24,6 +24,7 @@ class ReadOptions:
         thousands: The mark between groups of three digits.
         encoding: The text encoding, if it is not UTF-8.
         totals: Whether to keep or drop a row that totals the others.
+        sheet: A workbook's sheet, by name or by number from 1.
     """
 
     skip: int = 0
@@ -31,6 +32,7 @@ class ReadOptions:
     thousands: str | None = None
     encoding: str | None = None
     totals: Literal["keep", "drop"] | None = None
+    sheet: str | int | None = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], verb: Callable[..., object]) -> Self:
