@@ -1,19 +1,11 @@
 """Print each goal against what this machine measures: `python -m benchmarks [WORD ...]`."""
 
-import argparse
-import importlib
-import pkgutil
 import sys
 
-from benchmarks import cases
 from benchmarks.harness import Case
+from benchmarks.suite import choose, discover
 
 LINE = "{:<52}{:>11}{:>11}{:>10}{:>10}  {}"
-
-
-def discover() -> list[Case]:
-    names = [module.name for module in pkgutil.iter_modules(cases.__path__, f"{cases.__name__}.")]
-    return [case for name in names for case in importlib.import_module(name).cases()]
 
 
 def report(case: Case) -> bool:
@@ -30,12 +22,7 @@ def report(case: Case) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("words", nargs="*", help="run only the rows whose names hold every word")
-    words = parser.parse_args().words
-    chosen = [case for case in discover() if all(word in case.name for word in words)]
-    if not chosen:
-        parser.error("no row's name holds all of those words")
+    chosen, _ = choose(discover("benchmarks.cases", "cases"), __doc__)
     print(LINE.format("work", "posterity", "peer", "measured", "goal", "verdict"))
     met = sum(report(case) for case in chosen)
     print(f"\n{met} of {len(chosen)} goals met")

@@ -51,7 +51,7 @@ def race(
     seconds = best_time(ours)
     ratio = peer_seconds / seconds
     measured = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
-    times = _duration(seconds), _duration(peer_seconds)
+    times = duration(seconds), duration(peer_seconds)
     return Outcome(*times, measured, f"{goal:.3g}x", ratio >= goal, correct)
 
 
@@ -63,14 +63,19 @@ def peak_megabytes(work: Callable[[], Any]) -> tuple[float, Any]:
 
 def _run_and_weigh(work: Callable[[], Any]) -> tuple[float, Any]:
     answer = work()
+    return resident_megabytes(), answer
+
+
+def resident_megabytes() -> float:
+    """This process's peak resident size."""
     if sys.platform == "linux":
         # Linux's ru_maxrss starts at the parent's size, and the parent has the peers loaded.
         kibibytes = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-        return int(kibibytes) * 1024 / 1e6, answer
+        return int(kibibytes) * 1024 / 1e6
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, answer
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
