@@ -11,6 +11,7 @@ _CHOICES = {
     "decimal": (".", ","),
     "thousands": (",", ".", " ", "'"),
     "totals": ("keep", "drop"),
+    "units_row": (True, False),
 }
 
 
@@ -25,6 +26,7 @@ class ReadOptions:
         encoding: The text encoding, if it is not UTF-8.
         totals: Whether to keep or drop a row that totals the others.
         sheet: A workbook's sheet, by name or by number from 1.
+        units_row: Whether to leave out the row under the header, which holds units.
     """
 
     skip: int = 0
@@ -33,6 +35,7 @@ class ReadOptions:
     encoding: str | None = None
     totals: Literal["keep", "drop"] | None = None
     sheet: str | int | None = None
+    units_row: bool = False
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], verb: Callable[..., object]) -> Self:
