@@ -12,10 +12,11 @@ import numpy as np
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.peaks import RowDensities
-from posterity.numerics.roughness import roughness_from, short_wave
+from posterity.numerics.roughness import roughness_from, short_wave, tail_beyond
 
 _ROUGHNESS = 3e-7
-_END_WEIGHT = 1e-8
+_TAIL = 5e-8
+_UNSEEN = 5e-9  # the roughness of a steep side, which a long tail on the other hides
 _NEGLIGIBLE = 40.0
 _MAX_NODES = 1 << 18
 _CHUNK_ROWS = 384
@@ -30,9 +31,9 @@ class Estimate(NamedTuple):
 
 @cache
 def _functionals(size: int) -> tuple[Floats, Floats]:
-    """Node places in (0, 1), and columns that take the sum, a short wave and the two ends."""
+    """Node places in (0, 1), and columns that take the sum, a short wave and the end nodes."""
     k, wave = np.arange(size), short_wave(size)
-    columns = [np.ones(size), wave.real, wave.imag, k == 0, k == size - 1]
+    columns = [np.ones(size), wave.real, wave.imag, *(k == end % size for end in (0, -1, 1, -2))]
     return k / (size - 1), np.stack(columns, axis=1)
 
 
@@ -50,7 +51,7 @@ def log_integrals(logs: RowDensities, low: Floats, high: Floats, step: Floats | 
     found = in_chunks(
         lambda c: _settle(logs, rows[c], low[c], span[c], cells[c]).T, len(low), _CHUNK_ROWS
     )
-    return Estimate(found[:, 0], float(found[:, 1].max()))
+    return Estimate(found[:, 0], float(found[:, 1].max()) + _UNSEEN)
 
 
 def _settle(logs: RowDensities, rows: Indices, low: Floats, span: Floats, cells: Floats) -> Floats:
@@ -66,14 +67,15 @@ def _settle(logs: RowDensities, rows: Indices, low: Floats, span: Floats, cells:
     top = values.max(axis=1)
     values -= top[:, None]
     sums = (np.exp(values) @ functionals).T
-    _, real, imaginary, first, last = sums / sums[0]
-    roughness = roughness_from(np.hypot(real, imaginary))
-    found = np.array([top + np.log(sums[0] * span / (size - 1)), roughness + 4 * (first + last)])
-    if found[1].max() < 4 * _END_WEIGHT:
+    shares = sums / sums[0]
+    roughness = roughness_from(np.hypot(shares[1], shares[2]))
+    first, last = 4 * shares[3:5] + tail_beyond(shares[3:5], shares[5:])
+    found = np.array([top + np.log(sums[0] * span / (size - 1)), roughness + first + last])
+    if found[1].max() < _TAIL:
         return found
     rounding = 1e-15 * abs(top)
-    before, after = first > _END_WEIGHT + rounding, last > _END_WEIGHT + rounding
-    rough = ~(roughness < _ROUGHNESS + rounding) & ~(first + last > 1e-4 + rounding)
+    before, after = first > _TAIL + rounding, last > _TAIL + rounding
+    rough = ~(roughness < _ROUGHNESS + rounding) & ~(first + last > 5e-4 + rounding)
     if (again := before | after | rough).any():
         start, stop = np.where(rough, _occupied(values), [[0], [1]])
         start, stop = start - 0.5 * before, stop + 0.5 * after

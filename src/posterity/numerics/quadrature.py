@@ -15,7 +15,8 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 
 ORDER = 16
-_MAX_ROUNDS = 60
+_SMOOTH_ROUNDS, _MAX_ROUNDS = 3, 60
+_KINK_FACTOR = 5
 _MAX_PANELS = 4096
 _CHUNK_NODES = 1 << 16
 
@@ -147,6 +148,8 @@ def refine(attempt: Attempt, edges: Floats, tolerance: float, *, cost: int = 1) 
 
         def settle_chunk(chunk: slice) -> Floats:
             answers, errors = attempt(rows[chunk], Panels(edges[chunk]))
+            if rounds >= _SMOOTH_ROUNDS:  # a kink, where the coefficients left out fall slowly
+                errors = _KINK_FACTOR * errors
             error = errors.sum(axis=1)
             answers = np.concatenate([answers, error[:, None]], axis=1)
             rough = ~(error <= tolerance)
@@ -169,7 +172,7 @@ def _split_worst(edges: Floats, errors: Floats, tolerance: float, rounds: int) -
     worst = np.argsort(errors, axis=1)[:, -count:]
     rows = np.arange(len(edges))[:, None]
     low, high = edges[rows, worst], edges[rows, worst + 1]
-    cuts = [0.5] if rounds < 3 else [0.125, 0.5, 0.875]
+    cuts = [0.5] if rounds < _SMOOTH_ROUNDS else [0.125, 0.5, 0.875]
     return np.sort(np.concatenate([edges, *(low + c * (high - low) for c in cuts)], axis=1))
 
 

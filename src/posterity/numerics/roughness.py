@@ -24,3 +24,11 @@ def short_wave(size: int, cycles_per_step: float = _CYCLES_PER_STEP) -> NDArray[
 def roughness_from(strength: Floats) -> Floats:
     """The relative error, from the modulus of the default wave's weighted mean."""
     return strength ** (1 / _CYCLES_PER_STEP)
+
+
+def tail_beyond(end: Floats, neighbour: Floats) -> Floats:
+    """The weight past the last node, from its own and its neighbour's.
+
+    Weights are taken to keep falling by the same factor. That is doubled, as they may fall slower.
+    """
+    return 2 * end * (end / np.fmax(neighbour - end, 1e-3 * end + 1e-300))

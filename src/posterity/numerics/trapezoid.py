@@ -7,7 +7,7 @@ import numpy as np
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 from posterity.numerics.peaks import RowDensities
-from posterity.numerics.roughness import roughness_from, short_wave
+from posterity.numerics.roughness import roughness_from, short_wave, tail_beyond
 
 TAIL_MASS = 2e-9
 _ROUGHNESS = 2e-7
@@ -56,19 +56,18 @@ def trapezoid(
         importance = 1.0 if separately else masses[rows] / masses.max()
 
         roughness = roughness_from(abs(weights @ short_wave(size)) / total)
-        # Past each end, the weights are taken to keep falling by the same factor.
-        ends = weights[:, :: size - 1]
-        decay = np.fmax(log_weights[:, [1, -2]] - log_weights[:, :: size - 1], 1e-3)
-        tails = ends / np.expm1(decay) / total[:, None]
+        tails = tail_beyond(weights[:, :: size - 1], weights[:, [1, -2]]) / total[:, None]
         errors[rows] = roughness + tails.sum(axis=1)
 
-        excess = tails * np.reshape(importance, (-1, 1)) / TAIL_MASS
+        excess = tails * np.reshape(importance, (-1, 1)) / (2 * TAIL_MASS)
         short = (excess > 1).any(axis=1)
         rough = (roughness * importance > _ROUGHNESS) & (tails.sum(axis=1) < 1e-3)
         again = short | rough
         if not again.any():
             return _assemble(rounds, count, float(errors @ masses / masses.sum()))
-        extra = np.where(excess > 1, np.minimum(np.log(excess) / decay + 2, 2 * size), 0.0)
+        decay = np.fmax(log_weights[:, [1, -2]] - log_weights[:, :: size - 1], 1e-3)
+        needed = np.log(np.maximum(excess, 1)) / decay + 2
+        extra = np.where(excess > 1, np.minimum(needed, 2 * size), 0.0)
         low, high = (low - extra[:, 0] * step)[again], (high + extra[:, 1] * step)[again]
         shrink = np.clip(np.log(roughness) / np.log(0.1 * _ROUGHNESS / importance), 0.4, 0.8)
         rows, step = rows[again], np.where(rough, shrink * step, step)[again]
