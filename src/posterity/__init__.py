@@ -44,6 +44,7 @@ _HOMES = {
     "elicit": "families.elicitation",
     "estimate": "api.estimate",
     "exponential": "api.conjugate",
+    "load": "api.saving",
     "multinomial": "api.conjugate",
     "mvnormal": "api.conjugate",
     "normal": "api.conjugate",
@@ -84,6 +85,7 @@ if TYPE_CHECKING:
     from posterity.api.regress.occam import evidence_by_strength as evidence_by_strength
     from posterity.api.regress.verb import regress as regress
     from posterity.api.sampling_model import SamplingModel as SamplingModel
+    from posterity.api.saving import load as load
     from posterity.api.select import select as select
     from posterity.api.shrink import shrink as shrink
     from posterity.distributions.beta import Beta as Beta
