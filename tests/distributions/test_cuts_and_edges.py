@@ -33,3 +33,19 @@ def test_a_batch_of_tables_may_repeat_edges():
     assert_allclose(table.cdf(x), stats.norm.cdf(x), atol=1e-7)
     assert_allclose(table.interval()[1], stats.norm.ppf(0.975), atol=1e-6)
     assert_allclose(table.std(), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("flat", [po.Uniform(0, 1), po.Beta(1, 1)], ids=repr)
+@pytest.mark.parametrize(
+    ("forward", "back", "mode", "at_ends"),
+    [
+        (np.sqrt, np.square, 1, [0, 2]),
+        (lambda x: x**1.5, lambda y: y ** (2 / 3), 0, [np.inf, 2 / 3]),
+        (lambda x: np.sqrt(1 - x), lambda y: 1 - y**2, 1, [0, 2]),
+        (lambda x: x + np.sqrt(x) ** 4, lambda y: np.sqrt(y + 0.25) - 0.5, 0, [1, 1 / 3]),
+    ],
+)
+def test_a_function_that_is_undefined_past_an_end(flat, forward, back, mode, at_ends):
+    carried = flat.transform(forward, back)
+    assert carried.mode() == mode
+    np.testing.assert_allclose(carried.pdf(np.sort(forward(np.array([0.0, 1])))), at_ends, 1e-5)

@@ -98,7 +98,13 @@ class Continuous(Distribution):
         seen = np.isfinite(flat._log_height(grid.T).T)
         first, last = np.where(seen, grid, np.inf).min(1), np.where(seen, grid, -np.inf).max(1)
         z = np.where(x == low, first.reshape(self.batch_shape), last.reshape(self.batch_shape))
-        outer, inner = self._log_height(np.stack([z, z + np.where(x == low, 1.0, -1.0)]))
+        places = np.stack([z, z + np.where(x == low, 1.0, -1.0)])
+        # Where the link does not stretch the end to infinity, close in on it by factors instead.
+        end = np.where(x == low, *self._link_support())
+        near = np.where(x == low, 1e-8, -1e-8) * (last - first).reshape(self.batch_shape)
+        outer, inner = self._log_height(
+            np.where(np.isfinite(end), np.stack([end + near, end + np.e * near]), places)
+        )
         limit = np.where(abs(outer - inner) < 1e-4, outer, np.where(outer > inner, np.inf, -np.inf))
         return np.where(at_end, limit, -np.inf)
 
