@@ -81,7 +81,21 @@ level = click.option(
 )
 
 parsing = _together(
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or from 1."),
+    click.option(
+        "--table",
+        metavar="NAME",
+        help="The table (or schema.table) to read when FILE is a postgresql:// address.",
+    ),
+    click.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Read FILE with Dask, on the cluster at this address.",
+    ),
     click.option("--skip", type=int, metavar="N", help="Lines to skip above the header."),
+    click.option(
+        "--units-row", is_flag=True, default=None, help="Leave out a row of units under the header."
+    ),
     click.option("--decimal", metavar="CHAR", help="The decimal mark, such as ','."),
     click.option("--thousands", metavar="CHAR", help="The thousands separator, such as '.'."),
     click.option("--encoding", metavar="NAME", help="The file's encoding, such as latin-1."),
@@ -94,12 +108,23 @@ parsing = _together(
 
 reading = _together(click.argument("file"), parsing)
 
+
+def _destination(flag: str, meaning: str) -> Decorator:
+    return click.option(
+        flag,
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=lambda _context, _flag, path: path and path.expanduser(),
+        metavar="PATH",
+        help=meaning,
+    )
+
+
 writing = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),
-    click.option(
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        metavar="PATH",
-        help="Write the full table to a .csv, .tsv or .parquet file.",
-    ),
+    click.option("--check", is_flag=True, help="Also test the prior's influence and the fit."),
+    _destination("--output", "Write the full table to a .csv, .tsv, .parquet or .xlsx file."),
+    _destination("--plot", "Draw a figure in a .png, .svg or .pdf file."),
+    click.option("--figure", metavar="NAME", help="Which figure to --plot.  [default: the first]"),
+    _destination("--report", "Write an HTML page with the finding, figures, checks and methods."),
+    _destination("--save", "Keep the fit in a file, to reopen it or add rows later."),
 )

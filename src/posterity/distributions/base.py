@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +23,8 @@ from posterity.numerics.arrays import (
 )
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from posterity.distributions.maps import Map
 
 Size = int | tuple[int, ...] | None
@@ -282,6 +285,32 @@ class Distribution(Batch):
         """Random draws, shaped ``size + batch_shape``. `rng` is a seed or a NumPy generator."""
         self._require_proper()
         return np.asarray(self._sample(draw_shape(size, self), generator(rng)))[()]
+
+    def plot(
+        self,
+        *,
+        level: float = 0.95,
+        region: Literal["central", "hpd"] = "central",
+        prior: "Distribution | None" = None,
+        label: str = "",
+        ax: "Axes | None" = None,
+        path: str | PathLike[str] | None = None,
+    ) -> "Axes":
+        """Draw the density with a region shaded, or a large batch as intervals, and give the axes.
+
+        Args:
+            level: The probability in the region.
+            region: The central interval, or the highest-density region.
+            prior: A single distribution to draw behind it in grey.
+            label: Its name in the legend.
+            ax: The axes to draw on. By default, those of a new pyplot figure.
+            path: A .png, .svg or .pdf file to write instead.
+        """
+        from posterity.distributions.batch_figures import batch_figure
+        from posterity.render.plots import plot
+
+        self._require_proper()
+        return plot(batch_figure(self, level, region, prior, label), ax, path)
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from posterity.distributions.base import Seed, Size, draw_shape, generator
 from posterity.distributions.batch import Batch, ByValue, Origin
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, quiet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Key = int | str | None
 Average = Callable[[Callable[[Any], Floats], int], Floats]
@@ -165,6 +168,21 @@ class Joint(Batch):
         common_shape(**{"the distribution": self.batch_shape, "prior": prior.batch_shape})
         gain: Floats = np.maximum(self._divergence(prior), 0.0)[()]
         return gain
+
+    def plot(self, key: Key = None, **options: Any) -> "Axes":
+        """Draw a marginal: by default every coordinate, or the first part of a pair.
+
+        The options are those of a univariate distribution's `plot`.
+        """
+        if key is None and self._names:
+            key = self._names[0]
+        if isinstance(options.get("prior"), Joint):
+            prior = options["prior"]
+            options["prior"] = prior.marginal(key) if prior.proper else None
+        if isinstance(key, str):
+            options.setdefault("label", key)
+        axes: Axes = self.marginal(key).plot(**options)
+        return axes
 
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one, which holds no batch."""

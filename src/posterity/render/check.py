@@ -1,9 +1,11 @@
 """What one check of a model found, as plain data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from posterity.render.description import Table
+from posterity.render.words import plural
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,14 @@ class Check:
     finding: str
     remedy: str = ""
     table: Table | None = None
+
+
+def verdict(checks: Sequence[Check]) -> str:
+    """One sentence on how the checks came out."""
+    flagged = [check.name for check in checks if check.status == "flag"]
+    ran = sum(check.status != "skipped" for check in checks)
+    if not ran:
+        return "No check could be made of this result."
+    if flagged:
+        return f"{len(flagged)} of {plural(ran, 'check')} raised a flag: {', '.join(flagged)}."
+    return f"{plural(ran, 'check')} found no problem."

@@ -1,13 +1,21 @@
 """What a picture shows, as plain data. `render.plots` draws it and computes no statistics."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from dataclasses import KW_ONLY, dataclass, field
+from inspect import signature
+from typing import Any, Literal
 
-from posterity.numerics.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from posterity.errors import InputError
+from posterity.numerics.arrays import Floats, Indices
 
 # A series' place in the palette, or grey for what is there to compare with, such as a prior.
 Tone = int | Literal["muted"]
+Names = Sequence[str] | NDArray[Any]
+
+MOST_INTERVALS = 300  # more than this run together, so an even selection is drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,7 @@ class Points(Mark):
 
     x: Floats
     y: Floats
-    names: Sequence[str] | None = None
+    names: Names | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +78,7 @@ class Rule(Mark):
 
     axis: Literal["x", "y"]
     value: float
+    tone: Tone = field(default="muted", kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +93,7 @@ class Axis:
 
     label: str
     scale: Literal["linear", "log"] = "linear"
-    rows: Sequence[str] | None = None
+    rows: Names | None = None
     percent: bool = False
     limits: tuple[float, float] | None = None
 
@@ -102,3 +111,26 @@ class Figure:
 
 # By name, the default first. Each is made on demand, and may take keywords that all have defaults.
 Figures = Mapping[str, Callable[..., Figure]]
+
+
+def evenly(count: int, most: int) -> Indices:
+    """At most `most` of the positions below `count`, evenly spaced from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def make_figure(figures: Figures, name: str | None, keywords: Mapping[str, Any]) -> Figure:
+    """The figure that a user asked for, or the default one."""
+    if not figures:
+        raise InputError("This result has no figure. Its table holds all that it says.")
+    name = next(iter(figures)) if name is None else name
+    if name not in list(figures):
+        raise InputError(f"There is no figure {name!r}. Choose from: {', '.join(figures)}.")
+    accepted = signature(figures[name])
+    try:
+        accepted.bind(**keywords)
+    except TypeError:
+        raise InputError(
+            f"The figure {name!r} does not take {', '.join(keywords)}. "
+            f"Its options are: {', '.join(accepted.parameters) or 'none'}."
+        ) from None
+    return figures[name](**keywords)

@@ -52,11 +52,11 @@ def _blocks(keys: list[list[str]], rest: list[list[str]], width: int) -> Iterato
 def _pad(column: TextColumn, longest_label: int) -> list[str]:
     cells = column.cells
     if column.is_label:
-        shortened = [_shorten(cell, longest_label) for cell in cells]
+        shortened = [shorten(cell, longest_label) for cell in cells]
         # An overlong line is better than two groups that look like one.
         if len(set(shortened)) == len(set(cells)):
             cells = shortened
-    heading = _shorten(column.heading, longest_label)
+    heading = shorten(column.heading, longest_label)
     width = max(map(display_width, [heading, *cells]))
     lines = []
     for text in [heading, "-" * width, *cells]:
@@ -65,7 +65,7 @@ def _pad(column: TextColumn, longest_label: int) -> list[str]:
     return lines
 
 
-def _shorten(text: str, width: int) -> str:
+def shorten(text: str, width: int) -> str:
     """Cut out the middle, since labels tend to differ at one end or the other."""
     if display_width(text) <= width:
         return text

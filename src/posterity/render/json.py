@@ -1,13 +1,16 @@
 """A description as strict JSON, in the shape that `schema()` publishes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from posterity.render.description import Column, Description, Table, plain_value
+
+if TYPE_CHECKING:
+    from posterity.render.check import Check
 
 FORMAT = 1
 _ROWS_PER_PIECE = 100_000
@@ -26,11 +29,26 @@ def to_dict(description: Description) -> dict[str, Any]:
     return {**_summary(description), "tables": tables}
 
 
-def json_pieces(description: Description) -> Iterator[str]:
+def checks_to_dict(checks: Sequence["Check"]) -> dict[str, Any]:
+    """Each check under its name."""
+    return {
+        check.name: {
+            "status": check.status,
+            "finding": check.finding,
+            "remedy": check.remedy or None,
+            "table": [] if check.table is None else _records(check.table),
+        }
+        for check in checks
+    }
+
+
+def json_pieces(description: Description, checks: Sequence["Check"] | None = None) -> Iterator[str]:
     """The JSON text of `to_dict`, a row to a line, in pieces so that it is never all in memory."""
     yield "{\n"
     for key, value in _summary(description).items():
         yield f"  {_encode(key)}: {_encode(value)},\n"
+    if checks is not None:
+        yield f'  "checks": {_encode(checks_to_dict(checks))},\n'
     yield '  "tables": {'
     for position, table in enumerate(description.tables):
         yield f"{',' if position else ''}\n    {_encode(table.name)}: ["

@@ -1,8 +1,10 @@
 """A description as text: the finding, the tables, the notes, then how it was computed."""
 
 import textwrap
+from collections.abc import Sequence
 
 from posterity.render.cells import format_columns
+from posterity.render.check import Check, verdict
 from posterity.render.description import Description, Table
 from posterity.render.grid import ELLIPSIS, TextColumn, lay_out
 from posterity.render.words import plural, printable
@@ -27,6 +29,20 @@ def to_text(description: Description, width: int = 100, max_rows: int = 24) -> s
         "\n".join(_wrap(fact, width, lead=f"{name:8}") for name, fact in facts.items()),
     ]
     return "\n\n".join(section for section in sections if section)
+
+
+def checks_to_text(checks: Sequence[Check], width: int = 100) -> str:
+    """Render each check with its status. Only a flag shows its remedy and its table."""
+    width = max(width, _NARROWEST)
+    indent = " " * len("skipped  ")
+    lines = [_wrap(verdict(checks), width)]
+    for check in checks:
+        status = "FLAG" if check.status == "flag" else check.status
+        lines.append(_wrap(f"{check.name}: {check.finding}", width, status.ljust(len(indent))))
+        if check.status == "flag":
+            table = _table(check.table, width - len(indent), 10) if check.table else ""
+            lines += [_wrap(check.remedy, width, indent), textwrap.indent(table, indent)]
+    return "\n".join(line for line in lines if line)
 
 
 def _wrap(text: str, width: int, lead: str = "") -> str:

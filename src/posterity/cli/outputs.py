@@ -1,0 +1,113 @@
+"""Where a result goes: the terminal, and the files that were asked for."""
+
+import glob
+import io
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from posterity.errors import InputError, option
+
+if TYPE_CHECKING:
+    from posterity.api.result import Result
+    from posterity.render.check import Check
+    from posterity.render.description import Description
+
+_WIDEST = 120
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The flags of `options.writing`."""
+
+    as_json: bool = False
+    check: bool = False
+    output: Path | None = None
+    plot: Path | None = None
+    figure: str | None = None
+    report: Path | None = None
+    save: Path | None = None
+
+    def require_safe(self, inputs: Iterable[str]) -> None:
+        """Refuse a useless or harmful destination before the work is done."""
+        if self.figure is not None and self.plot is None:
+            raise InputError(f"{option('figure')} needs a file to draw in. Add {option('plot')}.")
+        given = {"output": self.output, "plot": self.plot, "report": self.report, "save": self.save}
+        paths = {flag: path for flag, path in given.items() if path is not None}
+        sources = [path for pattern in inputs for path in _matches(pattern)] if paths else []
+        for flag, path in paths.items():
+            _require_safe(flag, path, sources)
+            first = next(other for other in paths if _is_same(paths[other], path))
+            if first != flag:
+                raise InputError(
+                    f"{option(first)} and {option(flag)} would both write '{path}'. "
+                    "Give each a file of its own."
+                )
+        if self.plot is not None:
+            from posterity.render.plots import format_of
+
+            format_of(self.plot)
+
+    def deliver(self, result: "Result") -> None:
+        """Write each file, then print."""
+        description = result.describe()
+        checks = tuple(result.check()) if self.check else None
+        if self.plot is not None:  # first, so that an unknown figure leaves nothing written
+            result.plot(self.figure, path=self.plot)
+        if self.save is not None:
+            result.save(self.save)
+        if self.output is not None:
+            from posterity.tables import write
+
+            write(description.tables[0], self.output)
+        if self.report is not None:
+            result.report(self.report)
+        _print(description, checks, self.as_json)
+
+
+def _matches(pattern: str) -> list[Path]:
+    path = Path(pattern).expanduser()
+    return [path, *map(Path, glob.glob(str(path), recursive=True))]  # noqa: PTH207
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)
+    except OSError:  # one of them is yet to be written
+        return first.resolve() == second.resolve()
+
+
+def _require_safe(flag: str, path: Path, sources: list[Path]) -> None:
+    if not path.parent.is_dir():
+        raise InputError(
+            f"there is no folder '{path.parent}' to write '{path.name}' in. "
+            f"Create it, or choose another path with {option(flag)}."
+        )
+    places = [path, *path.resolve().parents]  # a folder stands for the files in it
+    if path.exists() and any(_is_same(place, source) for place in places for source in sources):
+        raise InputError(
+            f"'{path}' is the input file, and writing to it would destroy the data. "
+            f"Choose another path with {option(flag)}."
+        )
+
+
+def _print(description: "Description", checks: "tuple[Check, ...] | None", as_json: bool) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal cannot encode is no reason to lose the answer.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if as_json:
+        from posterity.render.json import json_pieces
+
+        sys.stdout.writelines(json_pieces(description, checks))
+    else:
+        from posterity.render.text import checks_to_text, to_text
+
+        width = min(shutil.get_terminal_size(fallback=(100, 24)).columns, _WIDEST)
+        sys.stdout.write(to_text(description, width=width))
+        if checks is not None:
+            sys.stdout.write(f"\n\n{checks_to_text(checks, width)}")
+    sys.stdout.write("\n")
+    sys.stdout.flush()  # meet a closed pipe here, where Click handles it, and not at exit
