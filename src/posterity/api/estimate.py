@@ -1,5 +1,6 @@
 """`estimate`: a conjugate posterior for each group of a table, each on its own."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from posterity.analyses.estimate import describe
 from posterity.api.fit import Posterior
+from posterity.api.grouped import Grouped
 from posterity.api.labels import position_of
 from posterity.api.model import Data
 from posterity.api.samples import Record, tally_data
@@ -21,15 +23,14 @@ from posterity.families.normal_mean import NormalMeanFamily
 from posterity.families.poisson import POISSON
 from posterity.numerics.arrays import Floats, as_level, as_positive
 from posterity.render.description import Column, Description
-from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.vectors import CategoryCounts, Tallies
 from posterity.statistics.waits import Waits
-from posterity.tables import ReadOptions, Reduced, reduce
+from posterity.tables import Reduced
 from posterity.tables.groups import rank_labels
 from posterity.tables.request import ONE_GROUP, OUTCOMES
 
 MAX_CELLS = 20_000_000
-_KINDS: tuple[type[Statistic], ...] = (*OUTCOMES, Waits, CategoryCounts)
 
 
 def estimate(
@@ -73,13 +74,9 @@ def estimate(
         >>> estimate(by=["a", "b", "a"], successes=[1, 0, 1], prior="beta(2,3)")["a"]
         Beta(4, 3)
     """
-    level = as_level(level)
     known_sd = None if value is None or sd is None else _known_sd(sd)
-    if data is None and category is None and counts is not None:
-        category = np.arange(np.size(np.array(counts, object)))
-    if category is None and counts is not None:
-        raise InputError(f"Name the column that says what is counted, with {option('category')}.")
-    outcome = {
+    columns = {
+        "by": by,
         "successes": successes,
         "trials": trials,
         "events": events,
@@ -92,16 +89,39 @@ def estimate(
         "n": n,
         "times": times,
         "observed": observed,
-        "counts": 1.0 if category is not None and counts is None else counts,
+        "category": category,
+        "counts": counts,
     }
-    are_summaries = any(given is not None for given in (trials, exposure, se, mean))
-    keys = {"by": ONE_GROUP if by is None and not are_summaries else by, "category": category}
-    return Estimate(
-        reduce(data, outcome, keys, ReadOptions.of(read, _estimate), _KINDS), prior, known_sd, level
-    )
+    options = {"prior": prior, "sd": known_sd, "level": as_level(level)}
+    result: Estimate = ESTIMATE.call(data, columns | read, options)
+    return result
 
 
-_estimate = estimate  # inside the function, its keyword of the same name hides it
+class _Estimating(Grouped):
+    name = "estimate"
+    kinds = (*OUTCOMES, Waits, CategoryCounts)
+    keys = ("by", "category")
+
+    def reduce(self, data: object, columns: Mapping[str, Any]) -> Reduced:
+        given = {keyword: value for keyword, value in columns.items() if value is not None}
+        if "category" in given:
+            given.setdefault("counts", 1.0)
+        elif "counts" in given and data is None:
+            given["category"] = np.arange(np.size(np.array(given["counts"], object)))
+        elif "counts" in given:
+            raise InputError(
+                f"Name the column that says what is counted, with {option('category')}."
+            )
+        if not given.keys() & {"trials", "exposure", "se", "mean"}:  # single observations
+            given.setdefault("by", ONE_GROUP)
+        return super().reduce(data, given)
+
+    def fit(self, summary: Reduced, options: Mapping[str, Any]) -> "Estimate":
+        sd = None if options["sd"] is None else _known_sd(options["sd"])
+        return Estimate(summary, options["prior"], sd, as_level(options["level"]))
+
+
+ESTIMATE = _Estimating()
 
 
 def _known_sd(sd: Any) -> Floats:
@@ -110,7 +130,7 @@ def _known_sd(sd: Any) -> Floats:
             f"With {option('value')}, {option('sd')} is one known number. For one a row, use "
             f"{option('estimate')} and {option('se')}."
         )
-    return as_positive(sd, "sd")
+    return as_positive(sd, "sd")[()]
 
 
 class Estimate(Posterior):

@@ -2,17 +2,26 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
+
+from posterity.errors import InputError
+from posterity.tables.addresses import name_of
+
 if TYPE_CHECKING:
     from posterity.api.result import Result
+    from posterity.api.saving.fields import Fields
 
 Summary = TypeVar("Summary")
 
 
 class Analysis(ABC, Generic[Summary]):
     """A verb in two halves: data to a small summary, and a summary to a result.
+
+    `load` finds the one instance among the globals of the module that defines the verb.
 
     Attributes:
         name: The verb's public name, such as "shrink" or "bf.ttest".
@@ -32,6 +41,21 @@ class Analysis(ABC, Generic[Summary]):
     def fit(self, summary: Summary, options: Mapping[str, Any]) -> "Result":
         """The result for a summary. It checks the options, which may come from a file."""
 
+    @abstractmethod
+    def store(self, summary: Summary) -> Mapping[str, Any]:
+        """The summary under its documented keys, as values that `saving.values` allows."""
+
+    @abstractmethod
+    def restore(self, stored: "Fields") -> Summary:
+        """The inverse of `store`. It checks everything, since the file may be damaged."""
+
+    def attach(self, summary: Summary, data: object, columns: Mapping[str, Any]) -> Summary:
+        """A restored summary with its rows again, for the few jobs that pass over them."""
+        raise InputError(
+            f"A saved result of {self.name} is whole without its rows. Leave data= out, or add "
+            "new rows with .update()."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe(Generic[Summary]):
@@ -39,10 +63,11 @@ class Recipe(Generic[Summary]):
 
     Attributes:
         columns: The keywords that say what to read: names of columns, a formula, `skip` and the
-            like. One that held an array holds None.
+            like. One that held an array holds None, and one that was not given is absent.
         options: The keywords that say how to fit, as given.
         sources: The path or address of each table that was read, free of passwords. None stands
             for data that were in memory.
+        digests: A fingerprint of each named source's summary. Empty until one is needed.
     """
 
     analysis: Analysis[Summary]
@@ -50,6 +75,22 @@ class Recipe(Generic[Summary]):
     columns: Mapping[str, Any]
     options: Mapping[str, Any]
     sources: tuple[str | None, ...] = (None,)
+    digests: tuple[str | None, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        analysis: Analysis[Summary],
+        summary: Summary,
+        data: object,
+        columns: Mapping[str, Any],
+        options: Mapping[str, Any],
+    ) -> "Recipe[Summary]":
+        """Record a call from its arguments as given. It holds on to none of the caller's rows."""
+        names = {k: _as_name(k, given, data) for k, given in columns.items() if given is not None}
+        mutable = dict | list | np.ndarray
+        held = {k: copy(v) if isinstance(v, mutable) else v for k, v in options.items()}
+        return cls(analysis, summary, names, held, (name_of(data),))
 
     def fit(self, **changes: Any) -> Any:
         """The result, perhaps under other options, such as another prior."""
@@ -57,3 +98,15 @@ class Recipe(Generic[Summary]):
         result = self.analysis.fit(recipe.summary, recipe.options)
         result._recipe = recipe
         return result
+
+
+def _as_name(keyword: str, given: Any, data: object) -> Any:
+    """What can be used again on another table: text, a constant, or a list of columns' names."""
+    if isinstance(given, str | bool):
+        return given
+    if data is None:
+        return None
+    if isinstance(given, int | float | np.integer | np.floating):
+        return given
+    lists_names = keyword in ("covariates", "x") and isinstance(given, list | tuple)
+    return list(given) if lists_names and all(isinstance(name, str) for name in given) else None

@@ -33,8 +33,8 @@ _HOMES = {
     "StudentT": "student_t",
     "Uniform": "uniform",
 }
-_KINDS = [name for name in _HOMES if name != "Mixture"]
-_NAMES = {name.lower(): name for name in _KINDS} | {"t": "StudentT", "invgamma": "InverseGamma"}
+KINDS = [name for name in _HOMES if name != "Mixture"]
+_NAMES = {name.lower(): name for name in KINDS} | {"t": "StudentT", "invgamma": "InverseGamma"}
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|[A-Za-z][A-Za-z_-]*|\S")
 _LONGEST = 100_000
@@ -62,7 +62,8 @@ def distribution_name(word: str) -> str | None:
     return _NAMES.get(re.sub("[-_]", "", word.lower()))
 
 
-def _load(name: str) -> Any:
+def distribution_class(name: str) -> Any:
+    """The public class of this exact name."""
     return getattr(import_module(f"posterity.distributions.{_HOMES[name]}"), name)
 
 
@@ -87,7 +88,11 @@ class _Parser:
             components.append(self._call())
         if self.tokens[-1]:
             self._expected("'+' or the end")
-        return components[0] if len(components) == 1 else _load("Mixture")(components, weights)
+        return (
+            components[0]
+            if len(components) == 1
+            else distribution_class("Mixture")(components, weights)
+        )
 
     def _weight(self) -> float:
         weight = self._number("the name of a distribution")
@@ -102,8 +107,8 @@ class _Parser:
         word = self.tokens.pop()
         name = distribution_name(word)
         if name is None:
-            self._fail(f"{word!r} is not a distribution (they are {', '.join(_KINDS)})")
-        kind = _load(name)
+            self._fail(f"{word!r} is not a distribution (they are {', '.join(KINDS)})")
+        kind = distribution_class(name)
         values, keywords = self._arguments()
         signature = inspect.signature(kind)
         try:

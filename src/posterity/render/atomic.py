@@ -14,6 +14,8 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     draft = target.parent / f".posterity-{os.urandom(8).hex()}.tmp"
     try:
+        if target.exists() and not target.is_file():  # renaming would destroy a device or pipe
+            raise OSError("it is not a regular file")
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):  # a private file stays private
                 draft.chmod(target.stat().st_mode & 0o777)

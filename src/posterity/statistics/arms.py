@@ -21,6 +21,10 @@ def _prefixed(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(_CONTROL + name for name in names)
 
 
+def _for_both(rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
+    return (*rules, *(replace(rule, keywords=_prefixed(rule.keywords)) for rule in rules))
+
+
 def _of_control(columns: Mapping[str, Values]) -> dict[str, Values]:
     return {k.removeprefix(_CONTROL): v for k, v in columns.items() if k.startswith(_CONTROL)}
 
@@ -52,8 +56,11 @@ class TwoArms(Statistic, Generic[_Arm]):
 
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
-        own = cls.arm.rules(keywords)
-        return (*own, *(replace(rule, keywords=_prefixed(rule.keywords)) for rule in own))
+        return _for_both(cls.arm.rules(keywords))
+
+    @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        return _for_both(cls.arm.field_rules())
 
     @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:

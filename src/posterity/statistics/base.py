@@ -27,17 +27,24 @@ class Statistic(ABC):
         counts: The keywords and fields that hold whole numbers.
         centred: The keywords whose sums an engine must take about a centre, to keep their digits.
         spreads: Each keyword of a spread, with that of its count. One value needs no spread.
+        diagnostic: The fields that serve only checks, and say nothing of the totals.
     """
 
     spellings: ClassVar[tuple[tuple[str, ...], ...]]
     counts: ClassVar[tuple[str, ...]] = ()
     centred: ClassVar[tuple[str, ...]] = ()
     spreads: ClassVar[tuple[tuple[str, str], ...]] = ()
+    diagnostic: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     @abstractmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
         """What a row must satisfy, given these keywords."""
+
+    @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        """What the fields of a summary satisfy. By default, they are a row's keywords."""
+        return cls.rules(cls.__match_args__)
 
     @classmethod
     @abstractmethod

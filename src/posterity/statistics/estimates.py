@@ -45,6 +45,10 @@ class Estimates(Statistic):
         return _RULES
 
     @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        return _RULES[:-1]
+
+    @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
         return {"estimate": columns["estimate"], "se": columns["se"]}
 

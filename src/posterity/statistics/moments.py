@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
-from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule
+from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule, squares_rules
 
 _MEASURED = (measurement_rule("value"),)
 _SUMMARISED = (
@@ -51,6 +51,10 @@ class Moments(Statistic):
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
         return _MEASURED if "value" in keywords else _SUMMARISED
+
+    @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        return *count_rules("count"), measurement_rule("mean"), *squares_rules("squares")
 
     @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:

@@ -61,6 +61,11 @@ def measurement_rule(keyword: str) -> Rule:
     )
 
 
+def squares_rules(field: str) -> tuple[Rule, ...]:
+    """What a centred sum of squares satisfies."""
+    return (Rule((field,), lambda x: x < 0, "A sum of squares cannot be negative."),)
+
+
 def enforce(
     rules: Iterable[Rule],
     columns: Mapping[str, Floats],

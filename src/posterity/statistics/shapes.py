@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from posterity.numerics.arrays import Floats, quiet
 from posterity.statistics.base import Statistic
 from posterity.statistics.moments import weighted_means
-from posterity.statistics.rules import Rule, Values, measurement_rule
+from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule, squares_rules
 
 _MOST_CANCELLATION = 1e4
 
@@ -54,6 +54,12 @@ class Shape(Statistic):
     @classmethod
     def _variables(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
         return {"y" if k == "value" else "x": columns[k] for k in cls.centred if k in columns}
+
+    @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        variables = [name for name in cls.__match_args__ if len(name) == 1]
+        squares = (rule for name in variables for rule in squares_rules(name * 2))
+        return *count_rules("count"), *map(measurement_rule, variables), *squares
 
     @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:

@@ -30,6 +30,10 @@ class CategoryCounts(Events):
         return count_rules("counts")
 
     @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        return count_rules("events")
+
+    @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
         return {"events": columns["counts"], "exposure": columns["counts"]}
 

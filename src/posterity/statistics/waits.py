@@ -1,9 +1,10 @@
 """Waiting times that may be censored, as events over the total time waited."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from posterity.statistics.events import Events
-from posterity.statistics.rules import Rule, Values, measurement_rule
+from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule
 
 _TIMED = (
     Rule(("times",), lambda t: t < 0, "A time cannot be negative."),
@@ -25,6 +26,10 @@ class Waits(Events):
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
         return (*_TIMED, _ENDED) if "observed" in keywords else _TIMED
+
+    @classmethod
+    def field_rules(cls) -> tuple[Rule, ...]:
+        return *count_rules("events"), replace(_TIMED[0], keywords=("exposure",))
 
     @classmethod
     def of_rows(cls, columns: Mapping[str, Values]) -> dict[str, Values]:
