@@ -7,23 +7,33 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-from numpy.typing import NDArray
 
-from posterity.errors import InputError, option
 from posterity.statistics import Statistic
-from posterity.statistics.arrays import ANSWERS, TAKE_ANSWERS, as_array, as_numbers
+from posterity.statistics.arrays import as_numbers
 from posterity.statistics.rules import enforce, subject
+from posterity.tables.backends import Columns, Frame, backend_of, to_numpy
+from posterity.tables.casts import as_integer, is_empty, typed
 from posterity.tables.groups import Groups, gather
+from posterity.tables.limits import (
+    MOST_GROUPS,
+    foreseen_groups,
+    require_few_groups,
+    require_few_rows,
+)
 from posterity.tables.memory import comparable, empty_cells, in_row, reduce_columns
-from posterity.tables.request import ONE_GROUP, Request
+from posterity.tables.request import Request
 
-Frame = Any
-"""A Narwhals DataFrame or LazyFrame."""
-Columns = dict[str, NDArray[Any]]
+__all__ = ["Frame", "Source", "fetch", "reduce_source", "to_numpy"]
 
 
 class Source:
-    """A table in an engine. Files override how they name and explain a faulty row."""
+    """A table in an engine. Files override how they name and explain a faulty row.
+
+    Attributes:
+        most_groups: A bound on the number of groups, where one is known without reading.
+    """
+
+    most_groups = float("inf")
 
     def __init__(self, frame: Frame, names: dict[str, Any]) -> None:
         self.frame = frame
@@ -34,9 +44,9 @@ class Source:
 
         If `numbered`, rows will be known by their positions, in which a file counts no blank lines.
         """
-        # By position, since Polars takes a name such as "^a$" for a pattern.
-        columns = self.frame.collect_schema().names()
-        return self.frame.select(**{k: nw.nth(columns.index(n)) for k, n in self.names.items()})
+        header = self.frame.collect_schema().names()
+        frame, columns = backend_of(self.frame).columns(self.frame)
+        return frame.select(**{key: columns[header.index(n)] for key, n in self.names.items()})
 
     def tidy(self, frame: Frame) -> Frame:
         """Clean the key columns. This follows grouping, where it costs least."""
@@ -48,21 +58,22 @@ class Source:
 
     def count_blank(self, *, numbered: bool = False) -> int:
         """How many of the rows from `used` are empty in every column of the table."""
-        schema = self.frame.collect_schema()
-        blank = reduce(and_, (_is_empty(nw.nth(i), t) for i, t in enumerate(schema.dtypes())))
-        return int(fetch(self.frame.select(rows=blank.cast(nw.Int64).sum()))["rows"][0])
+        frame, columns = backend_of(self.frame).columns(self.frame)
+        blank = reduce(and_, map(is_empty, columns, frame.collect_schema().dtypes()))
+        return int(fetch(frame.select(rows=as_integer(blank).sum()))["rows"][0] or 0)
 
 
 def reduce_source(source: Source, request: Request) -> Groups:
     """Reduce a table where it lives."""
+    require_room(source, request)
     if "by" not in request.keys:  # the rows are the groups, so they are what comes back
-        columns = fetch(source.tidy(_typed(source, request, numbered=True)))
+        columns = fetch(source.tidy(typed(source.used(numbered=True), request, source.names)))
         count_blank = source.count_blank
         return reduce_columns(
             request, source.names, columns, source.place, lambda _: count_blank(numbered=True)
         )
 
-    for rows in _centred(_typed(source, request), request):
+    for rows in _centred(typed(source.used(), request, source.names), request):
         found, statistics = _sum_groups(source, request, rows)
         if statistics.is_precise_from(found):
             break
@@ -85,19 +96,36 @@ def reduce_source(source: Source, request: Request) -> Groups:
     return Groups(statistics, labels, sizes, source.names, rows_read, rows_used)
 
 
+def require_room(source: Source, request: Request) -> None:
+    """Refuse a lazy table that can be seen to have too many groups, before they are formed."""
+    if source.most_groups <= MOST_GROUPS or isinstance(source.frame, nw.DataFrame):
+        return
+    if "by" not in request.keys:
+        require_few_rows(source.used(numbered=True))
+    elif keys := [key for key in request.keys if key in source.names]:
+        require_few_groups(foreseen_groups(source.used().select(*keys)), keys, source.names)
+
+
 def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
     """The rows with a centre to take sums about: one for all, then if need be one a group."""
     measured = _centres(request)
     if not measured:
         yield rows
         return
-    head = fetch(rows.select(*measured.values()).drop_nulls().head(1))
+    backend = backend_of(rows)
+    floor = backend.least_centre
+    head = fetch(backend.start(rows.select(*measured.values()).drop_nulls(), 1).head(1))
     first = {name: as_numbers(head[keyword], keyword) for name, keyword in measured.items()}
-    yield rows.with_columns(
-        **{name: nw.lit(float(x[np.isfinite(x)].sum()), nw.Float64) for name, x in first.items()}
-    )
+    near = {name: float(x[np.isfinite(x) & (abs(x) >= floor)].sum()) for name, x in first.items()}
+    yield rows.with_columns(**{name: nw.lit(x or floor, nw.Float64) for name, x in near.items()})
+
     least = {name: nw.col(keyword).min() for name, keyword in measured.items()}
-    yield rows.join(rows.group_by(*request.keys).agg(**least), on=list(request.keys), how="left")
+    centres = rows.group_by(*request.keys).agg(**least)
+    if floor:
+        centres = centres.with_columns(
+            **{n: nw.when(nw.col(n).abs() >= floor).then(n).otherwise(floor) for n in measured}
+        )
+    yield rows.join(centres, on=list(request.keys), how="left")
 
 
 def _centres(request: Request) -> dict[str, str]:
@@ -109,24 +137,30 @@ def _centres(request: Request) -> dict[str, str]:
 def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns, Statistic]:
     """Each group's keys and counts of rows, and its statistic."""
     kind, values = request.kind, {keyword: nw.col(keyword) for keyword in request.outcome}
-    faulty = reduce(or_, (rule.broken_in(values) for rule in kind.rules(values)))
+    # One rule at a time, and sums of valid rows only: databases raise on overflow and on 1 / 0.
+    faulty = nw.lit(0, nw.Int32)
+    for rule in reversed(kind.rules(values)):
+        faulty = nw.when(rule.broken_in(values)).then(nw.lit(1, nw.Int32)).otherwise(faulty)
     complete = reduce(and_, (~value.is_null() for value in values.values()))
+    valid = (nw.col("used") == 1) & (nw.col("faulty") == 0)
     centre = list(_centres(request))
     summands = kind.summands(values | {name: nw.col(name) for name in centre}, nw.col("centre"))
     # PyArrow and Dask refuse compound aggregations, so derive every column first.
-    derived = rows.select(
+    derived = rows.with_columns(faulty=faulty, used=as_integer(complete)).select(
         *request.keys,
         *centre,
-        faulty=faulty.fill_null(False).cast(nw.Int8),
-        used=complete.cast(nw.Int64),
-        **{name: nw.when(complete).then(summand) for name, summand in summands.items()},
+        "faulty",
+        "used",
+        **{name: nw.when(valid).then(summand) for name, summand in summands.items()},
     )
     sums = derived.group_by(*request.keys).agg(
         nw.col("used", *summands).sum(), nw.col("faulty", *centre).max(), read=nw.len()
     )
-    found = fetch(source.tidy(sums).sort(*request.keys))
+    sums = source.tidy(sums.head(MOST_GROUPS + 1) if source.most_groups > MOST_GROUPS else sums)
+    found = fetch(sums.sort(*request.keys) if backend_of(sums).local else sums)
+    require_few_groups(len(found["read"]), request.keys, source.names)
     if found["faulty"].any():
-        _explain_fault(source, request, faulty)
+        _explain_fault(source, request, faulty == 1)
     found |= {name: as_numbers(found[name], name) for name in (*summands, *centre)}
     with np.errstate(all="ignore"):  # groups without a usable row are dropped later
         return found, kind.of_sums(found)
@@ -134,85 +168,19 @@ def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns,
 
 def fetch(frame: Frame) -> Columns:
     """Run a query and bring its columns to NumPy."""
-    if frame.implementation.is_duckdb():  # collecting through Narwhals would import PyArrow
-        return {name: as_array(a, name) for name, a in frame.to_native().fetchnumpy().items()}
-    if isinstance(frame, nw.LazyFrame):
-        frame = frame.collect()
-    return {name: to_numpy(frame.get_column(name)) for name in frame.columns}
-
-
-def to_numpy(series: nw.Series[Any]) -> NDArray[Any]:
-    """A column as an array, in which whole numbers stay whole beside empty cells."""
-    native = series.to_native()
-    # Polars would pad all text to the longest, if asked through NumPy's protocol.
-    values: NDArray[Any] = np.asarray(
-        native.to_numpy() if series.implementation.is_polars() else native
-    )
-    if values.dtype.kind == "f" and series.dtype.is_integer():
-        empty = series.is_null().to_numpy()
-        return np.where(empty, np.array(None), series.fill_null(0).to_numpy())
-    return values
-
-
-def _is_empty(column: nw.Expr, dtype: nw.dtypes.DType) -> nw.Expr:
-    return column.is_null() | column.is_nan() if dtype.is_float() else column.is_null()
-
-
-def _typed(source: Source, request: Request, *, numbered: bool = False) -> Frame:
-    """Keys as they are, and outcomes as float64 with null for NaN, so that engines agree."""
-    used = source.used(numbered=numbered)
-    schema = used.collect_schema()
-    columns = {}
-    for keyword, given in request.arguments.items():
-        if given is ONE_GROUP:
-            columns[keyword] = nw.lit(0, nw.Int64)
-        elif keyword not in source.names:
-            if keyword in request.keys or np.ndim(given):
-                raise InputError(
-                    f"{option(keyword)} must name a column when the data are a file or a lazy "
-                    "frame. Add the values to the table as a column."
-                )
-            columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64).fill_nan(None)
-        elif keyword in request.outcome:
-            columns[keyword] = _as_float(used, keyword, schema[keyword], source.names)
-    typed = used.with_columns(**columns)
-    for spread, n in request.kind.spreads:
-        if spread in request.outcome:
-            filled = nw.when(nw.col(n) == 1).then(nw.col(spread).fill_null(0.0))
-            typed = typed.with_columns(filled.otherwise(nw.col(spread)).alias(spread))
-    return typed
-
-
-def _as_float(used: Frame, keyword: str, dtype: nw.dtypes.DType, names: dict[str, Any]) -> nw.Expr:
-    """An outcome's column of numbers, booleans, or yes and no."""
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        number = nw.col(keyword).cast(nw.Float64)  # small integers wrap when summed
-        return number.fill_nan(None) if dtype.is_float() else number
-    if keyword in TAKE_ANSWERS and dtype in (nw.String, nw.Categorical, nw.Enum):
-        word = nw.col(keyword).cast(nw.String).str.strip_chars().str.to_lowercase()
-        others = used.select(word).drop_nulls().filter(~nw.col(keyword).is_in(list(ANSWERS)))
-        if not len(fetch(others.head(1))[keyword]):
-            is_yes = word.is_in([answer for answer, value in ANSWERS.items() if value])
-            return nw.when(~word.is_null()).then(is_yes.cast(nw.Float64))
-    raise InputError(
-        f"{subject(keyword, names)} does not hold numbers: its type is {dtype}. Convert it, "
-        f"or choose another column with {option(keyword)}."
-    )
+    return backend_of(frame).fetch(frame)
 
 
 def _explain_fault(source: Source, request: Request, faulty: nw.Expr) -> None:
     """Fetch the first faulty row alone, and let the rules word the error."""
-    rows = _numbered(_typed(source, request, numbered=True))
-    first = fetch(rows.filter(faulty).sort("row").head(1))
-    row = int(first["row"][0])
+    rows = typed(source.used(numbered=True), request, source.names)
+    if (backend := backend_of(rows)).local:
+        first = fetch(backend.numbered(rows).filter(faulty).sort("row").head(1))
+        place = source.place(int(first["row"][0]))
+    else:  # rows have no positions there, so labels are the way to find it
+        first = fetch(rows.filter(faulty).head(1))
+        keys = [key for key in request.keys if key in source.names]
+        labels = (f"{source.names[key]!r} is {first[key].tolist()[0]!r:.60}" for key in keys)
+        place = f" in a row where {' and '.join(labels)}" if keys else " in a row"
     values = {keyword: as_numbers(first[keyword], keyword) for keyword in request.outcome}
-    enforce(request.kind.rules(values), values, lambda _: source.place(row), source.names)
-
-
-def _numbered(rows: Frame) -> Frame:
-    """Add each row's position. Narwhals gives lazy frames no order, but these engines keep one."""
-    if isinstance(rows, nw.DataFrame):
-        return rows.with_row_index("row")
-    if rows.implementation.is_duckdb():
-        return nw.from_native(rows.to_native().project('*, row_number() OVER () - 1 AS "row"'))
-    return nw.from_native(rows.to_native().with_row_index("row"))
+    enforce(request.kind.rules(values), values, lambda _: place, source.names)

@@ -1,13 +1,17 @@
 """Reduce any data frame that Narwhals takes."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import narwhals as nw
 from narwhals.dependencies import is_pandas_dataframe
 
 from posterity.errors import InputError
-from posterity.tables.engine import Frame, Source, reduce_source, to_numpy
+from posterity.tables.backends import BACKENDS, Frame, backend_of, to_numpy
+from posterity.tables.casts import TEXT_TYPES, holds_numbers
+from posterity.tables.engine import Source, reduce_source
 from posterity.tables.groups import Groups
+from posterity.tables.limits import require_few_groups
 from posterity.tables.memory import Rows, empty_cells, in_row, reduce_columns
 from posterity.tables.output import Library
 from posterity.tables.request import Request
@@ -19,12 +23,15 @@ FEW_ROWS = 5_000
 def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
     """Reduce a frame, and say which library's frames its owner expects back."""
     frame, library = open_frame(_with_index_columns(data, request))
-    names = request.names_in(
-        frame.collect_schema().names() if library == "polars" else frame.columns
-    )
-    if isinstance(frame, nw.DataFrame) and not _needs_engine(frame, request, names):
-        return _reduce_in_place(frame, request, names), library
-    return reduce_source(Source(frame, names), request), library
+    lazy = isinstance(frame, nw.LazyFrame)
+    with backend_of(frame).explained() if lazy else nullcontext():
+        names = request.names_in(frame.collect_schema().names() if lazy else frame.columns)
+        if lazy or _needs_engine(frame, request, names):
+            return reduce_source(Source(frame, names), request), library
+    groups = _reduce_in_place(frame, request, names)
+    if "by" in names:
+        require_few_groups(len(groups.labels["by"]), request.keys, names)
+    return groups, library
 
 
 def _with_index_columns(data: Any, request: Request) -> Any:
@@ -44,18 +51,15 @@ def open_frame(data: Any) -> tuple[Frame, Library]:
     except TypeError:
         frame = None
     engine = frame.implementation if isinstance(frame, nw.DataFrame | nw.LazyFrame) else None
-    if engine is None or not (
-        isinstance(frame, nw.DataFrame) or engine.is_polars() or engine.is_duckdb()
-    ):
+    if engine is None or not (isinstance(frame, nw.DataFrame) or engine.value in BACKENDS):
         raise InputError(
             f"The data are a {type(data).__name__}, which cannot be read as a table. Give a path, "
-            "a dict of columns, or a pandas, Polars, PyArrow or DuckDB table; or leave the data "
-            "out and give arrays by keyword."
+            "a dict of columns, or a pandas, Polars, PyArrow, DuckDB, Dask, Spark or Ibis table; "
+            "or leave the data out and give arrays by keyword."
         )
-    library: Library = (
-        "polars" if engine.is_polars() else "pandas" if engine.is_pandas_like() else "pyarrow"
-    )
-    return frame, library
+    if engine.is_pandas_like() or engine.is_dask():
+        return frame, "pandas"
+    return frame, "polars" if engine.is_polars() else "pyarrow"
 
 
 def _needs_engine(frame: Frame, request: Request, names: dict[str, Any]) -> bool:
@@ -63,12 +67,12 @@ def _needs_engine(frame: Frame, request: Request, names: dict[str, Any]) -> bool
     if len(frame) < FEW_ROWS or "by" not in names or len(names) < len(request.arguments):
         return False
     types = {keyword: frame.get_column(name).dtype for keyword, name in names.items()}
-    text = [types[key] in (nw.String, nw.Categorical, nw.Enum) for key in request.keys]
+    text = [types[key] in TEXT_TYPES for key in request.keys]
     return (
         any(text)
         and nw.Object not in types.values()  # pandas would turn such whole numbers into floats
         and all(isinstance(name, str) for name in names.values())
-        and all(types[k].is_numeric() or types[k] == nw.Boolean for k in request.outcome)
+        and all(holds_numbers(types[keyword]) for keyword in request.outcome)
     )
 
 

@@ -3,7 +3,9 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -46,11 +48,24 @@ class Pass(NamedTuple):
     count_blank: Callable[[], int]
 
 
+@dataclass
+class Tally:
+    """What a pass has seen: its rows, the complete ones, and the columns that had a gap."""
+
+    length: int = 0
+    used: int = 0
+    gapped: frozenset[str] = frozenset()
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.length + other.length, self.used + other.used, self.gapped | other.gapped)
+
+
 class RowSource(ABC):
     """A table whose columns can be read again and again.
 
     Attributes:
         header: The columns' names.
+        distributed: Whether its partitions live in other processes, where `scan` can work.
         length: After a pass, the number of rows.
         rows_read: Those that are not wholly empty.
         rows_used: Those of them that had every cell.
@@ -59,6 +74,7 @@ class RowSource(ABC):
 
     header: Sequence[str]
     library: Library | None = None
+    distributed = False
     length = rows_read = rows_used = 0
     notes: tuple[str, ...] = ()
     _dropped: tuple[str, ...] = ()  # a note for each row that the reader itself held back
@@ -85,42 +101,67 @@ class RowSource(ABC):
         labels: Sequence[str],
         consume: Callable[[Iterator[Cells]], T],
         *,
+        merge: Callable[[T, T], T] | None = None,
         complete: bool = False,
+        gaps: bool = False,
     ) -> T:
-        """Pass one or more batches to `consume`. With `complete`, an empty cell is an error."""
-        own = [[self.find(name) for name in names] for names in (numbers, labels)]
-        return self._read(
-            own[0], own[1], lambda read: consume(self._cells(read, numbers, labels, complete))
-        )
+        """Pass one or more batches to `consume`. With `complete`, an empty cell is an error.
 
-    def _cells(
-        self, read: Pass, numbers: Sequence[str], labels: Sequence[str], complete: bool
-    ) -> Iterator[Cells]:
-        names, start, used = [*numbers, *labels], 0, 0
-        gapped = np.zeros(len(names), dtype=bool)
-        for piece in read.pieces:
-            values, texts = piece
-            positions = np.arange(start, start := start + len(values))
-            empty = _empty(piece, numbers, _among(positions, read.place))
-            if empty is not None:
-                if complete:
-                    row, column = np.argwhere(empty)[0]
-                    raise InputError(
-                        f"column {names[column]!r} is empty{read.place(int(positions[row]))}. "
-                        "Fill it in, or remove that row."
-                    )
-                gapped |= empty[~empty.all(axis=1)].any(axis=0)
-                kept = ~empty.any(axis=1)
-                values, texts, positions = values[kept], [t[kept] for t in texts], positions[kept]
-            if len(positions):
-                used += len(positions)
-                coded = {name: _coded(t, name) for name, t in zip(labels, texts, strict=True)}
-                yield Cells(values, coded, positions, _among(positions, read.place))
-        self.length, self.rows_used = start, used
-        self.rows_read = start - (read.count_blank() if used < start else 0)
-        columns = [name for name, gap in zip(names, gapped, strict=True) if gap]
-        self.notes = (*count_left_out(self.rows_read, used, columns or names), *self._dropped)
+        With `gaps`, an empty number is NaN, and leaves its row out only if all of them are empty.
+        Given `merge`, a distributed table runs `consume` on each partition that has complete rows,
+        where it lives, and merges the results that are not None. Positions then start anew in each.
+        """
+
+        def cells(read: Pass) -> Iterator[Cells]:
+            tally = Tally()
+            yield from complete_cells(
+                read.pieces, read.place, numbers, labels, tally, complete, gaps
+            )
+            self._settle(tally, [*numbers, *labels], read.count_blank)
+
+        own = [[self.find(name) for name in names] for names in (numbers, labels)]
+        return self._read(own[0], own[1], lambda read: consume(cells(read)))
+
+    def _settle(self, tally: Tally, names: list[str], count_blank: Callable[[], int]) -> None:
+        self.length, self.rows_used = tally.length, tally.used
+        self.rows_read = tally.length - (count_blank() if tally.used < tally.length else 0)
+        columns = [name for name in names if name in tally.gapped] or names
+        self.notes = (*count_left_out(self.rows_read, tally.used, columns), *self._dropped)
         self.rows_read += len(self._dropped)
+
+
+def complete_cells(
+    pieces: Iterable[Piece],
+    place: Place,
+    numbers: Sequence[str],
+    labels: Sequence[str],
+    tally: Tally,
+    complete: bool,
+    gaps: bool,
+) -> Iterator[Cells]:
+    """The rows that have every cell, counted in `tally`. See `RowSource.scan`."""
+    names = [*numbers, *labels]
+    for piece in pieces:
+        values, texts = piece
+        positions = np.arange(tally.length, tally.length + len(values))
+        tally.length += len(values)
+        empty = _empty(piece, numbers, _among(positions, place))
+        if empty is not None:
+            if complete:
+                row, column = np.argwhere(empty)[0]
+                raise InputError(
+                    f"column {names[column]!r} is empty{place(int(positions[row]))}. "
+                    "Fill it in, or remove that row."
+                )
+            if gaps:
+                empty[:, : len(numbers)] = empty[:, : len(numbers)].all(axis=1, keepdims=True)
+            tally.gapped |= set(compress(names, empty[~empty.all(axis=1)].any(axis=0)))
+            kept = ~empty.any(axis=1)
+            values, texts, positions = values[kept], [t[kept] for t in texts], positions[kept]
+        if len(positions):
+            tally.used += len(positions)
+            coded = {name: _coded(t, name) for name, t in zip(labels, texts, strict=True)}
+            yield Cells(values, coded, positions, _among(positions, place))
 
 
 def piece_rows(columns: int) -> int:

@@ -1,18 +1,21 @@
 """Rows of data frames: views of an eager frame's columns, and record batches of a lazy one's."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 
 from posterity.errors import InputError
-from posterity.tables.engine import Frame, Source, to_numpy
+from posterity.tables.backends import Frame, backend_of, to_numpy
+from posterity.tables.casts import TEXT_TYPES, as_float, holds_numbers
+from posterity.tables.engine import Source
 from posterity.tables.frames import open_frame
 from posterity.tables.rows.base import Pass, Piece, RowSource, T, piece_rows
 from posterity.tables.rows.memory import ColumnRows
+from posterity.tables.rows.partitions import Merge, PartitionedRows, Summarise, Summary
 
-TEXT_TYPES = (nw.String, nw.Categorical, nw.Enum)
+__all__ = ["TEXT_TYPES", "engine_pass", "frame_rows", "keywords_for"]
 
 
 def frame_rows(data: Any) -> RowSource:
@@ -29,17 +32,47 @@ def frame_rows(data: Any) -> RowSource:
     return source
 
 
-class _LazyRows(RowSource):
+class _LazyRows(PartitionedRows):
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._schema = frame, frame.collect_schema()
-        self.header = self._schema.names()
+        self._frame, self._backend = frame, backend_of(frame)
+        with self._backend.explained():
+            schema = frame.collect_schema()
+        self.header, self.distributed = schema.names(), self._backend.distributed
+        self._text = {name for name, dtype in schema.items() if dtype in TEXT_TYPES}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Work that goes to a partition may refer to this table, but not take its frame."""
+        return vars(self) | {"_frame": None} if self.distributed else vars(self)
 
     def holds_text(self, column: str) -> bool:
-        return self._schema[column] in TEXT_TYPES
+        return column in self._text
+
+    def _source(self, numbers: list[str], labels: list[str]) -> Source:
+        outcome, keys = keywords_for(numbers or list(self.header[: not labels]), labels)
+        return Source(self._frame, outcome | keys)
 
     def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T:
-        outcome, keys = keywords_for(numbers or list(self.header[: not labels]), labels)
-        return work(engine_pass(Source(self._frame, outcome | keys), len(numbers), len(labels)))
+        def pieces() -> Iterator[Piece]:
+            with self._backend.explained():
+                yield from read.pieces
+
+        read = engine_pass(self._source(numbers, labels), len(numbers), len(labels))
+        return work(Pass(pieces(), read.place, self._count_blank))
+
+    def _fold(
+        self, numbers: list[str], labels: list[str], work: Summarise, merge: Merge
+    ) -> Summary:
+        def on_partition(index: int, batches: Iterator[Frame]) -> Summary:
+            place = f" in row {{}} of partition {index} (counting from 0)".format
+            return work(_pieces(batches, len(numbers), len(labels)), place)
+
+        with self._backend.explained():
+            used = _as_floats(self._source(numbers, labels), len(numbers))
+            return self._backend.fold(used, on_partition, merge)
+
+    def _count_blank(self) -> int:
+        with self._backend.explained():
+            return Source(self._frame, {}).count_blank()
 
 
 def keywords_for(numbers: list[str], labels: list[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -49,32 +82,36 @@ def keywords_for(numbers: list[str], labels: list[str]) -> tuple[dict[str, str],
 
 def engine_pass(source: Source, numbers: int, labels: int) -> Pass:
     """Stream the columns of a source that `keywords_for` named."""
-    used = source.tidy(source.used(numbered=True))
-    measured, schema = [f"x{index}" for index in range(numbers)], used.collect_schema()
-    for keyword in measured:
-        if not (schema[keyword].is_numeric() or schema[keyword] == nw.Boolean):
-            name = source.names[keyword]
-            raise InputError(
-                f"column {name!r} does not hold numbers: its type is {schema[keyword]}. "
-                f"Convert it, or if it holds labels, write factor({name})."
-            )
-    if uncast := [keyword for keyword in measured if schema[keyword] != nw.Float64]:
-        used = used.with_columns(nw.col(*uncast).cast(nw.Float64))
+    used = _as_floats(source, numbers)
 
     def pieces() -> Iterator[Piece]:
-        for batch in _batches(used, piece_rows(numbers + labels)):
-            values = np.empty((len(batch), numbers), order="F")
-            for index, keyword in enumerate(measured):
-                values[:, index] = to_numpy(batch.get_column(keyword))
-            yield Piece(values, [to_numpy(batch.get_column(f"l{i}")) for i in range(labels)])
+        batches = backend_of(used).batches(used, piece_rows(numbers + labels))
+        yield from _pieces(batches, numbers, labels)
 
     return Pass(pieces(), source.place, lambda: source.count_blank(numbered=True))
 
 
-def _batches(frame: Frame, rows: int) -> Iterator[Frame]:
-    native = frame.to_native()
-    if frame.implementation.is_polars():
-        return map(nw.from_native, native.collect_batches(chunk_size=rows))
-    import pyarrow as pa
+def _as_floats(source: Source, numbers: int) -> Frame:
+    used = source.tidy(source.used(numbered=True))
+    schema, casts = used.collect_schema(), {}
+    for keyword in (f"x{index}" for index in range(numbers)):
+        if not holds_numbers(dtype := schema[keyword]):
+            name = source.names[keyword]
+            raise InputError(
+                f"column {name!r} does not hold numbers: its type is {dtype}. "
+                f"Convert it, or if it holds labels, write factor({name})."
+            )
+        if dtype != nw.Float64:
+            casts[keyword] = as_float(nw.col(keyword), dtype)
+    return used.with_columns(**casts) if casts else used
 
-    return (nw.from_native(pa.table(batch)) for batch in native.to_arrow_reader(rows))
+
+def _pieces(batches: Iterable[Frame], numbers: int, labels: int) -> Iterator[Piece]:
+    step = piece_rows(numbers + labels)
+    for whole in batches:
+        for start in range(0, len(whole), step):
+            batch = whole if len(whole) <= step else whole[start : start + step]
+            values = np.empty((len(batch), numbers), order="F")
+            for index in range(numbers):
+                values[:, index] = batch.get_column(f"x{index}").to_numpy()
+            yield Piece(values, [to_numpy(batch.get_column(f"l{i}")) for i in range(labels)])
