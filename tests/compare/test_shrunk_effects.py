@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 import posterity as po
 
@@ -21,23 +21,57 @@ def test_segments_equal_shrink_on_the_differences():
     assert_allclose(result.posterior.mean(), MEANS)
 
 
-def test_each_of_several_challengers_keeps_its_own_posterior():
-    means = np.column_stack([MEANS, MEANS[:, 0] + [1, -1, 0, 2, 0.5]])
-    three = po.compare(estimate=means, se=[0.6, 0.8, 2], within=SEGMENTS)
-    two = po.compare(estimate=means[:, ::2], se=[0.6, 2], within=SEGMENTS)
-    assert_allclose(three.prob_beats_control[:, 2], two.prob_beats_control[:, 1], atol=1e-6)
+def dense_draws(y, se, size):
+    """The segments' model as one normal regression for each tau on a grid, with no shortcuts."""
+    rng, (segments, arms) = np.random.default_rng(0), y.shape
+    design = np.hstack(
+        [np.eye(segments).repeat(arms, 0), np.tile(np.eye(arms)[:, 1:], (segments, 1))]
+    )
+    noise, scale = np.tile(se**2, segments), np.sqrt(2 * np.mean(se**2))
+    shares = (np.arange(200) + 0.5) / 200
+    posteriors, logs = [], []
+    for tau in scale * shares / (1 - shares):
+        prior = 1e6 * design @ design.T + np.eye(y.size) * tau**2 / 2
+        logs.append(stats.multivariate_normal.logpdf(y.ravel(), cov=prior + np.diag(noise)))
+        cov = np.linalg.inv(np.linalg.inv(prior) + np.diag(1 / noise))
+        posteriors.append((cov @ (y.ravel() / noise), (cov + cov.T) / 2))
+    counts = rng.multinomial(size, special.softmax(logs))
+    draws = [
+        rng.multivariate_normal(*p, count) for p, count in zip(posteriors, counts, strict=True)
+    ]
+    return np.concatenate(draws).reshape(size, segments, arms)
 
 
-@pytest.mark.parametrize("pooling", [{"within": SEGMENTS}, {"past": "normal(0, 0.5)"}])
-def test_several_shrunk_challengers_are_not_ranked(pooling):
-    means = MEANS[:, :1] + [0, 5, 7, 6]
-    result = po.compare(estimate=means, se=0.5, **pooling)
-    assert result.winner.tolist() == [2] * 5
-    assert "P(best)  " not in repr(result)
-    assert {row["prob_best"] for row in result.to_dict()["tables"]["groups"]} == {None}
-    for ask in (lambda: result.prob_best, lambda: result.prob_greater(1, 2)):
-        with pytest.raises(po.InputError, match="not with each other"):
-            ask()
+def test_several_arms_in_segments_match_a_dense_model():
+    means = np.column_stack([MEANS, MEANS[:, :1] + np.c_[[1, -1, 0, 2, 0.5], [0, 3, 1, -2, 1]]])
+    se = np.array([0.6, 0.8, 2, 0.3])
+    result, draws = (
+        po.compare(estimate=means, se=se, within=SEGMENTS),
+        dense_draws(means, se, 200_000),
+    )
+    regret = draws.max(axis=2, keepdims=True) - draws
+    assert_allclose(
+        result.prob_best, (regret == 0).mean(axis=0), atol=result.to_dict()["error"] / 2
+    )
+    assert_allclose(result.expected_loss, regret.mean(axis=0), atol=0.012)
+    gaps = draws[..., 2] - draws[..., 1]
+    assert_allclose(result.prob_greater(2, 1), (gaps > 0).mean(axis=0), atol=0.004)
+    assert_allclose(result.difference(2, 1).std(), gaps.std(axis=0), rtol=0.01)
+    ours = result.sample(50_000, 1)["mean"].reshape(50_000, -1)
+    assert_allclose(np.cov(ours.T), np.cov(draws.reshape(len(draws), -1).T), atol=0.04)
+    other = po.compare(estimate=means, se=se, within=SEGMENTS, control=2)
+    assert_allclose(other.prob_best, result.prob_best, atol=1e-9)
+
+
+def test_several_challengers_under_a_past_prior_match_importance_sampling():
+    rng, y = np.random.default_rng(2), np.array([2000, 2080, 2110])
+    result = po.compare(events=y, past="normal(0, 0.03)")
+    rates = np.exp(
+        rng.uniform(7.5, 7.76, (400_000, 1)) + rng.normal(0, 0.03 / 2**0.5, (400_000, 3))
+    )
+    weights = special.softmax((y * np.log(rates) - rates).sum(axis=1))
+    assert_allclose(result.prob_best, np.bincount(rates.argmax(axis=1), weights), atol=0.008)
+    assert_allclose(result.expected_loss, weights @ (rates.max(1)[:, None] - rates), rtol=0.03)
 
 
 def test_a_lucky_segment_wins_alone_but_not_pooled():

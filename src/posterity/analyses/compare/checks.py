@@ -1,53 +1,101 @@
-"""Signs that an experiment's data are not what its model takes them for."""
+"""Whether a comparison's priors and model suit its data."""
+
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from scipy import special
 
-from posterity.analyses.compare.metric import Doubt
+from posterity.analyses.compare.comparison import Comparison
+from posterity.analyses.compare.conflict import FALSE_ALARM, conflict
+from posterity.analyses.compare.doubts import FEWEST_ROWS_FOR_SPREAD, Doubt
 from posterity.errors import option
-from posterity.numerics.arrays import Floats, Mask
-from posterity.statistics.shapes import Pairs
+from posterity.render.check import Check
+from posterity.render.description import Column, Table
+from posterity.render.words import percent
 
-FEWEST_ROWS_FOR_SPREAD = 100
-_SURPRISE = 1e-3
+_FEWEST_SEGMENTS = 4
 
-
-def uneven_split(units: Floats, shares: Floats, observed: Mask) -> Mask:
-    """The arm furthest from its intended share, in each row that fails Pearson's test at 0.001."""
-    shares = shares * observed
-    expected = shares * (units.sum(axis=1) / shares.sum(axis=1))[:, None]
-    terms = np.where(observed, (units - expected) ** 2 / expected, 0.0)
-    failed = special.chdtrc(observed.sum(axis=1) - 1, terms.sum(axis=1)) < _SURPRISE
-    worst: Mask = failed[:, None] & (np.arange(units.shape[1]) == terms.argmax(axis=1)[:, None])
-    return worst
+_PASSED = {
+    "sample size": "Every arm has enough data for the model to name a winner.",
+    "sample ratio": "The arms' sizes show no sign that units were lost or misassigned.",
+    "overdispersion": "The counts vary between rows no more than the model allows.",
+    "shape": "The values are not too skewed for their number.",
+    "covariate balance": "The arms' covariates differ no more than chance allows.",
+}
 
 
-def split_doubt(units: Floats, shares: Floats, observed: Mask) -> Doubt:
-    """A split that misses the intended one means that units were lost, and not at random."""
-    return Doubt(
-        uneven_split(units, shares, observed),
-        "The split of traffic does not match the intended one, most of all in {}. "
-        "Find out how units were lost or misassigned.",
+def checks(comparison: Comparison, further: Mapping[str, Comparison]) -> list[Check]:
+    """The main metric's checks that need no refit. A further metric adds only what it fails."""
+    found = [conflict(comparison), *_of_doubts(comparison)]
+    if comparison.layout.kind == "segment":
+        found.append(_outliers(comparison))
+    by_name = {check.name: check for check in found}
+    for metric, other in further.items():
+        for check in (conflict(other), *_of_doubts(other)):
+            known = by_name.get(check.name)
+            if check.status == "flag" and (known is None or known.status != "flag"):
+                finding = f"For {metric}: {check.finding}"
+                by_name[check.name] = Check(check.name, "flag", finding, check.remedy)
+    return list(by_name.values())
+
+
+def _of_doubts(comparison: Comparison) -> Iterator[Check]:
+    doubts = [*comparison.questions, *comparison.cautions]
+    for name, passed in _PASSED.items():
+        if asked := [doubt for doubt in doubts if doubt.check == name and _was_tested(doubt)]:
+            yield _of_kind(comparison, name, asked, passed)
+        elif reason := _why_skipped(comparison, name):
+            yield Check(name, "skipped", reason)
+
+
+def _was_tested(doubt: Doubt) -> bool:
+    return doubt.chance is None or doubt.chance.size > 0
+
+
+def _of_kind(comparison: Comparison, name: str, asked: list[Doubt], passed: str) -> Check:
+    """Among thousands of tests some fail by chance, so one must be beyond that to raise a flag."""
+    failed = [doubt for doubt in asked if doubt.cells.any()]
+    if not failed:
+        return Check(name, "ok", passed)
+    doubt, layout = failed[0], comparison.layout
+    if layout.rows is not None and doubt.chance is not None:
+        tests = doubt.chance.size
+        if np.nanmin(doubt.chance) * tests > FALSE_ALARM:
+            count = int(doubt.cells.sum())
+            return Check(name, "ok", f"{count:,} of {tests:,} tests failed, as chance allows.")
+    return Check(name, "flag", " ".join(d.problem(layout) for d in failed), doubt.remedy)
+
+
+def _why_skipped(comparison: Comparison, name: str) -> str | None:
+    metric = comparison.metric
+    if name == "sample ratio" and metric.units is not None:
+        return f"The intended shares of traffic are not known; {option('split')} gives them."
+    if name == "overdispersion" and metric.noun == "rate":
+        return f"This needs {FEWEST_ROWS_FOR_SPREAD} rows an arm, of more than one trial each."
+    if name == "shape" and metric.noun != "rate":
+        return f"Summaries hide skewness; {option('value')} takes the values themselves."
+    return None
+
+
+def _outliers(comparison: Comparison) -> Check:
+    from posterity.analyses.compare.segments import surprises
+
+    labels, shrunk = comparison.layout.rows, comparison.shrunk
+    assert labels is not None
+    assert shrunk is not None
+    if len(labels) < _FEWEST_SEGMENTS:
+        return Check("outliers", "skipped", f"This needs {_FEWEST_SEGMENTS} segments.")
+    segments, chances = surprises(shrunk.joint)
+    order = np.argsort(chances)
+    columns = (
+        Column("segment", labels[segments[order]], "label"),
+        Column("tail", chances[order], "probability", "chance of a worse fit"),
     )
-
-
-def nearly_even_split(units: Floats, observed: Mask) -> Doubt:
-    """Splits that look meant to be even, being within a tenth of it, but that are not."""
-    nearly = np.where(observed, units, np.inf).min(axis=1) > 0.9 * units.max(axis=1)
-    return Doubt(
-        nearly[:, None] & uneven_split(units, np.ones(units.shape[1]), observed),
-        "The size of {} is further from an even split than chance allows. If the split was meant "
-        f"to be even, units were lost or misassigned: give {option('split', 'equal')}.",
+    table = Table("outliers", "The segments that the others predict worst", columns)
+    worst = (
+        f"Given the others, effects as unusual as those in segment {columns[0].values[0]} have a "
+        f"chance of {percent(max(chances.min(), 1e-300))}"
     )
-
-
-def spread_doubt(rows: Pairs, bounded: bool) -> Doubt:
-    """Counts that vary more from row to row than binomial (if `bounded`) or Poisson ones can."""
-    rate = rows.y / rows.x
-    expected = (rows.count - 1) * rows.y * (1 - rate if bounded else 1)
-    dispersion = rows.residual(rate).yy / expected
-    return Doubt(
-        (rows.count >= FEWEST_ROWS_FOR_SPREAD) & (dispersion > 1.2 + 4 * np.sqrt(2 / rows.count)),
-        "The counts in {} vary more between rows than the model allows, so it is overconfident. "
-        f"Give the counts as {option('value')}, and any totals as {option('per')}.",
-    )
+    if chances.min() * len(labels) > FALSE_ALARM:
+        return Check("outliers", "ok", f"{worst}, which is usual among {len(labels)}.", table=table)
+    remedy = f"Check its data. {option('experiment')} compares each segment on its own."
+    return Check("outliers", "flag", f"{worst}, so pooling it may mislead.", remedy, table)

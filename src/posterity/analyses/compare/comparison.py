@@ -1,32 +1,24 @@
 """One metric's arms, ranked and judged."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from posterity.analyses.compare.contrasts import Contrasts
+from posterity.analyses.compare.doubts import Doubt
 from posterity.analyses.compare.layout import Layout
-from posterity.analyses.compare.metric import Doubt, Metric
+from posterity.analyses.compare.metric import Metric
 from posterity.analyses.decision import Decision, Rule
 from posterity.distributions.best import Ranking, rank
 from posterity.distributions.continuous import Continuous
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, Mask, quiet
 
-
-class Shrunk(NamedTuple):
-    """Arms whose differences from the control have been pulled toward a population of effects.
-
-    Only their differences and ratios mean anything. `centred` is as in `Metric`.
-    """
-
-    arms: Continuous
-    centred: Continuous
-    prior: str
-    doubts: list[Doubt]
-    error: float
+if TYPE_CHECKING:
+    from posterity.analyses.compare.effects import Shrunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +28,7 @@ class Comparison:
     Attributes:
         control: The control's column. Without one, arms are ranked and nothing is decided.
         checks: Doubts about the data that the metric cannot see.
+        cautions: Others, which do not stop a winner from being named.
         guardrails: Other metrics, by name, that a challenger must not harm.
     """
 
@@ -44,29 +37,23 @@ class Comparison:
     control: int | None = None
     rule: Rule = field(default_factory=Rule)
     lower_is_better: bool = False
-    shrunk: Shrunk | None = None
+    shrunk: "Shrunk | None" = None
     checks: tuple[Doubt, ...] = ()
-    guardrails: dict[str, "Comparison"] = field(default_factory=dict)
+    cautions: tuple[Doubt, ...] = ()
+    guardrails: Mapping[str, "Comparison"] = field(default_factory=dict)
 
-    @property
-    def judged(self) -> Metric[Any] | Shrunk:
-        """What holds the arms as they are compared."""
-        return self.shrunk or self.metric
-
-    @property
-    def arms(self) -> Continuous:
-        """The arms as they are compared."""
-        return self.shrunk.arms if self.shrunk else self.metric.posterior
-
-    @property
-    def is_ranked(self) -> bool:
-        """Whether `ranking` may be reported: challengers shrunk one by one have no joint law."""
-        return self.shrunk is None or len(self.layout.arms) <= 2
+    def against(self, base: int, centred: bool = False) -> Continuous:
+        """Independent arms to compare with one of them. `centred` is as in `Metric`."""
+        if self.shrunk is not None:
+            return self.shrunk.against(base, centred)
+        return self.metric.centred if centred else self.metric.posterior
 
     @cached_property
     def ranking(self) -> Ranking:
         """Each arm's probability of being best, and expected loss."""
-        return rank(self.judged.centred, self.metric.usable, self.lower_is_better)
+        if self.shrunk is not None:
+            return self.shrunk.ranking(self.lower_is_better)
+        return rank(self.metric.centred, self.metric.usable, self.lower_is_better)
 
     @cached_property
     def leader(self) -> Indices:
@@ -80,19 +67,23 @@ class Comparison:
         assert self.control is not None
         challengers = self.metric.usable & self.metric.usable[:, self.control, None]
         challengers[:, self.control] = False
-        centred = self.judged.centred
-        return Contrasts(self.arms, centred, challengers, self.control, self.lower_is_better)
+        arms, centred = self.against(self.control), self.against(self.control, centred=True)
+        return Contrasts(arms, centred, challengers, self.control, self.lower_is_better)
 
     @cached_property
     def prob_equivalent(self) -> Floats | None:
         """The probability of being within the margin of the control, if there is a margin."""
         return None if self.rule.margin is None else self.contrasts.prob_within(self.rule.margin)
 
+    @property
+    def questions(self) -> list[Doubt]:
+        """Every doubt that was looked into, whether or not it holds of any cell."""
+        return [*(d.within(self.metric.usable) for d in self.metric.scarcity()), *self._flaws]
+
     @cached_property
     def doubts(self) -> list[Doubt]:
         """Every reason that some row has to name no winner."""
-        scarce = [Doubt(cells & self.metric.usable, why) for cells, why in self.metric.scarcity()]
-        return [doubt for doubt in (*scarce, *self._flaws) if doubt.cells.any()]
+        return [doubt for doubt in self.questions if doubt.cells.any()]
 
     @cached_property
     @quiet
@@ -103,15 +94,15 @@ class Comparison:
         alone = usable.sum(axis=1) < 2
         if self.control is not None:
             alone |= ~usable[:, self.control]
+        rough = "The counts in {} are too few for its effect to be near normal."
+        lacks = "other arm" if self.control is None else "control, or no challenger,"
         found = [
             *self.checks,
-            *(self.shrunk.doubts if self.shrunk else ()),
+            *([Doubt(self.metric.rough(), rough)] if self.shrunk else ()),
             *self.metric.doubts(leading, self.lower_is_better),
+            Doubt(alone[:, None] & leading, f"There is no {lacks} to compare in {{}}."),
         ]
-        doubts = [Doubt(cells & usable, reason) for cells, reason in found]
-        lacks = "other arm" if self.control is None else "control, or no challenger,"
-        doubts.append(Doubt(alone[:, None] & leading, f"There is no {lacks} to compare in {{}}."))
-        return doubts
+        return [doubt.within(usable) for doubt in found]
 
     @cached_property
     def doubted(self) -> Mask:
@@ -169,10 +160,7 @@ class Comparison:
         One challenger to ship is enough; otherwise the least settled challenger decides.
         """
         order = [Decision.KEEP, Decision.EQUIVALENT, Decision.NOT_YET_KNOWN, Decision.SHIP]
-        merit = self.ranking.prob_best
-        if not self.is_ranked:  # losses are in the order of the means, whatever the dependence
-            merit = (-self.ranking.expected_loss).argsort(axis=1).argsort(axis=1) / merit.shape[1]
-        priority = np.argsort(order)[self.decisions] + 0.5 * merit
+        priority = np.argsort(order)[self.decisions] + 0.5 * self.ranking.prob_best
         arm = np.where(self.contrasts.challengers, priority, -1).argmax(axis=1)
         return self.decisions[np.arange(len(arm)), arm], arm
 
@@ -180,9 +168,9 @@ class Comparison:
 def require_usable(metric: Metric[Any], layout: Layout) -> list[str]:
     """Refuse a lone experiment in which an arm has no posterior. Of several, say what is lost."""
     notes = []
-    for cells, reason in metric.faults():
-        if (cells := cells & layout.observed).any():
-            sentence = reason.replace("{}", layout.where(cells))
+    for fault in metric.faults():
+        if (fault.cells & layout.observed).any():
+            sentence = fault.within(layout.observed).problem(layout)
             if layout.rows is None or not metric.usable.any():
                 raise InputError(f"{sentence} Collect more data, or leave that arm out.")
             notes.append(f"{sentence} Such arms were left out.")

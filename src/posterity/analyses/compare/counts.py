@@ -6,18 +6,21 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import special
 
-from posterity.analyses.compare.metric import Doubt, Metric, Observed, S
+from posterity.analyses.compare.doubts import Doubt
+from posterity.analyses.compare.metric import POOLED, Metric, Observed, S
+from posterity.distributions.beta import Beta
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.expectation import is_smooth
+from posterity.distributions.gamma import Gamma
 from posterity.errors import InputError, option
 from posterity.families.base import Family
 from posterity.families.binomial import BINOMIAL
 from posterity.families.poisson import POISSON
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.statistics import Events, Trials
 
 _FEWEST = 5
-_MOSTLY_PRIOR = "so the answer would come from the prior. Collect more data"
+_MOSTLY_PRIOR = "so the answer would come from the prior"
 
 
 class _Counted(Metric[S]):
@@ -52,15 +55,19 @@ class _Counted(Metric[S]):
             )
         return posterior
 
-    @property
-    def _informed(self) -> bool:
-        return self.prior is not None or bool(self.own_priors)
+    def _predictive_tail(self, arms: Indices, given: object, y: Floats, x: Floats) -> Floats | None:
+        prior = self.family.prior(given)
+        if not prior.proper or any(prior is named for named in self.family.named.values()):
+            return None
+        predictive = self.family.predictive(prior, np.where(self.usable, x, 1.0))[:, arms]
+        tail: Floats = 2 * np.minimum(predictive.cdf(y[:, arms]), predictive.sf(y[:, arms] - 1))
+        return tail
 
     def _scarce(self, counts: Floats, name: str) -> list[Doubt]:
         """The default prior is weak, but decides between arms that have seen almost nothing."""
         few = self.observed & (counts.sum(axis=1, keepdims=True) < _FEWEST)
         reason = f"There are fewer than {_FEWEST} {name} in all, {_MOSTLY_PRIOR}."
-        return [] if self._informed else [Doubt(few, reason)]
+        return [] if self.is_informed else [Doubt(few, reason)]
 
     def _too_few(
         self, counts: Floats, sizes: Floats, name: str, leading: Mask, wanted: bool
@@ -94,7 +101,25 @@ class SuccessRate(_Counted[Trials]):
         return "Independent binomial arms", f"each rate ~ {self._prior!r}"
 
     def columns(self) -> list[Observed]:
-        return [Observed(name, field, "count") for name, field in self.statistics.fields.items()]
+        y, n = self.statistics.successes, self.statistics.trials
+        return [Observed("successes", y, "count"), Observed("trials", n, "count")]
+
+    def other_priors(self) -> dict[str, object]:
+        y, n = (
+            x.sum(1, keepdims=True) for x in (self.statistics.successes, self.statistics.trials)
+        )
+        shares = np.stack([y + 1, n - y + 1])
+        pooled = Beta._of(*(shares / shares.min(axis=0)))
+        return {"the uniform prior": "uniform", "the Jeffreys prior": "jeffreys", POOLED: pooled}
+
+    def prior_tail(self, arms: Indices, given: object) -> Floats | None:
+        y, n = self.statistics.successes, self.statistics.trials
+        tail = self._predictive_tail(arms, given, y, n)
+        if tail is None:
+            return None
+        # A count in the tail of a flat prior is no less likely than any other.
+        evidence = self.family.update(self.family.prior(given), self.statistics).log_evidence
+        return np.where((evidence + np.log1p(n))[:, arms] < -1, tail, 1.0)
 
     @property
     def units(self) -> Floats:
@@ -103,7 +128,7 @@ class SuccessRate(_Counted[Trials]):
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
         counts, trials = self.statistics, self.statistics.trials
         return [
-            Doubt(leading & (trials == 1), "The leader, {}, has one trial. Collect more data."),
+            Doubt(leading & (trials == 1), "The leader, {}, has one trial."),
             *self._too_few(counts.successes, trials, "successes", leading, not lower_is_better),
             *self._too_few(counts.failures, trials, "failures", leading, lower_is_better),
         ]
@@ -115,7 +140,7 @@ class SuccessRate(_Counted[Trials]):
         )
 
     def levels(self) -> tuple[Floats, Floats]:
-        if self._informed:
+        if self.is_informed:
             return super().levels()
         counts = self.statistics.successes, self.statistics.failures
         centre = np.log((counts[0] + 0.5) / (counts[1] + 0.5))
@@ -139,6 +164,14 @@ class EventRate(_Counted[Events]):
         events, exposure = self.statistics.events, self.statistics.exposure
         return [Observed("events", events, "count"), Observed("exposure", exposure)]
 
+    def other_priors(self) -> dict[str, object]:
+        y, t = (x.sum(1, keepdims=True) for x in (self.statistics.events, self.statistics.exposure))
+        pooled = Gamma._of(np.ones_like(t), np.maximum(t, 1e-300) / (y + 0.5))
+        return {"the Jeffreys prior": "jeffreys", "the uniform prior": "uniform", POOLED: pooled}
+
+    def prior_tail(self, arms: Indices, given: object) -> Floats | None:
+        return self._predictive_tail(arms, given, self.statistics.events, self.statistics.exposure)
+
     @property
     def units(self) -> Floats | None:
         exposure = self.statistics.exposure
@@ -155,7 +188,7 @@ class EventRate(_Counted[Events]):
         return self._scarce(self.statistics.events, "events")
 
     def levels(self) -> tuple[Floats, Floats]:
-        if self._informed:
+        if self.is_informed:
             return super().levels()
         events, exposure = self.statistics.events, self.statistics.exposure
         return np.log((events + 0.5) / exposure), _log_variance(events, exposure)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,12 +12,11 @@ from posterity.analyses.compare.tables import Tables
 from posterity.analyses.decision import DECISION_WORDS
 from posterity.render.description import Column, Description, Table, plain_value
 
+if TYPE_CHECKING:
+    from posterity.render.figure import Figure, Figures
+
 _TABULATION = 1e-7  # the accuracy of a posterior that a prior leaves without a closed form
 _SHRUNK = "Each arm's mean and interval use its own data alone; all comparisons are shrunk."
-_SEVERAL_SHRUNK = (
-    "Each challenger is shrunk against the control from those two arms' data alone. That does not "
-    "rank the challengers, so no P(best) or expected loss is given."
-)
 _LOOKS = (
     "Each date's decision is as if it were the only look. Stopping at the first that says ship "
     "crowns more false winners than the threshold suggests; plan finds one that allows for it."
@@ -44,7 +45,7 @@ def describe(
             values["decision"] = str(DECISION_WORDS[comparison.verdict[0][0]])
     if comparison.shrunk is not None:
         prior += f"; {comparison.shrunk.prior}"
-        notes += (_SHRUNK,) if comparison.is_ranked else (_SHRUNK, _SEVERAL_SHRUNK)
+        notes += (_SHRUNK,)
     if metrics:
         tables.append(_further(main, metrics))
         words = {name: _words(other) for name, other in metrics.items()}
@@ -65,7 +66,29 @@ def describe(
         rows_used=rows[1],
         notes=(*notes, *_cautions(main, metrics)),
         values=values,
+        figures=_figures(main, course),
     )
+
+
+def _figures(main: Tables, course: Tables | None) -> "Figures":
+    """A lone experiment without a control shows its effects against the first arm."""
+    comparison, makers = main.comparison, {"arms": partial(_figure, "arms", main)}
+    is_single, judged = comparison.layout.rows is None, main
+    if is_single and comparison.control is None:
+        judged = Tables(replace(comparison, control=0), main.level, main.headings)
+    if judged.comparison.control is not None:
+        names = ["lift", "difference"][not judged.comparison.contrasts.has_lift.any() :]
+        effects = {name: partial(_figure, "effect", judged, name) for name in names}
+        makers = makers | effects if is_single else effects | makers
+    makers["best"] = partial(_figure, "best", main)
+    return makers if course is None else makers | {"course": partial(_figure, "course", course)}
+
+
+def _figure(maker: str, *arguments: object) -> "Figure":
+    from posterity.analyses.compare import figures
+
+    figure: Figure = getattr(figures, maker)(*arguments)
+    return figure
 
 
 def _words(tables: Tables) -> tuple[str, str]:
@@ -80,15 +103,15 @@ def _error(main: Tables) -> float:
     if comparison.shrunk is not None:
         return comparison.shrunk.error
     against = 0.0 if comparison.control is None else comparison.contrasts.error
-    metric = comparison.metric
-    tabulated = _TABULATION if metric.prior is not None or metric.own_priors else 0.0
+    tabulated = _TABULATION if comparison.metric.is_informed else 0.0
     return max(comparison.ranking.error, against) + tabulated
 
 
 def _cautions(main: Tables, metrics: Mapping[str, Tables]) -> list[str]:
     comparison = main.comparison
     in_finding = comparison.layout.rows is None
-    cautions = doubt_sentences(comparison)[in_finding:]
+    cautions = [d.sentence(comparison.layout) for d in comparison.cautions if d.cells.any()]
+    cautions += doubt_sentences(comparison)[in_finding:]
     for name, other in metrics.items():
         cautions += [f"For {name}: {doubt}" for doubt in doubt_sentences(other.comparison)]
     if comparison.control is not None:

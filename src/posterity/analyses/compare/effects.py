@@ -1,191 +1,89 @@
-"""Pulling each challenger's effect toward a population: of segments, or of past experiments.
+"""Shrunk levels as arms in the metric's own units, which are compared like any others."""
 
-An effect is a difference from the control on a link scale, estimated with a normal error. Its
-posterior is a mixture of normals, which is then shared out between the challenger and the control,
-so that the arms are independent again and are compared like any others. That keeps each effect's
-posterior, but not the dependence between several challengers, which are therefore not ranked.
-"""
-
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from posterity.analyses.compare.comparison import Shrunk
-from posterity.analyses.compare.contrasts import is_positive
-from posterity.analyses.compare.layout import Layout
-from posterity.analyses.compare.metric import Doubt, Metric, normal_levels
-from posterity.analyses.hierarchy import fit
-from posterity.distributions.base import Distribution
+from posterity.analyses.compare.joint import Joint
+from posterity.distributions.best import Ranking, rank
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.links import IDENTITY, LOG, LOGIT, Link
+from posterity.distributions.links import IDENTITY, LOG, Link
 from posterity.distributions.maps import NAMED
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.normal import Normal
 from posterity.distributions.transformed import Transformed
-from posterity.errors import InputError, option
-from posterity.families.normal_mean import NORMAL_MEAN
-from posterity.numerics.arrays import Floats, Mask, quiet
-from posterity.statistics import Estimates
+from posterity.numerics.arrays import Floats, quiet
 
-MOST_SEGMENTS = 300
-FEWEST_PAST = 3
-_FINEST_LIFT = 1e-8
-
-_SCALES = {IDENTITY: "differences", LOG: "log ratios", LOGIT: "log odds ratios"}
+_NEGLIGIBLE_NODE = 1e-7
 
 
-class _Levels(NamedTuple):
-    """Each arm's estimate on a link scale, and its variance."""
+@dataclass(frozen=True, eq=False)
+class Shrunk:
+    """Arms whose differences have been pulled toward a population of effects.
 
-    centre: Floats
-    variance: Floats
-    usable: Mask
-    control: int
+    Attributes:
+        link: The scale of the levels.
+        prior: The population, in words.
+        origin: What was taken off each row's levels (rows, 1), so that an offset costs no digits.
+    """
 
-    @classmethod
-    def of(cls, centre: Floats, variance: Floats, usable: Mask, control: int) -> "_Levels":
-        return cls(np.where(usable, centre, 0.0), np.where(usable, variance, 1.0), usable, control)
-
-    def effects(self, arm: int) -> tuple[Mask, Estimates]:
-        """The rows that have both this arm and the control, and the arm's effect in each."""
-        rows = self.usable[:, arm] & self.usable[:, self.control]
-        centre, variance = self.centre[rows], self.variance[rows]
-        se = np.sqrt(variance[:, arm] + variance[:, self.control])
-        return rows, Estimates(centre[:, arm] - centre[:, self.control], se)
-
-    def error(self, link: Link) -> float:
-        """A bound on the error in a probability, fitted to exact models of two arms."""
-        skewed = 0.0 if link == IDENTITY else 0.25 * np.sqrt(self.variance[self.usable].max())
-        return max(float(skewed), 0.02)
+    joint: Joint
+    link: Link
+    prior: str
+    origin: Floats
 
     @property
-    def challengers(self) -> list[int]:
-        shared = (self.usable & self.usable[:, self.control, None]).any(axis=0)
-        return [int(arm) for arm in np.flatnonzero(shared) if arm != self.control]
+    def error(self) -> float:
+        """A bound on the error in a probability, fitted to exact models."""
+        levels = self.joint.weighing.levels
+        widest = 0.0 if self.link == IDENTITY else np.sqrt(levels.variance[levels.usable].max())
+        return max(0.25 * float(widest), 0.02)
 
+    @quiet
+    def against(self, base: int, centred: bool) -> Continuous:
+        """Independent arms whose differences from `base`, on the link, have their true posterior.
 
-@quiet
-def pool_segments(metric: Metric[Any], control: int) -> Shrunk:
-    """Fit the normal hierarchy of `shrink` to each challenger's effects across the segments."""
-    if not 2 <= len(metric.usable) <= MOST_SEGMENTS:
-        raise InputError(
-            f"{option('within')} pools from 2 to {MOST_SEGMENTS} segments, not "
-            f"{len(metric.usable):,}. Use {option('experiment')} for separate comparisons."
+        Only their differences and ratios with `base` mean anything.
+        """
+        joint, (centre, own, usable) = self.joint, self.joint.weighing.levels
+        effects = (joint.mean - joint.mean[..., base, None]).swapaxes(1, 2)
+        variance = joint.variance_against(np.array([base])).swapaxes(1, 2)
+        # The base takes its share of the narrowest component, and each other arm the rest.
+        shares = own[:, base, None] / (own + own[:, base, None]) * variance.min(axis=-1)
+        shares[:, base] = own[:, base]
+        common = np.where(usable, shares, own[:, base, None]).min(axis=1, keepdims=True)
+        variance = np.where(usable[..., None], variance - common[..., None], 1.0)
+        variance[:, base] = common
+        # Each row keeps its overall level.
+        log_weights = np.broadcast_to(joint.log_weights[:, None], effects.shape)
+        gaps, precision = centre - (np.exp(log_weights) * effects).sum(axis=-1), usable / own
+        level = (precision * gaps).sum(axis=1) / np.maximum(precision.sum(axis=1), 1e-300)
+        loc = effects + (level[:, None] + (0.0 if centred else self.origin))[..., None]
+        return self._in_units(Mixture._of([Normal._of(loc, np.sqrt(variance))], log_weights))
+
+    @quiet
+    def ranking(self, lower_is_better: bool) -> Ranking:
+        """Three arms or more are ranked at each node, where they are as if independent."""
+        usable = self.joint.weighing.levels.usable
+        if usable.shape[1] == 2:
+            return rank(self.against(0, centred=True), usable, lower_is_better)
+        weights = np.broadcast_to(np.exp(self.joint.log_weights), self.joint.mean.shape[:2])
+        rows, nodes = np.nonzero(weights > _NEGLIGIBLE_NODE)
+        sd = np.sqrt(self.joint.quasi_variances(lower_is_better)[rows, nodes])
+        arms = self._in_units(Normal._of(self.joint.mean[rows, nodes], sd))
+        at_nodes = rank(arms, usable[rows], lower_is_better)
+        starts, kept = np.searchsorted(rows, np.arange(len(usable))), weights[rows, nodes, None]
+        prob_best, loss = (
+            np.add.reduceat(kept * values, starts) / np.add.reduceat(kept, starts)
+            for values in at_nodes[:2]
         )
-    link = metric.posterior._link
-    levels = _Levels.of(*metric.levels(), metric.usable, control)
-    posteriors, words = {}, ""
-    for arm in levels.challengers:
-        estimates = levels.effects(arm)[1]
-        if len(estimates.se) > 1:
-            pooling = fit.integrate(fit.model_of(estimates))
-            posteriors[arm], words = pooling.posterior, pooling.prior
-        else:
-            posteriors[arm] = Normal._of(estimates.estimate, estimates.se)
-    first = np.arange(len(metric.usable)), metric.usable.argmax(axis=1)
-    origin = metric.posterior[first].median() - metric.centred[first].median()
-    prior = f"the segments' {_SCALES[link]} normal around mu with sd tau; {words}"
-    centred = _arms(levels, posteriors, link)
-    arms = _arms(levels, posteriors, link, origin) if link == IDENTITY else centred
-    return Shrunk(arms, centred, prior, [_too_rough(metric)], levels.error(link))
+        return Ranking(prob_best, loss, self.error)
 
+    def draw(self, size: int, rng: np.random.Generator) -> Floats:
+        """Joint draws of the arms, shaped (size, rows, arms)."""
+        return self.link.from_real(self.joint.draw(size, rng)) + self.origin
 
-@quiet
-def fit_past(lifts: Estimates) -> tuple[Distribution, str]:
-    """The next experiment's log(1 + lift), from the hierarchy of earlier ones, and words for it."""
-    if len(lifts.se) < FEWEST_PAST or (lifts.estimate <= -1).any():
-        raise InputError(
-            f"{option('past')} needs {FEWEST_PAST} experiments or more, each with a lift above -1. "
-            "Give lifts as fractions: 0.02 for 2%."
-        )
-    if np.median(abs(lifts.estimate)) > 1:
-        raise InputError(
-            f"Most lifts in {option('past')} are above 1, which is +100%. Give lifts and their "
-            "standard errors as fractions: 0.02 for 2%."
-        )
-    effects = Estimates(np.log1p(lifts.estimate), lifts.se / (1 + lifts.estimate))
-    following = fit.integrate(fit.model_of(effects)).new_group
-    assert following is not None
-    low, high = 100 * np.expm1(following.interval(0.95))
-    return following, (
-        f"the lift like those of {len(lifts.se):,} past experiments, "
-        f"between {low:+.2g}% and {high:+.2g}% with probability 95%"
-    )
-
-
-@quiet
-def apply_past(
-    metric: Metric[Any], layout: Layout, control: int, prior: Distribution, words: str
-) -> Shrunk:
-    """Update a prior on log(1 + lift) with each challenger's own estimate of it."""
-    blocks = prior._blocks if isinstance(prior, Mixture) else (prior,)
-    if prior.batch_shape or len(blocks) > 1 or not isinstance(blocks[0], Normal):
-        raise InputError(f"{option('past')} takes a table, a Normal or a mixture of Normals.")
-    near_zero = metric.usable & ~is_positive(metric.posterior)
-    if near_zero.any():
-        raise InputError(
-            f"A prior on the lift needs arms above zero, but {layout.where(near_zero)} may not be. "
-            f"Leave out {option('past')}."
-        )
-    if isinstance(prior, Mixture):
-        prior = Mixture._of(blocks, prior.log_weights)
-    levels = _Levels.of(*normal_levels(metric.posterior, LOG), metric.usable, control)
-    if (exact := levels.variance < _FINEST_LIFT**2).any():
-        raise InputError(
-            f"The level of {layout.where(exact)} is known to {_FINEST_LIFT:g} of its size, "
-            f"too fine for a prior on the lift. Leave out {option('past')}, or remove any offset."
-        )
-    posteriors = {
-        arm: NORMAL_MEAN.posterior(prior, levels.effects(arm)[1]) for arm in levels.challengers
-    }
-    arms = _arms(levels, posteriors, LOG)
-    return Shrunk(arms, arms, words, [_too_rough(metric)], levels.error(LOG))
-
-
-def _too_rough(metric: Metric[Any]) -> Doubt:
-    reason = "The counts in {} are too few for its effect to be near normal. Collect more data."
-    return Doubt(metric.rough(), reason)
-
-
-def _arms(
-    levels: _Levels, posteriors: dict[int, Distribution], link: Link, origin: Floats | float = 0.0
-) -> Continuous:
-    """Independent arms whose differences from the control, on the link, have these posteriors."""
-    loc, variance, log_weights, shrunk = _components(levels, posteriors)
-    control, own = levels.control, levels.variance
-    # The control takes its share of the narrowest component, and each challenger the rest.
-    share = own[:, control, None] / (own + own[:, control, None]) * variance.min(axis=-1)
-    common = np.minimum(np.where(shrunk, share, np.inf).min(axis=1), own[:, control])
-    variance -= (shrunk * common[:, None])[..., None]
-    variance[:, control] = common[:, None]
-    # Each row keeps its overall level.
-    gaps = levels.centre - (np.exp(log_weights) * loc).sum(axis=-1)
-    precision = levels.usable / own
-    level = (precision * gaps).sum(axis=1) / np.maximum(precision.sum(axis=1), 1e-300) + origin
-    arms = Mixture._of([Normal._of(loc + level[:, None, None], np.sqrt(variance))], log_weights)
-    if link == IDENTITY:
-        return arms
-    return Transformed(arms, NAMED["exp" if link == LOG else "expit"])
-
-
-def _components(
-    levels: _Levels, posteriors: dict[int, Distribution]
-) -> tuple[Floats, Floats, Floats, Mask]:
-    """Means, variances and log weights (rows, arms, components), and which cells were shrunk."""
-    mixtures = {
-        arm: p if isinstance(p, Mixture) else Mixture([p], [1.0]) for arm, p in posteriors.items()
-    }
-    count = max((mixture.log_weights.shape[-1] for mixture in mixtures.values()), default=1)
-    raw = levels.centre - levels.centre[:, levels.control, None]
-    loc, variance = (values[..., None].repeat(count, axis=-1) for values in (raw, levels.variance))
-    log_weights, shrunk = np.full(loc.shape, -np.log(count)), np.zeros_like(levels.usable)
-    for arm, mixture in mixtures.items():
-        rows, (normals,) = levels.effects(arm)[0], mixture._blocks
-        # A mixture with fewer components repeats its last, without weight.
-        last = mixture.log_weights.shape[-1] - 1
-        padded = np.minimum(np.arange(count), last)
-        loc[rows, arm], variance[rows, arm] = normals._mean()[:, padded], normals._var()[:, padded]
-        weights = mixture.log_weights[:, padded]
-        log_weights[rows, arm] = np.where(np.arange(count) <= last, weights, -np.inf)
-        shrunk[rows, arm] = True
-    return loc, variance, log_weights, shrunk
+    def _in_units(self, levels: Continuous) -> Continuous:
+        if self.link == IDENTITY:
+            return levels
+        return Transformed(levels, NAMED["exp" if self.link == LOG else "expit"])

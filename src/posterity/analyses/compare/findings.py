@@ -23,7 +23,7 @@ def finding(tables: Tables) -> str:
 
 def doubt_sentences(comparison: Comparison) -> list[str]:
     """Why some rows name no winner."""
-    return [why.replace("{}", comparison.layout.where(cells)) for cells, why in comparison.doubts]
+    return [doubt.sentence(comparison.layout) for doubt in comparison.doubts]
 
 
 def _name(comparison: Comparison, arm: int) -> str:
@@ -86,7 +86,7 @@ def _guardrail(comparison: Comparison, decision: Decision, arm: int) -> str:
 
 def _effect(tables: Tables, arm: int) -> str:
     name = "lift" if tables.comparison.contrasts.has_lift[0, arm] else "difference"
-    values = [tables.against[name + end].values[0, arm] for end in ("", "_low", "_high")]
+    values = tables.quantiles(name)[:, 0, arm]
     median, low, high = map(_as_change if name == "lift" else number, values)
     return f"The {name} is {median} ({100 * tables.level:g}% interval {low} to {high})."
 

@@ -10,15 +10,19 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from posterity.analyses.compare.metric import Doubt, Metric, Observed, S
+from posterity.analyses.compare.doubts import Doubt
+from posterity.analyses.compare.metric import POOLED, Metric, Observed, S
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.normal import Normal
+from posterity.distributions.pairs import prob_greater
 from posterity.distributions.student_t import StudentT
+from posterity.errors import option
 from posterity.families.normal_mean import NORMAL_MEAN
 from posterity.families.priors import parse_distribution
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.statistics import Estimates, Moments
 from posterity.statistics.shapes import Pairs, Shape
 
@@ -26,6 +30,7 @@ _REFERENCE = "the reference prior on each arm's {}: flat, and flat on the log of
 _FEWEST = 10
 _MOST_SKEW_BETWEEN = 0.2  # Cochran's rule, n > 25 skewness², for the difference
 _MOST_SKEW_ALONE = 0.5
+_MOST_REFITTED = 500  # arms, each of whose posteriors must be tabulated
 
 
 class Fit(NamedTuple):
@@ -71,6 +76,26 @@ class _Measured(Metric[S]):
         origin = np.nan_to_num(self._fit.estimate[np.arange(len(narrowest)), narrowest, None])
         return self._under_priors(partial(self._about, origin))
 
+    def other_priors(self) -> dict[str, object]:
+        flat: dict[str, object] = {"the flat prior": None}
+        if self.usable.size > _MOST_REFITTED:
+            return flat
+        estimate, se, df, _ = self._fit
+        estimate, se = np.where(self.usable, estimate, 0.0), np.where(self.usable, se, np.inf)
+        weights = (se.min(axis=1, keepdims=True) / se) ** 2
+        pooled = (weights * estimate).sum(axis=1) / weights.sum(axis=1)
+        # A known standard error says nothing of one value's spread, so it stands for a hundred.
+        sd = np.where(self.usable, se * np.sqrt(np.where(df < np.inf, df + 1, 100)), 0.0).max(1)
+        prior = Normal._of(np.nan_to_num(pooled)[:, None], np.where(sd > 0, sd, 1.0)[:, None])
+        return flat | {POOLED: prior._broadcast(self.usable.shape)}
+
+    def prior_tail(self, arms: Indices, given: object) -> Floats | None:
+        if (prior := _informative(given)) is None:
+            return None
+        priors = prior._broadcast(self.usable.shape)
+        above = prob_greater(priors[:, arms], self._about(0.0, None)[:, arms])
+        return 2 * np.minimum(above, 1 - above)
+
     @property
     def units(self) -> Floats | None:
         return self._fit.residuals.count
@@ -85,15 +110,17 @@ class _Measured(Metric[S]):
         ]
 
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
-        few, skewed = self._fit.residuals.count < _FEWEST, self._too_skewed(leading)
-        return [
-            Doubt(few, f"There are fewer than {_FEWEST} observations in {{}}. Collect more data."),
-            Doubt(
-                skewed & ~few,
-                "The values in {} are too skewed for their number: a few of them carry the mean. "
-                "Collect more data, or cap the largest values.",
-            ),
-        ]
+        few = self._fit.residuals.count < _FEWEST
+        scarce = Doubt(few, f"There are fewer than {_FEWEST} observations in {{}}.")
+        if isinstance(self.statistics, Moments | Estimates):
+            return [scarce]
+        skewed = Doubt(
+            self._too_skewed(leading) & ~few,
+            "The values in {} are too skewed for their number: a few of them carry the mean.",
+            f"Collect more data, or cap the largest values given as {option('value')}.",
+            "shape",
+        )
+        return [scarce, skewed]
 
     def _too_skewed(self, leading: Mask) -> Mask:
         """Arms whose mean, or whose difference from the leader's, is too skewed to be normal.
@@ -179,10 +206,14 @@ class AdjustedMean(_Measured[Pairs]):
     def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
         count, total = self.statistics.count, self.statistics.count.sum(axis=1, keepdims=True)
         variance = self.statistics.xx.sum(axis=1, keepdims=True) / total * (1 / count - 1 / total)
+        chance = special.chdtrc(1, self._gap**2 / variance)
         unbalanced = Doubt(
             self._gap**2 > 16 * variance,
-            "The covariate in {} differs from the rest by more than chance allows. Use one that "
-            "was measured before the experiment, and check how units were assigned.",
+            "The covariate in {} differs from the rest by more than chance allows.",
+            f"Give {option('covariate')} one that was measured before the experiment, and check "
+            "how units were assigned.",
+            "covariate balance",
+            chance[self.usable],
         )
         return [*super().doubts(leading, lower_is_better), unbalanced]
 
@@ -222,7 +253,7 @@ class RatioOfSums(_Measured[Pairs]):
         pairs = self.statistics
         unsteady = Doubt(
             pairs.xx > (0.2 * pairs.count * pairs.x) ** 2,
-            "A few rows carry the denominator in {}. Collect more data.",
+            "A few rows carry the denominator in {}.",
         )
         return [*super().doubts(leading, lower_is_better), unsteady]
 

@@ -9,20 +9,17 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy import special
 
+from posterity.analyses.compare.doubts import Doubt
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.render.description import Kind
 from posterity.statistics import Statistic
 
 S = TypeVar("S", bound=Statistic)
 
-
-class Doubt(NamedTuple):
-    """Cells of the grid, and what is wrong with them: a sentence in which {} names the cells."""
-
-    cells: Mask
-    reason: str
+POOLED = "a weak prior at the pooled level"
+"""The name of a prior that is worth one count or one value, and is centred on all arms' data."""
 
 
 class OwnPrior(NamedTuple):
@@ -83,6 +80,19 @@ class Metric(ABC, Generic[S]):
     @abstractmethod
     def columns(self) -> list[Observed]:
         """The data, for the table of results."""
+
+    @abstractmethod
+    def other_priors(self) -> dict[str, object]:
+        """Reasonable priors by their names in a sentence, the default first."""
+
+    @abstractmethod
+    def prior_tail(self, arms: Indices, given: object) -> Floats | None:
+        """For some arms, the chance of data this far to either side, if `given` predicts any."""
+
+    @property
+    def is_informed(self) -> bool:
+        """Whether the user gave any prior."""
+        return self.prior is not None or bool(self.own_priors)
 
     @property
     def units(self) -> Floats | None:

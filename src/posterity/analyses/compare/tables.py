@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,46 @@ from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.render.description import Column, Kind, Table
 
 _KEYS = {"experiment": "experiment", "segment": "within", "date": "date"}
+_MEASURED = ("successes", "events", "value", "mean", "estimate", "trials", "exposure", "per")
 
 
 class Tables:
     """Builds each table once. `headings` holds the user's name for each keyword's column."""
 
-    @quiet
     def __init__(self, comparison: Comparison, level: float, headings: Mapping[str, str]) -> None:
         self.comparison, self.level, self.headings = comparison, level, headings
-        self.against: dict[str, Column] = {}
-        if comparison.control is not None:
-            self.against = {column.name: column for column in self._against_control()}
+        self.levels = np.array([0.5, 0.5 - 0.5 * level, 0.5 + 0.5 * level])
+
+    @cached_property
+    @quiet
+    def against(self) -> dict[str, Column]:
+        """The columns that compare each arm with the control, if there is one."""
+        decides = self.comparison.control is not None
+        return {column.name: column for column in self._against_control()} if decides else {}
+
+    def quantiles(self, name: str) -> Floats:
+        """The median and interval of each "lift" or "difference", along a new first axis."""
+        return np.stack([self.against[name + end].values for end in ("", "_low", "_high")])
+
+    def heading(self, keyword: str, otherwise: str) -> str:
+        """The user's name for a keyword's column, if it was one."""
+        heading = self.headings.get(keyword, keyword)
+        return otherwise if heading == keyword else heading
+
+    @property
+    def row_heading(self) -> str:
+        """What the user calls the rows."""
+        kind = self.comparison.layout.kind
+        return self.heading(_KEYS[kind], kind)
+
+    @property
+    def quantity(self) -> str:
+        """The metric in the user's terms, such as "orders / visits" or "mean of spend"."""
+        noun = self.comparison.metric.noun
+        names = [self.headings[k] for k in _MEASURED if self.heading(k, "")]
+        if len(names) == 1:
+            return f"{noun} of {names[0]}"
+        return " / ".join(names) or noun
 
     @quiet
     def arms(self) -> Table:
@@ -49,23 +79,18 @@ class Tables:
         return self._table(name, title, columns, self.comparison.contrasts.challengers)
 
     def _ranking(self) -> list[Column]:
-        """P(best) and the expected loss, which are left empty if they are not known."""
         prob_best, loss, _ = self.comparison.ranking
-        columns = [
+        return [
             _probability("prob_best", prob_best, "P(best)"),
             Column("expected_loss", loss, heading="expected loss"),
         ]
-        if self.comparison.is_ranked:
-            return columns
-        return [replace(c, values=np.full_like(loss, np.nan), brief=False) for c in columns]
 
     def _against_control(self) -> list[Column]:
         comparison, contrasts = self.comparison, self.comparison.contrasts
-        levels = np.array([0.5, 0.5 - 0.5 * self.level, 0.5 + 0.5 * self.level])
         columns = [
             _probability("prob_beats_control", contrasts.prob_better, "P(better)"),
-            *_with_interval("difference", contrasts.difference_quantiles(levels)),
-            *_with_interval("lift", contrasts.lift_quantiles(levels)),
+            *_with_interval("difference", contrasts.difference_quantiles(self.levels)),
+            *_with_interval("lift", contrasts.lift_quantiles(self.levels)),
         ]
         if comparison.prob_equivalent is not None:
             columns.append(_probability("prob_equivalent", comparison.prob_equivalent, "P(equiv.)"))
@@ -81,8 +106,7 @@ class Tables:
         return Table(name, title, (*labels, *(replace(c, values=c.values[cells]) for c in columns)))
 
     def _label(self, name: str, keyword: str, values: NDArray[Any]) -> Column:
-        heading = self.headings.get(keyword)
-        return Column(name, values, "label", None if heading == keyword else heading)
+        return Column(name, values, "label", self.heading(keyword, "") or None)
 
 
 def _probability(name: str, values: Floats, heading: str) -> Column:

@@ -1,6 +1,8 @@
 """A plan in sentences and tables."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from posterity.analyses.plan.outcomes import Means, Outcome
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Column, Description, Table
 from posterity.render.words import number, percent
+
+if TYPE_CHECKING:
+    from posterity.render.figure import Figure
 
 ORDER = (Decision.SHIP, Decision.KEEP, Decision.EQUIVALENT, Decision.NOT_YET_KNOWN)
 
@@ -46,9 +51,10 @@ class Report:
     def describe(self) -> Description:
         """Everything the plan says."""
         outcome, (sizes, rule) = self.outcomes[0], (self.design.sizes, self.design.rule)
+        figures = ("decisions", "size", "looks")[: 2 + (sizes.shape[1] > 1)]
         prior = _prior_words(outcome)
         if self.design_prior:
-            prior += f"; by design, the {self._effect_name} ~ {self.design_prior.effect!r}"
+            prior += f"; by design, the {self.effect_name} ~ {self.design_prior.effect!r}"
         return Description(
             analysis="plan",
             finding=self._finding(),
@@ -71,11 +77,31 @@ class Report:
                 "power": self.power,
                 "assurance": self.assurance,
             },
+            figures={name: partial(self._figure, name) for name in figures},
         )
 
     @property
-    def _effect_name(self) -> str:
+    def effect_name(self) -> str:
+        """How the user gave the effects."""
         return "lift" if self.is_lift else "difference"
+
+    def effect_words(self, difference: float) -> str:
+        """An effect at the first baseline, as the user would give it."""
+        if self.is_lift:
+            return f"{number(100 * difference / self.outcomes[0].baseline)}%"
+        return number(difference)
+
+    @property
+    def decisions(self) -> tuple[Decision, ...]:
+        """Those that the rule can make."""
+        rule = self.design.rule
+        return tuple(d for d in ORDER if d != Decision.EQUIVALENT or rule.margin or rule.max_loss)
+
+    def _figure(self, name: str) -> "Figure":
+        from posterity.analyses.plan import figures
+
+        figure: Figure = getattr(figures, name)(self)
+        return figure
 
     def _finding(self) -> str:
         sizes, rule = self.design.sizes, self.design.rule
@@ -90,11 +116,8 @@ class Report:
         least, most = ("at least ", "at most ") if several else ("", "")
         chances = [f"{most}{percent(self.false_positive)} if there is no effect"]
         if self.power is not None:
-            effect = self.forecast.differences[0, 1]
-            size = (
-                f"{number(100 * effect / self._baselines[0])}%" if self.is_lift else number(effect)
-            )
-            chances.insert(0, f"{least}{percent(self.power)} at a {self._effect_name} of {size}")
+            size = self.effect_words(self.forecast.differences[0, 1])
+            chances.insert(0, f"{least}{percent(self.power)} at a {self.effect_name} of {size}")
         if self.assurance is not None:
             chances.insert(0, f"{least}{percent(self.assurance)} under the design prior")
         listed = f"{', '.join(terms[:-1])} and {terms[-1]}"
@@ -136,12 +159,12 @@ class Report:
         )
 
     def _chances(self, overall: Floats) -> tuple[Column, ...]:
-        rule, sizes = self.design.rule, self.design.sizes
-        shown = dict.fromkeys(ORDER, True) | {
-            Decision.EQUIVALENT: bool(rule.margin or rule.max_loss)
-        }
+        sizes, shown = self.design.sizes, self.decisions
         return (
-            *(Column(d.name.lower(), overall[:, d], "probability", brief=shown[d]) for d in ORDER),
+            *(
+                Column(d.name.lower(), overall[:, d], "probability", brief=d in shown)
+                for d in ORDER
+            ),
             Column("expected_n", overall[:, -1] * sizes[0, -1], brief=sizes.shape[1] > 1),
         )
 

@@ -1,29 +1,34 @@
 """Joining one metric's grid of statistics to the comparison that was asked for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
-from posterity.analyses.compare import checks
+from posterity.analyses.compare import doubts
 from posterity.analyses.compare.comparison import Comparison, require_usable
 from posterity.analyses.compare.counts import EventRate, SuccessRate
+from posterity.analyses.compare.doubts import Doubt
 from posterity.analyses.compare.layout import Layout
 from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, RatioOfSums
-from posterity.analyses.compare.metric import Doubt, Metric, OwnPrior
+from posterity.analyses.compare.metric import Metric, OwnPrior
 from posterity.analyses.decision import Rule
-from posterity.api.compare.reading import Grid
+from posterity.api.compare.grid import Grid
 from posterity.api.compare.settings import likely_control, priors, shares, unwrapped
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Mask, quiet
 from posterity.render.words import percent
-from posterity.statistics import Estimates, Events, Moments, Trials
+from posterity.statistics import Estimates, Moments
+from posterity.statistics.dispersion import EventRows, TrialRows
 from posterity.statistics.shapes import Pairs, Shape
 
+if TYPE_CHECKING:
+    from posterity.analyses.compare.effects import Shrunk
+
 _METRICS: Mapping[type, type[Metric[Any]]] = {
-    Trials: SuccessRate,
-    Events: EventRate,
+    TrialRows: SuccessRate,
+    EventRows: EventRate,
     Shape: Mean,
     Moments: Mean,
     Pairs: RatioOfSums,
@@ -50,6 +55,7 @@ class Question:
     lower_is_better: bool = False
     split: object = None
     past: tuple[Distribution, str] | None = None
+    guardrails: Mapping[str, Comparison] = field(default_factory=dict)
 
 
 @quiet
@@ -68,19 +74,24 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
         borrowed = OwnPrior(control, layout.arms[control], unwrapped(question.control_prior))
         metric = replace(metric, own_priors=(*others, borrowed))
     metric.posterior  # noqa: B018  (so that a bad prior fails here)
-    doubts = _checks(grid, metric, question, notes)
-    comparison = Comparison(
-        metric, layout, control, question.rule, question.lower_is_better, checks=doubts
-    )
-    if control is None or (question.past is None and layout.kind != "segment"):
-        return comparison, notes
+    shrunk = None if control is None else _shrunk(metric, layout, control, question)
+    rule, lower, guardrails = question.rule, question.lower_is_better, question.guardrails
+    found = _doubts(grid, metric, question)
+    return Comparison(metric, layout, control, rule, lower, shrunk, *found, guardrails), notes
 
-    from posterity.analyses.compare import effects
 
-    if question.past is None:
-        return replace(comparison, shrunk=effects.pool_segments(metric, control)), notes
-    shrunk = effects.apply_past(metric, layout, control, *question.past)
-    return replace(comparison, shrunk=shrunk), notes
+def _shrunk(
+    metric: Metric[Any], layout: Layout, control: int, question: Question
+) -> "Shrunk | None":
+    if question.past is not None:
+        from posterity.analyses.compare.past import apply_past
+
+        return apply_past(metric, layout, control, *question.past)
+    if layout.kind == "segment":
+        from posterity.analyses.compare.segments import pool_segments
+
+        return pool_segments(metric)
+    return None
 
 
 def _left_out(grid: Grid) -> list[str]:
@@ -122,23 +133,20 @@ def _control(layout: Layout, usable: Mask, question: Question, notes: list[str])
     return control
 
 
-def _checks(
-    grid: Grid, metric: Metric[Any], question: Question, notes: list[str]
-) -> tuple[Doubt, ...]:
-    layout, doubts = grid.layout, []
-    if isinstance(grid.spread, Pairs):
-        doubts.append(checks.spread_doubt(grid.spread, bounded=isinstance(metric, SuccessRate)))
+def _doubts(
+    grid: Grid, metric: Metric[Any], question: Question
+) -> tuple[tuple[Doubt, ...], tuple[Doubt, ...]]:
+    """Those that would stop a winner from being named, and those that would earn a note."""
+    layout, rows = grid.layout, grid.unit_rows
+    spread = () if rows is None else (doubts.spread_doubt(rows),)
     if question.split is None and not question.decides:
-        return tuple(doubts)
-    units = grid.spread.count if isinstance(grid.spread, Pairs) else metric.units
-    if question.split is not None:
-        if units is None:
-            raise InputError(
-                f"{option('split')} needs a count of the units in each arm, which this outcome "
-                "does not give. Leave it out."
-            )
-        doubts.append(checks.split_doubt(units, shares(question.split, layout), layout.observed))
-    elif units is not None:
-        cells, reason = checks.nearly_even_split(units, layout.observed)
-        notes += [reason.replace("{}", layout.where(cells))] if cells.any() else []
-    return tuple(doubts)
+        return spread, ()
+    units = metric.units if rows is None else rows.rows
+    if question.split is None:
+        return spread, () if units is None else (doubts.nearly_even_split(units, layout.observed),)
+    if units is None:
+        raise InputError(
+            f"{option('split')} needs a count of the units in each arm, which this outcome "
+            "does not give. Leave it out."
+        )
+    return (*spread, doubts.split_doubt(units, shares(question.split, layout), layout.observed)), ()

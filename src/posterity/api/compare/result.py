@@ -1,8 +1,8 @@
 """The result of `compare`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,20 @@ from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.compare.description import describe
 from posterity.analyses.compare.tables import Tables
 from posterity.analyses.decision import DECISION_WORDS, Decision
+from posterity.api.compare.assembly import Question, assemble
+from posterity.api.compare.grid import Grid
 from posterity.api.labels import position_of
 from posterity.api.result import Result
 from posterity.distributions import pairs
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.render.description import Description, Table
-from posterity.tables import Reduced
+
+if TYPE_CHECKING:
+    from posterity.api.draws import Variable
+    from posterity.render.check import Check
 
 
 class Experiment(Result):
@@ -39,14 +44,15 @@ class Experiment(Result):
 
     def __init__(
         self,
-        comparison: Comparison,
-        notes: Sequence[str],
-        reduced: Reduced,
+        grid: Grid,
+        question: Question,
         level: float,
         metrics: Mapping[str, "Experiment"] | None = None,
     ) -> None:
-        self._comparison, self._notes, self._reduced = comparison, tuple(notes), reduced
-        self._library = reduced.library
+        comparison, notes = assemble(grid, question)
+        self._grid, self._question, self._reduced = grid, question, grid.reduced
+        self._comparison, self._notes = comparison, tuple(notes)
+        self._library = grid.reduced.library
         self.groups: NDArray[Any] = comparison.layout.arms
         self.rows: NDArray[Any] | None = comparison.layout.rows
         self.level = level
@@ -74,12 +80,12 @@ class Experiment(Result):
     @property
     def prob_best(self) -> Floats:
         """Each arm's probability of being the best."""
-        return np.asarray(self._shaped(self._ranked.ranking.prob_best))
+        return np.asarray(self._shaped(self._comparison.ranking.prob_best))
 
     @property
     def expected_loss(self) -> Floats:
         """How far each arm is expected to fall short of the best, in the metric's units."""
-        return np.asarray(self._shaped(self._ranked.ranking.expected_loss))
+        return np.asarray(self._shaped(self._comparison.ranking.expected_loss))
 
     @property
     def prob_beats_control(self) -> Floats:
@@ -118,16 +124,6 @@ class Experiment(Result):
             raise InputError(f"That needs a control. Name one with {option('control')}.")
         return self._comparison
 
-    @property
-    def _ranked(self) -> Comparison:
-        if not self._comparison.is_ranked:
-            raise InputError(
-                f"With {option('within')} or {option('past')}, several challengers are compared "
-                "with the control, but not with each other. Use prob_beats_control, or make one "
-                f"of them the {option('control')}."
-            )
-        return self._comparison
-
     def __getitem__(self, label: object) -> Distribution:
         """The posterior of the arm with this label, in the rows that have it."""
         arm = position_of(label, self.groups, "arm")
@@ -137,15 +133,15 @@ class Experiment(Result):
 
     def prob_greater(self, first: object, second: object) -> Any:
         """The probability that the first arm is above the second, in the rows that have both."""
-        return pairs.prob_greater(*self._pair(self._comparison.judged.centred, first, second))
+        return pairs.prob_greater(*self._pair(first, second, centred=True))
 
     def difference(self, arm: object, base: object = None) -> Distribution:
         """The distribution of arm - base (by default the control), in the rows that have both."""
-        return pairs.difference(*self._pair(self._comparison.judged.centred, arm, base))
+        return pairs.difference(*self._pair(arm, base, centred=True))
 
     def lift(self, arm: object, base: object = None) -> Distribution:
         """The distribution of arm / base - 1, in the rows that have both."""
-        top, bottom = self._pair(self._comparison.arms, arm, base)
+        top, bottom = self._pair(arm, base, centred=False)
         if not contrasts.is_positive(bottom).all():
             raise InputError(
                 f"The {self._comparison.metric.noun} of the base arm may be zero or below, so a "
@@ -153,7 +149,7 @@ class Experiment(Result):
             )
         return contrasts.lift(top, bottom)
 
-    def _pair(self, arms: Continuous, arm: object, base: object) -> tuple[Continuous, Continuous]:
+    def _pair(self, arm: object, base: object, centred: bool) -> tuple[Continuous, Continuous]:
         first = position_of(arm, self.groups, "arm")
         second = (
             self._with_control.control if base is None else position_of(base, self.groups, "arm")
@@ -161,8 +157,7 @@ class Experiment(Result):
         assert second is not None
         if first == second:
             raise InputError(f"Both arms are {arm!r}. Name two different ones.")
-        if self._comparison.control not in (first, second):
-            self._ranked  # noqa: B018  (so that two shrunk challengers are refused)
+        arms = self._comparison.against(second, centred)
         rows = 0 if self.rows is None else self.present[:, [first, second]].all(axis=1)
         return arms[rows, first], arms[rows, second]
 
@@ -172,6 +167,27 @@ class Experiment(Result):
 
     def _main_table(self) -> Table:
         return self._tables.arms()
+
+    @quiet
+    def _checks(self) -> list["Check"]:
+        from posterity.analyses.compare.checks import checks
+        from posterity.api.compare.sensitivity import sensitivity
+
+        further = {name: result._comparison for name, result in self.metrics.items()}
+        fit = self._comparison
+        return [sensitivity(fit, self._grid, self._question), *checks(fit, further)]
+
+    @quiet
+    def _draw(self, size: int, rng: np.random.Generator) -> dict[str, "Variable"]:
+        from posterity.api.draws import Variable
+
+        metric, shrunk = self._comparison.metric, self._comparison.shrunk
+        draws = metric.posterior.sample(size, rng) if shrunk is None else shrunk.draw(size, rng)
+        draws[:, ~metric.usable] = np.nan
+        if self.rows is None:
+            return {metric.noun: Variable(draws[:, 0], {"group": self.groups})}
+        dims = {self._comparison.layout.kind: self.rows, "group": self.groups}
+        return {metric.noun: Variable(draws, dims)}
 
     def describe(self) -> Description:
         return describe(

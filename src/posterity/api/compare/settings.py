@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,23 +22,46 @@ OUTCOME_KEYWORDS = (
     *("successes", "trials", "events", "exposure", "value", "per", "covariate"),
     *("mean", "sd", "n", "estimate", "se"),
 )
+FURTHER = ("metrics", "guardrails")
 _METRIC_KEYWORDS = (*OUTCOME_KEYWORDS, "lower_is_better", "margin", "prior")
 _CONTROL_NAMES = ("control", "ctrl", "baseline", "holdout", "placebo")
 _FLAG_WORDS = {**ANSWERS, "1": 1.0, "0": 0.0}
 
 
-def further_metrics(given: object, keyword: str) -> dict[str, dict[str, Any]]:
+def given(keywords: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Those of the named keywords that are not None."""
+    return {name: keywords[name] for name in names if keywords.get(name) is not None}
+
+
+def one_of(keywords: Collection[str]) -> None:
+    """Refuse more than one."""
+    if len(keywords) > 1:
+        listed = " and ".join(map(option, sorted(keywords)))
+        raise InputError(f"{listed} cannot be used together. Give one of them.")
+
+
+def all_further(keywords: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """The keywords of each metric and then each guardrail, by name."""
+    reported, guarding = (further_metrics(keywords.get(name), name) for name in FURTHER)
+    for name in reported.keys() & guarding.keys():
+        raise InputError(f"{name!r} is both a metric and a guardrail. Give it as one of them.")
+    return reported | guarding
+
+
+def further_metrics(listed: object, keyword: str) -> dict[str, dict[str, Any]]:
     """Each metric's keywords by its name, from a dict of them or from a list of dicts or texts."""
-    if given is None:
+    if listed is None:
         return {}
-    if isinstance(given, str):
-        given = [given]
-    if not isinstance(given, Mapping | Sequence):
+    if isinstance(listed, str):
+        listed = [listed]
+    if not isinstance(listed, Mapping | Sequence):
         raise InputError(f"{option(keyword)} takes a dict of metrics, or a list of them.")
-    if isinstance(given, Mapping) and not all(isinstance(v, Mapping) for v in given.values()):
-        given = [given] if given.keys() <= set(_METRIC_KEYWORDS) else given
+    if isinstance(listed, Mapping) and not all(isinstance(v, Mapping) for v in listed.values()):
+        listed = [listed] if listed.keys() <= set(_METRIC_KEYWORDS) else listed
     metrics: dict[str, dict[str, Any]] = {}
-    for name, spec in given.items() if isinstance(given, Mapping) else ((None, s) for s in given):
+    for name, spec in (
+        listed.items() if isinstance(listed, Mapping) else ((None, s) for s in listed)
+    ):
         keywords = _keywords(spec, keyword)
         columns = (v for k, v in keywords.items() if k in OUTCOME_KEYWORDS and isinstance(v, str))
         label = str(name or next(columns, f"metric {len(metrics) + 1}"))
@@ -50,15 +73,15 @@ def further_metrics(given: object, keyword: str) -> dict[str, dict[str, Any]]:
 
 def with_one_covariate(outcome: dict[str, object]) -> dict[str, object]:
     """An outcome whose covariate is one column, though it may have come in a list."""
-    if (given := outcome.get("covariate")) is None:
+    if (listed := outcome.get("covariate")) is None:
         return outcome
-    if isinstance(given, list | tuple) and all(isinstance(name, str) for name in given):
-        if len(given) != 1:
+    if isinstance(listed, list | tuple) and all(isinstance(name, str) for name in listed):
+        if len(listed) != 1:
             raise InputError(
                 f"{option('covariate')} takes one column. To use several, give it their "
                 "prediction of the outcome, fitted before the experiment."
             )
-        outcome = outcome | {"covariate": given[0]}
+        outcome = outcome | {"covariate": listed[0]}
     return outcome
 
 
@@ -145,10 +168,8 @@ def priors(prior: object, layout: Layout) -> tuple[object, tuple[OwnPrior, ...]]
         prior = {label.strip(): text.strip() for label, _, text in items}
     if not isinstance(prior, Mapping):
         return unwrapped(prior), ()
-    own = {
-        position_of(label, layout.arms, "arm"): unwrapped(given) for label, given in prior.items()
-    }
-    return None, tuple(OwnPrior(arm, layout.arms[arm], given) for arm, given in own.items())
+    own = {position_of(label, layout.arms, "arm"): unwrapped(each) for label, each in prior.items()}
+    return None, tuple(OwnPrior(arm, layout.arms[arm], each) for arm, each in own.items())
 
 
 def unwrapped(prior: object) -> object:
@@ -156,14 +177,11 @@ def unwrapped(prior: object) -> object:
     return getattr(prior, "prior", prior) if hasattr(prior, "ess") else prior
 
 
-def past_prior(past: object) -> tuple[Distribution, str]:
-    """The prior on log(1 + lift) that `past=` means, and words for it."""
-    from posterity.analyses.compare.effects import fit_past
-
-    if isinstance(past, str) and past.rstrip().endswith(")") and not os.path.exists(past):  # noqa: PTH110
-        past = parse_distribution(past)
-    if isinstance(past, Distribution):
-        return past, f"log(1 + lift) ~ {past!r}"
+def past_table(past: object) -> Estimates | None:
+    """The earlier experiments' lifts, unless `past=` is the prior itself."""
+    is_text = isinstance(past, str) and past.rstrip().endswith(")") and not os.path.exists(past)  # noqa: PTH110
+    if past is None or is_text or isinstance(past, Distribution):
+        return None
     try:
         lifts = reduce(past, {"estimate": "lift", "se": "se"}, {}).statistics
     except InputError as error:
@@ -171,4 +189,18 @@ def past_prior(past: object) -> tuple[Distribution, str]:
             f"{option('past')} takes a table with the columns 'lift' and 'se'. {error}"
         ) from None
     assert isinstance(lifts, Estimates)
-    return fit_past(lifts)
+    return lifts
+
+
+def past_prior(past: object) -> tuple[Distribution, str] | None:
+    """The prior on log(1 + lift) that `past=` or its lifts mean, and words for it."""
+    if past is None:
+        return None
+    from posterity.analyses.compare.past import fit_past
+
+    if isinstance(past, Estimates):
+        return fit_past(past)
+    prior = parse_distribution(past) if isinstance(past, str) else past
+    if not isinstance(prior, Distribution):
+        raise InputError(f"{option('past')} takes a table, a Normal or a mixture of Normals.")
+    return prior, f"log(1 + lift) ~ {prior!r}"

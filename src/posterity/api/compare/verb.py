@@ -1,23 +1,27 @@
 """The `compare` function."""
 
-from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from posterity.analyses.decision import Rule
-from posterity.api.compare.assembly import Question, assemble
-from posterity.api.compare.reading import Grid, read_grid
+from posterity.api.compare.analysis import Compare
 from posterity.api.compare.result import Experiment
 from posterity.api.compare.settings import (
+    FURTHER,
     OUTCOME_KEYWORDS,
     further_metrics,
-    past_prior,
+    given,
+    one_of,
+    past_table,
     with_one_covariate,
 )
+from posterity.api.compare.summary import Summary
 from posterity.api.keywords import checked
-from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_flag, as_level
+from posterity.api.recipe import Recipe
+from posterity.statistics import Estimates
 from posterity.tables import ReadOptions
+from posterity.tables.addresses import name_of
+
+COMPARE = Compare()
 
 
 @checked
@@ -92,107 +96,53 @@ def compare(
         metrics: Further metrics to report, as ``{"revenue": {"value": "spend"}}``.
         guardrails: Further metrics that a challenger must not harm by more than their `margin`.
         level: The probability in each reported interval.
-        **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
+        **read: How to read a file, such as `skip`, `decimal`, `encoding` and `sheet`.
 
     Example:
         >>> print(compare(successes=[90, 2], trials=[100, 2]).prob_best.round(4))
         [0.7126 0.2874]
     """
-    level, options = as_level(level), ReadOptions.of(read, compare)
-    outcome = (
-        successes,
-        trials,
-        events,
-        exposure,
-        value,
-        per,
-        covariate if covariates is None else covariates,
-        mean,
-        sd,
-        n,
-        estimate,
-        se,
-    )
-    keys = _given({"experiment": experiment, "within": within, "date": date, "by": by})
-    _require_at_most_one(keys.keys() - {"by"})
-    _require_at_most_one(_given({"covariate": covariate, "covariates": covariates}).keys())
-    _require_at_most_one(_given({"within": within, "past": past}).keys())
-    reported, guarding = (
-        further_metrics(metrics, "metrics"),
-        further_metrics(guardrails, "guardrails"),
-    )
-    for name in reported.keys() & guarding.keys():
-        raise InputError(f"{name!r} is both a metric and a guardrail. Give it as one of them.")
-    needs_control = (control, control_prior, within, date, past, threshold, max_loss, margin)
-    question = Question(
-        rule=Rule.checked(threshold, max_loss, margin),
-        control=control,
-        decides=bool(reported or guarding) or any(given is not None for given in needs_control),
-        prior=prior,
-        control_prior=control_prior,
-        lower_is_better=bool(lower_is_better),
-        split=split,
-        past=None if past is None else past_prior(past),
-    )
-
-    def grid_of(keywords: Mapping[str, object]) -> Grid:
-        given = _given({keyword: keywords.get(keyword) for keyword in OUTCOME_KEYWORDS})
-        return read_grid(data, with_one_covariate(given), keys, options)
-
-    main = grid_of(dict(zip(OUTCOME_KEYWORDS, outcome, strict=True)))
-    further = {
-        name: (_alongside(main, name, grid_of(keywords)), _further_question(question, keywords))
-        for name, keywords in (reported | guarding).items()
-    }
-
-    def experiment_of(view: Callable[[Grid], Grid]) -> Experiment:
-        others = {
-            name: Experiment(*assemble(view(grid), asked), grid.reduced, level)
-            for name, (grid, asked) in further.items()
-        }
-        comparison, notes = assemble(view(main), question)
-        if guarding:
-            guards = {name: others[name]._comparison for name in guarding}
-            comparison = replace(comparison, guardrails=guards)
-        return Experiment(comparison, notes, main.reduced, level, others)
-
-    if date is None:
-        return experiment_of(lambda grid: grid)
-    result = experiment_of(Grid.whole)
-    result.course = experiment_of(Grid.so_far)
+    if covariates is not None:
+        one_of(["covariates"] if covariate is None else ["covariate", "covariates"])
+        covariate = covariates
+    columns = with_one_covariate({
+        "by": by, "experiment": experiment, "within": within, "date": date,
+        "successes": successes, "trials": trials, "events": events, "exposure": exposure,
+        "value": value, "per": per, "covariate": covariate,
+        "mean": mean, "sd": sd, "n": n, "estimate": estimate, "se": se,
+    })  # fmt: skip
+    further = given({"metrics": metrics, "guardrails": guardrails}, FURTHER)
+    summary = Summary.read(data, columns | further, ReadOptions.of(read, compare), past_table(past))
+    further = {name: _without_rows(listed, name, summary, data) for name, listed in further.items()}
+    options = {
+        "control": control, "prior": prior, "control_prior": control_prior,
+        "past": past if summary.past is None else name_of(past) or _as_table(summary.past),
+        "lower_is_better": lower_is_better, "threshold": threshold, "max_loss": max_loss,
+        "margin": margin, "split": split, "level": level, **further,
+    }  # fmt: skip
+    recipe = Recipe.of(COMPARE, summary, data, columns | read, options)
+    if further:
+        recipe = replace(recipe, columns={**recipe.columns, **further})
+    result: Experiment = recipe.fit()
     return result
 
 
-def _given(keywords: Mapping[str, object]) -> dict[str, object]:
-    return {keyword: value for keyword, value in keywords.items() if value is not None}
+def _without_rows(listed: Any, keyword: str, summary: Summary, data: object) -> object:
+    """Further metrics as a recipe keeps them: text as it is, and None in place of an array."""
+    if isinstance(listed, list | tuple) and all(isinstance(spec, str) for spec in listed):
+        return list(listed)
+    if isinstance(listed, str):
+        return [listed]
+    return {
+        name: given(spec, spec)
+        | dict(Recipe.of(COMPARE, summary, data, _outcome(spec), {}).columns)
+        for name, spec in further_metrics(listed, keyword).items()
+    }
 
 
-def _require_at_most_one(keywords: Collection[str]) -> None:
-    if len(keywords) > 1:
-        listed = " and ".join(map(option, sorted(keywords)))
-        raise InputError(f"{listed} cannot be used together. Give one of them.")
+def _as_table(lifts: Estimates) -> dict[str, list[float]]:
+    return {"lift": lifts.estimate.tolist(), "se": lifts.se.tolist()}
 
 
-def _further_question(main: Question, keywords: Mapping[str, Any]) -> Question:
-    return Question(
-        rule=Rule.checked(main.rule.certainty, None, keywords.get("margin")),
-        control=main.control,
-        decides=True,
-        prior=keywords.get("prior"),
-        lower_is_better=as_flag(keywords.get("lower_is_better", False), "lower_is_better"),
-    )
-
-
-def _alongside(main: Grid, name: str, grid: Grid) -> Grid:
-    """A further metric's grid, which must have the main one's labels."""
-    for ours, theirs in (
-        (main.layout.arms, grid.layout.arms),
-        (main.layout.rows, grid.layout.rows),
-    ):
-        if ours is not None and theirs is not None and ours.tolist() != theirs.tolist():
-            odd = min(set(ours.tolist()) ^ set(theirs.tolist()), key=str)
-            raise InputError(
-                f"{odd!r} has data for only one of {name!r} and the main metric. "
-                "Fill in its empty cells, or leave its rows out."
-            )
-    return grid
+def _outcome(spec: dict[str, Any]) -> dict[str, object]:
+    return with_one_covariate(given(spec, OUTCOME_KEYWORDS))

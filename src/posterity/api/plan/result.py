@@ -1,6 +1,6 @@
 """What `plan` returns."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +9,9 @@ from posterity.analyses.plan.description import ORDER, Report
 from posterity.api.result import Result
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Description
+
+if TYPE_CHECKING:
+    from posterity.render.check import Check
 
 
 class Plan(Result):
@@ -55,6 +58,11 @@ class Plan(Result):
         if outcome.lower_is_better:
             keywords["lower_is_better"] = True
         return keywords | self._priors
+
+    def _checks(self) -> list["Check"]:
+        from posterity.analyses.plan.checks import assumptions
+
+        return [assumptions(self._report)]
 
     @quiet
     def describe(self) -> Description:
