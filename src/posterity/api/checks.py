@@ -72,6 +72,11 @@ class Checks:
 
         return checks_to_text(self._checks)
 
+    def _repr_html_(self) -> str:
+        from posterity.render.page import checks_fragment
+
+        return checks_fragment(self._checks)
+
 
 def run_checks(result: Any, data: object) -> Iterable[Check]:
     """A result's checks. Only some analyses have checks that read rows."""

@@ -37,8 +37,9 @@ def to_arviz(variables: Mapping[str, Variable]) -> Any:
     except ModuleNotFoundError:
         raise ImportError("to_arviz() needs ArviZ. Install it with: pip install arviz") from None
 
+    chain = {name: variable.values[None] for name, variable in variables.items()}
     return arviz.from_dict(
-        {name: variable.values[None] for name, variable in variables.items()},
+        chain if arviz.__version__.startswith("0.") else {"posterior": chain},
         dims={name: list(variable.dims) for name, variable in variables.items()},
         coords={
             dim: np.asarray(labels)

@@ -97,6 +97,12 @@ class Result(Keepable, ABC):
 
         return Checks(run_checks(self, data), self._library)
 
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page: finding, figures, tables, checks and methods."""
+        from posterity.api.reporting import write_report
+
+        write_report(self, path)
+
     def sample(self, size: int = 4000, rng: "Seed" = None) -> dict[str, "NDArray[Any]"]:
         """Independent draws from the joint posterior: by name, arrays shaped (size, ...).
 
@@ -121,3 +127,8 @@ class Result(Keepable, ABC):
         from posterity.render.text import to_text
 
         return to_text(self.describe())
+
+    def _repr_html_(self) -> str:
+        from posterity.render.page import result_fragment
+
+        return result_fragment(self.describe())

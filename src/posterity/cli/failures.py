@@ -13,14 +13,14 @@ from posterity.render.words import printable
 NOT_ACCURATE = 1
 BAD_INPUT = 2
 INTERRUPTED = 130  # what a shell reports for Ctrl-C
-_ARGUMENTS = "posterity.arguments"
+ARGUMENTS = "posterity.arguments"  # where a context keeps what was typed
 
 
 class ReportingGroup(click.Group):
     """Runs a verb and reports the failures that are not bugs. Click handles a closed pipe."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[_ARGUMENTS] = list(args)
+        ctx.meta[ARGUMENTS] = list(args)
         with _reporting(ctx):
             return super().parse_args(ctx, args)
 
@@ -58,7 +58,7 @@ def _discreet(message: str, ctx: click.Context) -> str:
     """Messages quote arguments, and a database's address may hold a password."""
     from posterity.tables.addresses import without_passwords
 
-    return without_passwords(message, ctx.meta[_ARGUMENTS])
+    return without_passwords(message, ctx.meta[ARGUMENTS])
 
 
 def _was_interrupted(error: BaseException | None) -> bool:

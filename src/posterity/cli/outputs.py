@@ -2,6 +2,7 @@
 
 import glob
 import io
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable
@@ -9,6 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
+
+from posterity.cli.failures import ARGUMENTS
 from posterity.errors import InputError, option
 
 if TYPE_CHECKING:
@@ -51,8 +55,8 @@ class Outputs:
 
             format_of(self.plot)
 
-    def deliver(self, result: "Result") -> None:
-        """Write each file, then print."""
+    def deliver(self, result: "Result", *, as_typed: bool = False) -> None:
+        """Write each file, then print. With `as_typed`, a report quotes the running command."""
         description = result.describe()
         checks = tuple(result.check()) if self.check else None
         if self.plot is not None:  # first, so that an unknown figure leaves nothing written
@@ -64,8 +68,25 @@ class Outputs:
 
             write(description.tables[0], self.output)
         if self.report is not None:
-            result.report(self.report)
+            from posterity.api.reporting import write_report
+
+            write_report(result, self.report, checks, _typed() if as_typed else None)
         _print(description, checks, self.as_json)
+
+
+def _typed() -> str:
+    """The running command, without its passwords or the files that it writes."""
+    from posterity.tables.addresses import without_passwords
+
+    arguments = click.get_current_context().meta[ARGUMENTS]
+    words, kept = iter(arguments), ["posterity"]
+    for word in words:
+        flag, _, value = word.partition("=")
+        if flag not in ("--output", "--plot", "--figure", "--report", "--save"):
+            kept.append(word)
+        elif not value:
+            next(words, None)
+    return shlex.join(without_passwords(word, [word]).replace(":***@", "@") for word in kept)
 
 
 def _matches(pattern: str) -> list[Path]:

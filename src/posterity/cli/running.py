@@ -22,4 +22,4 @@ def run(
     function = getattr(posterity, verb) if isinstance(verb, str) else verb
     with opened(file, table, scheduler) as data:  # checks and figures may read the rows again
         outputs.require_safe([file] if file else [])
-        outputs.deliver(function(data, **keywords))
+        outputs.deliver(function(data, **keywords), as_typed=True)

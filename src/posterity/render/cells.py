@@ -5,14 +5,25 @@ from collections.abc import Callable, Sequence
 from statistics import median_high
 from typing import Any
 
-from posterity.render.description import Column
-from posterity.render.words import NO_VALUE, number, percent, printable
+from posterity.render.description import Column, Table
+from posterity.render.grid import ELLIPSIS
+from posterity.render.words import NO_VALUE, number, percent, plural, printable
 
 # An estimate and its interval are read against each other, so they share their digits.
 _ESTIMATE_AND_INTERVAL = frozenset({"mean", "median", "low", "high"})
 _USUAL_DIGITS = 3
 _MOST_DIGITS = 10  # values that differ only beyond this differ by rounding error
 _MOST_LEADING_ZEROS = 5
+
+
+def excerpt(table: Table, columns: Sequence[Column], most: int) -> tuple[str, list[list[str]]]:
+    """The title and each column's cells. A table past `most` rows keeps its head and its tail."""
+    if table.length <= most:
+        return table.title, format_columns(columns, range(table.length))
+    head, tail = (most + 1) // 2, most // 2
+    rows = [*range(head), *range(table.length - tail, table.length)]
+    cut = [[*cells[:head], ELLIPSIS, *cells[head:]] for cells in format_columns(columns, rows)]
+    return f"{table.title} (first {head} and last {tail} of {plural(table.length, 'row')})", cut
 
 
 def format_columns(columns: Sequence[Column], rows: Sequence[int]) -> list[list[str]]:

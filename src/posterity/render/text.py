@@ -3,11 +3,11 @@
 import textwrap
 from collections.abc import Sequence
 
-from posterity.render.cells import format_columns
+from posterity.render.cells import excerpt
 from posterity.render.check import Check, verdict
 from posterity.render.description import Description, Table
-from posterity.render.grid import ELLIPSIS, TextColumn, lay_out
-from posterity.render.words import plural, printable
+from posterity.render.grid import TextColumn, lay_out
+from posterity.render.words import printable
 
 _NARROWEST = 30
 
@@ -18,10 +18,10 @@ def to_text(description: Description, width: int = 100, max_rows: int = 24) -> s
     facts = {
         "Model:": description.likelihood,
         "Prior:": description.prior,
-        "Method:": _method(description),
+        "Method:": method_used(description),
     }
     if description.rows_read:  # a user's own likelihood keeps its data to itself
-        facts["Rows:"] = _rows(description)
+        facts["Rows:"] = rows_used(description)
     sections = [
         _wrap(description.finding, width),
         *(_table(table, width, max_rows) for table in description.tables),
@@ -60,30 +60,23 @@ def _table(table: Table, width: int, max_rows: int) -> str:
     columns = [column for column in table.columns if column.brief]
     if not columns or not table.length:
         return ""
-    title, rows = table.title, list(range(min(table.length, max_rows)))
-    head, tail = (max_rows + 1) // 2, max_rows // 2
-    is_cut = table.length > max_rows
-    if is_cut:
-        rows[head:] = range(table.length - tail, table.length)
-        title += f" (first {head} and last {tail} of {plural(table.length, 'row')})"
+    title, cells = excerpt(table, columns, max_rows)
     text_columns = [
-        TextColumn(
-            heading=printable(column.heading or column.name),
-            cells=[*cells[:head], ELLIPSIS, *cells[head:]] if is_cut else cells,
-            is_label=column.kind == "label",
-        )
-        for column, cells in zip(columns, format_columns(columns, rows), strict=True)
+        TextColumn(printable(column.heading or column.name), texts, column.kind == "label")
+        for column, texts in zip(columns, cells, strict=True)
     ]
     return f"{_wrap(title, width)}\n{lay_out(text_columns, width)}"
 
 
-def _method(description: Description) -> str:
+def method_used(description: Description) -> str:
+    """The method, with its error if it has one."""
     if description.error == 0:
         return description.method
     return f"{description.method}, estimated error in any probability {description.error:.0e}"
 
 
-def _rows(description: Description) -> str:
+def rows_used(description: Description) -> str:
+    """How many rows were used, and how many were not."""
     left_out = description.rows_read - description.rows_used
     used = f"{description.rows_used:,} used"
     return f"{used}, {left_out:,} left out" if left_out else f"{used}, none left out"

@@ -1,0 +1,45 @@
+"""A result's page: its description, its checks, and how to reproduce it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from posterity import __version__
+from posterity.api.reproduction import reproduction
+from posterity.errors import InputError
+from posterity.render.atomic import replacing
+from posterity.render.check import Check
+from posterity.render.page import Reproduction, page
+
+if TYPE_CHECKING:
+    from posterity.api.result import Result
+
+
+def write_report(
+    result: "Result",
+    path: str | PathLike[str],
+    checks: Sequence[Check] | None = None,
+    command: str | None = None,
+) -> None:
+    """Write the page. The command line passes the checks that it ran, and what was typed."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path is {path!r}, but it must name a file, such as 'report.html'.")
+    target, recipe = Path(path).expanduser(), result._recipe
+    for source in filter(None, recipe.sources if recipe else ()):
+        with suppress(OSError):
+            if target.samefile(Path(source).expanduser()):
+                raise InputError(f"'{path}' holds the data. Choose another path for the report.")
+    how = Reproduction("shell", command) if command else recipe and reproduction(recipe)
+    with replacing(target) as draft:
+        checks = tuple(_checks_that_run(result)) if checks is None else checks
+        html = page(result.describe(), checks, how, __version__)
+        draft.write_bytes(html.encode(errors="backslashreplace"))
+
+
+def _checks_that_run(result: "Result") -> Iterator[Check]:
+    try:
+        yield from result._checks()
+    except Exception as error:  # whatever went wrong, the rest of the page is still worth having
+        yield Check("remaining checks", "skipped", f"They could not be made. {error}")
