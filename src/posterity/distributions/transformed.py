@@ -149,7 +149,10 @@ class Transformed(Continuous):
         return super()._sample(shape, rng)
 
     def _mean(self) -> Floats:
-        return self._moment(1)
+        # Far from zero, a tiny error in the total mass would be many sds in the mean.
+        low, high = (self._quantile(np.asarray(0.25), upper) for upper in (False, True))
+        centre = np.where(high - low < 0.01 * abs(low), low, 0.0)
+        return centre + self._moment_about(centre, 1)
 
     def _var(self) -> Floats:
         mean = self._mean()
