@@ -5,29 +5,32 @@ range for a single unknown, or a `Mixture` of them.
 """
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
 from posterity.api import samples
 from posterity.api.columns import labels_of
-from posterity.api.fit import Fit
-from posterity.api.samples import Axis
+from posterity.api.fit import Conjugate, Fit
+from posterity.api.keywords import checked
+from posterity.api.records import Axis
 from posterity.distributions.batch import Batch
 from posterity.distributions.joint import Joint
 from posterity.distributions.normal import Normal
 from posterity.errors import InputError
-from posterity.families.binomial import BINOMIAL
-from posterity.families.exponential import EXPONENTIAL
-from posterity.families.multinomial import MultinomialFamily
-from posterity.families.mvnormal import MvNormalFamily
-from posterity.families.normal import NORMAL
-from posterity.families.normal_mean import NormalMeanFamily
-from posterity.families.poisson import POISSON
 from posterity.families.priors import parse_distribution
 
+_BINOMIAL = Conjugate("binomial", "successes", "trials")
+_BERNOULLI = Conjugate("bernoulli", "outcomes")
+_MULTINOMIAL = Conjugate("multinomial", "counts")
+_CATEGORICAL = Conjugate("categorical", "labels")
+_POISSON = Conjugate("poisson", "events", "exposure")
+_EXPONENTIAL = Conjugate("exponential", "times", "observed")
+_NORMAL = Conjugate("normal", "values")
+_MVNORMAL = Conjugate("mvnormal", "rows")
 
+
+@checked
 def binomial(successes: object, trials: object, prior: object = None, *, axis: Axis = None) -> Fit:
     """A rate from counts of successes. The default prior is Beta(1, 1).
 
@@ -37,15 +40,16 @@ def binomial(successes: object, trials: object, prior: object = None, *, axis: A
         >>> binomial(7, 20, prior="beta(2,3)").update(1, 5).posterior
         Beta(10, 20)
     """
-    sample = samples.binomial(successes, trials, axis=axis)
-    return Fit(BINOMIAL, BINOMIAL.prior(prior), sample, samples.binomial)
+    return _BINOMIAL.start(samples.binomial(successes, trials, axis=axis), prior)
 
 
+@checked
 def bernoulli(outcomes: object, prior: object = None) -> Fit:
     """A rate from a sequence of zeros and ones. Its evidence has no binomial coefficient."""
-    return Fit(BINOMIAL, BINOMIAL.prior(prior), samples.bernoulli(outcomes), samples.bernoulli)
+    return _BERNOULLI.start(samples.bernoulli(outcomes), prior)
 
 
+@checked
 def multinomial(counts: object, prior: object = None, *, axis: int | None = None) -> Fit:
     """Categories' probabilities from their counts, which lie along the last axis.
 
@@ -57,13 +61,10 @@ def multinomial(counts: object, prior: object = None, *, axis: int | None = None
         Dirichlet([3.5, 0.5, 5.5])
     """
     labels = labels_of(counts)
-    sample = samples.multinomial(None, labels, counts, axis=axis)
-    size = sample.statistics.counts.shape[-1]
-    family = MultinomialFamily(size)
-    read = partial(samples.multinomial, size, labels)
-    return Fit(family, family.prior(prior), sample, read, labels)
+    return _MULTINOMIAL.start(samples.multinomial(None, labels, counts, axis=axis), prior, labels)
 
 
+@checked
 def categorical(
     labels: object, prior: object = None, *, categories: Iterable[Any] | None = None
 ) -> Fit:
@@ -82,8 +83,7 @@ def categorical(
             f"The categories are {list(known)!s:.200}, but there must be two or more, all "
             "different. List them with categories=."
         )
-    family, read = MultinomialFamily(len(known)), partial(samples.categorical, known)
-    return Fit(family, family.prior(prior), read(labels), read, known)
+    return _CATEGORICAL.start(samples.categorical(known, labels), prior, known)
 
 
 def _categories(labels: object, prior: object) -> tuple[Any, ...]:
@@ -98,6 +98,7 @@ def _categories(labels: object, prior: object) -> tuple[Any, ...]:
     return tuple(codes if all(label in codes for label in seen) else seen)
 
 
+@checked
 def poisson(
     events: object, exposure: object = 1, prior: object = None, *, axis: Axis = None
 ) -> Fit:
@@ -109,19 +110,19 @@ def poisson(
         >>> poisson([2, 0, 3], exposure=[1.5, 1, 2], prior="gamma(1,2)", axis=0).posterior
         Gamma(6, 6.5)
     """
-    sample = samples.poisson(events, exposure, axis=axis)
-    return Fit(POISSON, POISSON.prior(prior), sample, samples.poisson)
+    return _POISSON.start(samples.poisson(events, exposure, axis=axis), prior)
 
 
+@checked
 def exponential(times: object, observed: object = None, prior: object = None) -> Fit:
     """A hazard rate from waiting times. The default prior is Jeffreys', 1/λ.
 
     `observed` is 1 where a time ended in the event, and 0 where it was censored.
     """
-    sample = samples.exponential(times, observed)
-    return Fit(EXPONENTIAL, EXPONENTIAL.prior(prior), sample, samples.exponential)
+    return _EXPONENTIAL.start(samples.exponential(times, observed), prior)
 
 
+@checked
 def normal(values: object, sd: Any = None, prior: object = None) -> Fit:
     """A mean from measurements, with their variance unless `sd` gives it (for all, or for each).
 
@@ -140,20 +141,16 @@ def normal(values: object, sd: Any = None, prior: object = None) -> Fit:
             "NormalInverseGamma prior, which covers the variance too."
         )
     if sd is None:
-        return Fit(NORMAL, NORMAL.prior(prior), samples.normal(values), samples.normal)
+        return _NORMAL.start(samples.normal(values), prior)
     sample = samples.normal_mean(values, sd)
-    common = np.array(sd, np.float64) if np.ndim(sd) == 0 else None
-    family = NormalMeanFamily(common)
-    return Fit(family, family.prior(prior), sample, partial(samples.normal_mean_at, common))
+    return _NORMAL.start(sample, prior, sd=np.array(sd, np.float64) if np.ndim(sd) == 0 else None)
 
 
+@checked
 def mvnormal(rows: object, prior: object = None) -> Fit:
     """A mean vector and a covariance from rows of d measurements, as an array or a data frame.
 
     The default prior is |Σ|^(-(d+1)/2), and the conjugate is a `NormalInverseWishart`.
     """
     labels = labels_of(rows)
-    sample = samples.mvnormal(None, labels, rows)
-    family = MvNormalFamily(sample.statistics.mean.shape[-1])
-    read = partial(samples.mvnormal, family.size, labels)
-    return Fit(family, family.prior(prior), sample, read, labels)
+    return _MVNORMAL.start(samples.mvnormal(None, labels, rows), prior, labels)

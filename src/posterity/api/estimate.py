@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from posterity.analyses.estimate import describe
-from posterity.api.fit import Posterior
+from posterity.analyses.estimate.description import describe
+from posterity.analyses.estimate.unknowns import Estimated
 from posterity.api.grouped import Grouped
 from posterity.api.labels import position_of
 from posterity.api.model import Data
-from posterity.api.samples import Record, tally_data
+from posterity.api.posterior import Posterior
+from posterity.api.records import Record, tally_data
 from posterity.errors import InputError, option
 from posterity.families.base import Family, ImproperError
 from posterity.families.binomial import BINOMIAL
@@ -199,15 +200,23 @@ class Estimate(Posterior):
             data = Data.of("values", totals.estimate)
         return Record(data, 0.0, rows, rows)
 
+    def _estimated(self) -> Estimated:
+        is_named = len(self.groups) > 1 or self._reduced.columns["by"] != "by"
+        return super()._estimated()._replace(groups=self.groups if is_named else None)
+
+    def _batch_dims(self) -> dict[str, Any]:
+        return {"group": self.groups}
+
     def describe(self) -> Description:
-        reduced, by = self._reduced, self._reduced.columns["by"]
-        heading, shown = "group" if by == "by" else by, len(self.groups) > 1 or by != "by"
+        fit, reduced, by = self._estimated(), self._reduced, self._reduced.columns["by"]
+        heading = "group" if by == "by" else by
         return describe(
-            self._estimated(),
+            fit,
             self.level,
+            self._evidence_if_any,
             rows_read=reduced.rows_read,
             rows_used=reduced.rows_used,
-            groups=Column("group", self.groups, "label", heading, shown),
+            groups=Column("group", self.groups, "label", heading, fit.groups is not None),
             names=reduced.columns,
             notes=reduced.notes,
         )

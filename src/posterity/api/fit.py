@@ -1,218 +1,122 @@
-"""A conjugate fit: a prior, the data's statistic, and all that follows from the two."""
+"""The result of a conjugate fit, which can take more data."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from inspect import signature
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
-from posterity.analyses.estimate import Estimated, describe
-from posterity.api import model
+from posterity.analyses.estimate.description import describe
 from posterity.api.columns import Labels
 from posterity.api.history import History
-from posterity.api.labels import position_of
-from posterity.api.result import Result
-from posterity.api.samples import Record, Sample
-from posterity.distributions.joint import Joint
-from posterity.errors import InputError, option
-from posterity.families.base import Family
-from posterity.numerics.arrays import Floats, common_shape, quiet
+from posterity.api.posterior import Posterior, called
+from posterity.api.recipe import Analysis, Recipe
+from posterity.api.records import Record
+from posterity.api.samples import Sample
+from posterity.api.setting import Setting, setting_of
+from posterity.errors import InputError
+from posterity.families.exponential import EXPONENTIAL
+from posterity.numerics.arrays import Floats, common_shape
 from posterity.render.description import Description
+from posterity.statistics import Estimates
 
-_T = TypeVar("_T")
+if TYPE_CHECKING:
+    from posterity.api.saving.fields import Fields
+    from posterity.render.check import Check
 
 
-class Posterior(Result):
-    """What a fit and the result of `estimate` share. Every number has the shape of the batch.
+class Seen(NamedTuple):
+    """The summary of a conjugate fit's data."""
 
-    Attributes:
-        prior: The prior, as a distribution.
-        posterior: The posterior, which can serve as the prior of another fit.
-        statistics: The sufficient statistic of all the data.
-        categories: The label of each category or column, in the order of the posterior's.
-    """
+    setting: Setting
+    history: History
 
-    _record: Record
-    _is_split = False
-    categories: Labels = None
+    def plus(self, sample: Sample) -> "Seen":
+        """With more data."""
+        shapes = self.history.total.batch_shape, sample.statistics.batch_shape
+        common_shape(**{"the fit": shapes[0], "the new data": shapes[1]})
+        return Seen(self.setting, History(self.setting.family, sample, self.history))
 
-    def __init__(self, family: Family[Any, Any], prior: Any, statistics: Any) -> None:
-        self._family, self.prior, self.statistics = family, prior, statistics
-        self.posterior = family.posterior(prior, statistics)
 
-    def marginal(self, key: Any) -> Any:
-        """The posterior of one category's probability, by label, or of a part such as "mean"."""
-        if not isinstance(self.posterior, Joint):
-            raise InputError(f"The {self._family.parameter} is the only unknown. Use .posterior.")
-        if self.categories is not None and not self.posterior._names:
-            key = position_of(key, np.array(self.categories, object), "category")
-        return self.posterior.marginal(key)
+class Conjugate(Analysis[Seen]):
+    """One of the conjugate fits, whose data come under these `keywords`."""
 
-    @property
-    def log_evidence(self) -> Any:
-        """The log probability of the data as given. An improper prior has none."""
-        if not self.prior.proper:
-            raise InputError(self._no_evidence)
-        return self._over_batch(self._log_evidence)
+    def __init__(self, name: str, *keywords: str) -> None:
+        self.name, self.keywords = name, keywords
 
-    def _over_batch(self, values: Any) -> Any:
-        """Leave the members of the batch apart, as separate data sets; a table adds them up."""
-        return values
+    def start(
+        self, sample: Sample, prior: object, labels: Labels = None, sd: Floats | None = None
+    ) -> "Fit":
+        """The fit to a first sample."""
+        setting = setting_of(self.name, sample.statistics, labels, sd)
+        return self.fit(Seen(setting, History(setting.family, sample)), {"prior": prior})
 
-    @cached_property
-    def _log_evidence(self) -> Floats:
-        log_evidence = self._family.update(self.prior, self.statistics).log_evidence
-        if self._is_split:
-            log_evidence = log_evidence + self._record.log_split
-        return np.asarray(log_evidence)[()]
+    def fit(self, summary: Seen, options: Mapping[str, Any]) -> "Fit":
+        return Fit(self, summary, summary.setting.family.prior(options["prior"]))
 
-    @property
-    def _no_evidence(self) -> str:
-        return (
-            f"The prior on the {self._family.parameter} is improper, so the evidence and any Bayes "
-            "factor are undefined. Use a proper prior that suits the data, in the form "
-            f"{option('prior', self._family.remedy)}."
-        )
-
-    @property
-    @quiet
-    def mle(self) -> Any:
-        """The maximum-likelihood estimate, which ignores the prior."""
-        value = np.array(self._family.mle(self.statistics))
-        if np.isnan(value).any():
-            raise InputError("There is no maximum-likelihood estimate without data. Use .map.")
-        return self.posterior._unpack(value) if isinstance(self.posterior, Joint) else value[()]
-
-    @property
-    def map(self) -> Any:
-        """The posterior's mode. Unlike the median, it depends on the parameterisation."""
-        return self.posterior.mode()
-
-    @property
-    def information_gain(self) -> Any:
-        """The Kullback–Leibler divergence from a proper prior to the posterior, in nats."""
-        return self._over_batch(self.posterior.information_gain(self.prior))
-
-    @cached_property
-    def _best_fit(self) -> tuple[Floats, int]:
-        peak, parameters = self._family.best_fit(self.prior, self.statistics)
-        peak = np.where(np.isnan(peak), 0, peak) + self._record.log_split  # NaN is without data
-        return self._over_batch(peak[()]), self._over_batch(parameters)
-
-    @property
-    def log_likelihood(self) -> Floats:
-        """The greatest log likelihood among the values that the prior allows."""
-        if np.any(self._best_fit[0] == np.inf):
+    def merge(self, first: Seen, second: Seen) -> Seen:
+        ours, theirs = first.setting, second.setting
+        if (ours.categories, ours.family.parameters) != (
+            theirs.categories,
+            theirs.family.parameters,
+        ):
             raise InputError(
-                "The likelihood has no maximum, since the data do not vary. Use log_evidence."
+                "The fits have different categories or columns. Give both the same ones, in the "
+                "same order."
             )
-        return self._best_fit[0]
+        if ours.sd != theirs.sd:
+            first = first._replace(setting=setting_of(self.name, first.history.total, None, None))
+        return first.plus(Sample.recorded(second.history.total, second.history.record(), True))
 
-    @property
-    def bic(self) -> Any:
-        """log L - (k/2) log n. Higher is better, as for the log evidence that it approximates."""
-        return model.bic(self.log_likelihood, self._best_fit[1], self._record.observations)
+    def store(self, summary: Seen) -> Mapping[str, Any]:
+        from posterity.api.saving.fits import store_fit
 
-    @property
-    def aic(self) -> Any:
-        """log L - k. Higher is better."""
-        return model.aic(self.log_likelihood, self._best_fit[1])
+        return store_fit(*summary)
 
-    @property
-    def bic_cost(self) -> Any:
-        """-2 × `bic`, as R reports it. Lower is better; half is a description length in nats."""
-        return -2 * self.bic
+    def restore(self, stored: "Fields") -> Seen:
+        from posterity.api.saving.fits import restore_fit
 
-    @property
-    def aic_cost(self) -> Any:
-        """-2 × `aic`, as R reports it. Lower is better."""
-        return -2 * self.aic
-
-    def predictive(self, *design: Any, **named: Any) -> Any:
-        """The distribution of new data, given their `trials`, `exposure` or known `sd`."""
-        return self._family.predictive(self.posterior, *self._design(design, named))
-
-    def prior_predictive(self, *design: Any, **named: Any) -> Any:
-        """As `predictive`, before any data."""
-        return self._family.predictive(self.prior, *self._design(design, named))
-
-    def _design(self, given: tuple[Any, ...], named: dict[str, Any]) -> tuple[Floats, ...]:
-        return _called("predictive", self._family.design, given, named)
-
-    def as_model(self) -> model.Model:
-        """The fit as a candidate for `select`."""
-        family, record = self._family, self._record
-        improper: frozenset[str] = frozenset()
-        log_evidence = self._log_evidence if self.prior.proper else None
-        if log_evidence is None and (shared := family.shared_evidence(self.prior, self.statistics)):
-            copies = self._over_batch(1)
-            improper = frozenset(
-                part + f" in {copies} groups" * int(copies > 1) for part in shared[0]
-            )
-            log_evidence = shared[1] + record.log_split
-        peak, parameters = self._best_fit
-        return model.Model(
-            data=record.data,
-            words=f"{family.likelihood}, under {family.prior_words(self.prior)}",
-            log_evidence=None if log_evidence is None else self._over_batch(log_evidence),
-            no_evidence=self._no_evidence,
-            improper=improper,
-            log_likelihood=peak if np.isfinite(peak).all() else None,
-            parameters=parameters,
-            observations=record.observations,
-            predictive=self.predictive,
-        )
-
-    def _estimated(self) -> Estimated:
-        log_evidence = self._log_evidence if self.prior.proper else None
-        return Estimated(
-            self._family, self.prior, self.statistics, self.posterior, log_evidence, self.categories
-        )
+        return Seen(*restore_fit(stored, self.name))
 
 
 class Fit(Posterior):
     """The result of `binomial`, `normal` and the other conjugate fits."""
 
-    def __init__(
-        self,
-        family: Family[Any, Any],
-        prior: Any,
-        sample: Sample,
-        read: Callable[..., Sample],
-        categories: Labels = None,
-        earlier: History | None = None,
-    ) -> None:
-        self._history = History(family, sample, earlier)
-        super().__init__(family, prior, self._history.total)
-        self._is_split, self._read, self.categories = self._history.is_split, read, categories
+    def __init__(self, verb: Conjugate, seen: Seen, prior: Any) -> None:
+        self._verb, self._seen, self._history = verb, seen, seen.history
+        super().__init__(seen.setting.family, prior, seen.history.total)
+        self._is_split, self.categories = seen.history.is_split, seen.setting.categories
 
     @property
     def _record(self) -> Record:  # type: ignore[override]
         return self._history.record()
 
-    def update(self, *data: Any, **named: Any) -> Self:
+    @cached_property
+    def _recipe(self) -> Recipe[Seen]:  # type: ignore[override]
+        """Made on demand, since it would take a good part of a small fit's time."""
+        keywords = self._verb.keywords + ("sd",) * isinstance(self.statistics, Estimates)
+        prior = self._family.name_of(self.prior) or self.prior
+        return Recipe(self._verb, self._seen, dict.fromkeys(keywords), {"prior": prior})
+
+    def update(self, *data: Any, **named: Any) -> "Fit":
         """The fit to the data so far and these, which are given as to the first fit.
 
         It keeps the first prior, so its evidence is that of all the data.
         """
-        new = _called("update", self._read, data, named)
-        shapes = self.statistics.batch_shape, new.statistics.batch_shape
-        common_shape(**{"the fit": shapes[0], "the new data": shapes[1]})
-        return type(self)(self._family, self.prior, new, self._read, self.categories, self._history)
+        sample = called("update", self._seen.setting.read, data, named)
+        return Fit(self._verb, self._seen.plus(sample), self.prior)
+
+    def _checks(self) -> Iterator["Check"]:
+        from posterity.analyses.estimate.pooled_rows import constant_hazard, overdispersion
+
+        yield from super()._checks()
+        data, spread = self._record.data, self._record.spread
+        if spread is not None:
+            yield overdispersion(self._estimated(), spread)
+        if self._family is EXPONENTIAL:
+            yield constant_hazard(
+                self._estimated(), data.moments if data.kind == "values" else None
+            )
 
     def describe(self, level: float = 0.95) -> Description:
         """The posterior's summaries, with intervals that hold `level`."""
-        rows = self._record.rows
-        return describe(self._estimated(), level, rows_read=rows, rows_used=rows)
-
-
-def _called(
-    method: str, function: Callable[..., _T], given: tuple[Any, ...], named: dict[str, Any]
-) -> _T:
-    """Pass a method's arguments on to the family's own function, which says what they are."""
-    try:
-        return function(*given, **named)
-    except TypeError:
-        taken = ", ".join(f"{name}=" for name in signature(function).parameters)
-        raise InputError(f"This fit's {method} takes {taken or 'no arguments'}.") from None
+        fit, rows = self._estimated(), self._record.rows
+        return describe(fit, level, self._evidence_if_any, rows_read=rows, rows_used=rows)

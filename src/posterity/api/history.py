@@ -1,9 +1,12 @@
 """The samples that a fit has seen, whose rows are examined only if the evidence needs them."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from posterity.api.samples import Record, Sample, log_split
+from posterity.api.records import Record, log_split
+from posterity.api.samples import Sample
 from posterity.families.base import Family
+from posterity.statistics.spread import Spread
 
 _MOST_HELD = 1 << 20  # values, so that memory stays flat however long the updates go on
 _VALUES_A_SAMPLE = 64  # what a waiting sample's own objects weigh
@@ -41,13 +44,20 @@ class History:
         while waiting:
             sample, waiting = waiting
             parts.append((sample.record(self._family), sample.statistics))
-        (record, *others), statistics = zip(*parts, strict=True)
-        if others:
-            between = log_split(self._family, self.total, *(s[..., None] for s in statistics))
-            record = Record(*(sum(x[1:], x[0]) for x in zip(record, *others, strict=True)))
-            record = record._replace(log_split=record.log_split + between)
+        record = parts[0][0] if len(parts) == 1 else self._joined(*zip(*parts, strict=True))
         self._settled, self._waiting, self._held = (record, self.total), None, 0
-        return self._settled[0]
+        return record
+
+    def _joined(self, records: tuple[Record, ...], statistics: tuple[Any, ...]) -> Record:
+        """The sum of the records, and of what lies between their totals."""
+        columns = zip(*records, strict=True)
+        record = Record(*(None if x[0] is None else sum(x[1:], x[0]) for x in columns))  # type: ignore[arg-type]
+        totals, spread = [total[..., None] for total in statistics], record.spread
+        if spread is not None:
+            between = sum(Spread.of(self.total, total).squares for total in totals)
+            spread = replace(spread, squares=spread.squares + between)
+        split = record.log_split + log_split(self._family, self.total, *totals)
+        return record._replace(log_split=split, spread=spread)
 
     def __getstate__(self) -> dict[str, Any]:
         self.record()  # a long chain of waiting samples would overflow pickle's recursion

@@ -29,9 +29,9 @@ class Analysis(ABC, Generic[Summary]):
 
     name: str
 
-    @abstractmethod
     def read(self, data: object, columns: Mapping[str, Any], like: Summary) -> Summary:
         """Summarise further rows, so that they can be merged with `like`."""
+        raise InputError(f"A result of {self.name} takes no rows. Run it again instead.")
 
     @abstractmethod
     def merge(self, first: Summary, second: Summary) -> Summary:

@@ -8,39 +8,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
+from posterity.api import records
 from posterity.api.columns import Labels, in_order
-from posterity.api.model import Data, Kind
-from posterity.distributions.dirichlet import sums_after
+from posterity.api.model import Kind
+from posterity.api.records import Axis, Record
 from posterity.errors import InputError
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats, common_shape, quiet, require
-from posterity.numerics.special import log_factorial_remainder
-from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+from posterity.numerics.arrays import Floats, common_shape, require
+from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.arrays import as_array, as_numbers, as_outcome, position_in
 from posterity.statistics.rules import Rule, count_rules, enforce, measurement_rule
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.statistics.waits import Waits
 from posterity.tables.groups import rank_labels
 from posterity.tables.memory import comparable, empty_cells
-
-Axis = int | tuple[int, ...] | None
-
-
-class Record(NamedTuple):
-    """What the statistic leaves out.
-
-    Attributes:
-        log_split: The log probability of the data as given, given their statistic.
-        observations: The n in BIC.
-        rows: How many were given, in the whole batch.
-    """
-
-    data: Data
-    log_split: Floats | float
-    observations: Floats | float
-    rows: int
 
 
 class Sample(NamedTuple):
@@ -54,20 +36,10 @@ class Sample(NamedTuple):
     size: int
     is_split: bool = True
 
-
-@quiet
-def log_split(family: Family[Any, Any], total: Any, *parts: Any) -> Floats | float:
-    """log P(parts | total), where each of `parts` lists rows along its last axis.
-
-    By sufficiency it is the same at every value of the unknown; the MLE cancels fewest digits.
-    """
-    if family.is_density_of_rows:
-        return 0.0
-    beside = total[..., None]
-    mle = family.mle(beside)
-    each = sum(family.log_likelihood(mle, part).sum(axis=-1) for part in parts)
-    split = each - family.log_likelihood(mle, beside)[..., 0]
-    return np.where(np.isnan(split), 0.0, split)  # without data there is no MLE
+    @classmethod
+    def recorded(cls, statistics: Any, record: Record, is_split: bool) -> "Sample":
+        """One whose rows are gone."""
+        return cls(statistics, lambda _family: record, 0, is_split)
 
 
 def binomial(successes: object, trials: object, *, axis: Axis = None) -> Sample:
@@ -82,16 +54,8 @@ def poisson(events: object, exposure: object = 1, *, axis: Axis = None) -> Sampl
 
 def _counted(rows: Trials | Events, axis: Axis) -> Sample:
     total = rows if axis is None else rows.total(axis)
-    record = partial(_count_record, rows, total, axis)
+    record = partial(records.of_counts, rows, total, axis)
     return Sample(total, record, math.prod(rows.batch_shape), axis is not None)
-
-
-def _count_record(rows: Statistic, total: Statistic, axis: Axis, family: Any) -> Record:
-    listed = rows._map(lambda field: _rows_last(field, axis))
-    (_, counts), (name, sizes) = listed.fields.items()
-    split = 0.0 if axis is None else log_split(family, total, listed)
-    observations = sizes.sum(axis=-1) if name == "trials" else counts.shape[-1]
-    return Record(Data.of("counts", counts, **{name: sizes}), split, observations, counts.size)
 
 
 def bernoulli(outcomes: object) -> Sample:
@@ -101,7 +65,7 @@ def bernoulli(outcomes: object) -> Sample:
     successes = np.asarray(values.sum(axis=0))
     total = Trials(successes, np.full(successes.shape, float(len(values))))
     counts = np.stack([total.successes, total.failures], axis=-1)
-    return Sample(total, partial(_sequence_record, "counts", values, counts), values.size)
+    return Sample(total, partial(records.of_sequence, "counts", values, counts), values.size)
 
 
 def multinomial(size: int | None, labels: Labels, counts: object, *, axis: Axis = None) -> Sample:
@@ -116,19 +80,7 @@ def multinomial(size: int | None, labels: Labels, counts: object, *, axis: Axis 
         )
     total = Tallies(rows if axis is None else rows.sum(axis=axis))
     listed = Tallies(rows[..., None, :] if axis is None else np.moveaxis(rows, axis, -2))
-    return Sample(total, partial(_tally_record, listed, total), rows.size, axis is not None)
-
-
-def _tally_record(listed: Tallies, total: Tallies, family: Any) -> Record:
-    split = 0.0 if listed.batch_shape[-1] == 1 else log_split(family, total, listed)
-    return Record(tally_data(listed.counts), split, total.trials, listed.trials.size)
-
-
-def tally_data(counts: Floats) -> Data:
-    """Rows of counts as each category against the later ones, so that two match a binomial."""
-    left = counts + sums_after(counts)
-    counts, left = (_rows_last(values[..., :-1], (-2, -1)) for values in (counts, left))
-    return Data.of("counts", counts, trials=left)
+    return Sample(total, partial(records.of_tallies, listed, total), rows.size, axis is not None)
 
 
 def distinct_labels(labels: object, name: str) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -163,30 +115,15 @@ def categorical(categories: tuple[Any, ...], labels: object) -> Sample:
     numeric = all(isinstance(category, int | float) for category in categories)
     names = [c if numeric else zlib.crc32(ascii(c).encode()) >> 8 for c in categories]
     kind: Kind = "counts" if numeric else "categories"
-    record = partial(_sequence_record, kind, np.array(names, float)[codes], total.counts)
+    record = partial(records.of_sequence, kind, np.array(names, float)[codes], total.counts)
     return Sample(total, record, codes.size)
-
-
-@quiet
-def _sequence_record(kind: Kind, values: Floats, counts: Floats, family: Any) -> Record:
-    """Given the counts, each of their n! / Π yᵢ! orders is equally likely."""
-    size = len(values)
-    terms = special.xlogy(counts, counts / max(size, 1)) + log_factorial_remainder(counts)
-    split = terms.sum(axis=-1) - log_factorial_remainder(np.array(float(size)))
-    return Record(Data.of(kind, _rows_last(values, 0)), split, size, values.size)
 
 
 def exponential(times: object, observed: object = None) -> Sample:
     """A sequence of waiting times."""
     rows = Waits.from_arguments(times=np.atleast_1d(as_numbers(times, "times")), observed=observed)
     total = Events(np.asarray(rows.events.sum(axis=0)), np.asarray(rows.exposure.sum(axis=0)))
-    return Sample(total, partial(_wait_record, rows), rows.events.size, False)
-
-
-def _wait_record(rows: Waits, family: Any) -> Record:
-    kind: Kind = "values" if rows.events.all() else "censored times"
-    times, observed = _rows_last(rows.exposure, 0), _rows_last(rows.events, 0)
-    return Record(Data.of(kind, times, observed=observed), 0.0, times.shape[-1], times.size)
+    return Sample(total, partial(records.of_waits, rows), rows.events.size, False)
 
 
 def normal(values: object) -> Sample:
@@ -194,7 +131,7 @@ def normal(values: object) -> Sample:
     rows = _sequence(values, "values", measurement_rule("values"))
     scatter = Scatter.of_rows(np.moveaxis(rows, 0, -1)[..., None])
     total = Moments(scatter.count, scatter.mean[..., 0], scatter.products[..., 0, 0])
-    return Sample(total, partial(_measurement_record, "values", rows), rows.size, False)
+    return Sample(total, partial(records.of_measurements, "values", rows), rows.size, False)
 
 
 def normal_mean(values: object, sd: object) -> Sample:
@@ -205,17 +142,12 @@ def normal_mean(values: object, sd: object) -> Sample:
     common_shape(values=measured.shape, sd=spread.shape)
     rows = Estimates(*np.broadcast_arrays(measured, spread))
     total = rows.total(0)
-    return Sample(total, partial(_estimate_record, rows, total), measured.size)
+    return Sample(total, partial(records.of_estimates, rows, total), measured.size)
 
 
 def normal_mean_at(common: object, values: object, sd: object = None) -> Sample:
     """More measurements, whose standard deviation is by default the `common` one."""
     return normal_mean(values, common if sd is None else sd)
-
-
-def _estimate_record(rows: Estimates, total: Estimates, family: Any) -> Record:
-    split = log_split(family, total, rows._map(lambda field: _rows_last(field, 0)))
-    return _measurement_record("values", rows.estimate, family)._replace(log_split=split)
 
 
 def mvnormal(size: int | None, labels: Labels, rows: object) -> Sample:
@@ -225,17 +157,7 @@ def mvnormal(size: int | None, labels: Labels, rows: object) -> Sample:
     if values.shape[-1] != (size or values.shape[-1]) or not values.shape[-1]:
         raise InputError(f"rows has {values.shape[-1]} columns, but it needs {size or 'some'}.")
     total = Scatter.of_rows(np.moveaxis(values, 0, -2))
-    return Sample(total, partial(_vector_record, values), values.size, False)
-
-
-def _vector_record(values: Floats, family: Any) -> Record:
-    size = values.shape[-1]
-    blend = values @ np.sqrt(np.arange(1.0, size + 1))  # one number that depends on every column
-    return _measurement_record("values" if size == 1 else "vectors", blend, family)
-
-
-def _measurement_record(kind: Kind, values: Floats, family: Any) -> Record:
-    return Record(Data.of(kind, _rows_last(values, 0)), 0.0, len(values), values.size)
+    return Sample(total, partial(records.of_vectors, values), values.size, False)
 
 
 def _sequence(given: object, name: str, *rules: Rule) -> Floats:
@@ -249,11 +171,3 @@ def _given(value: object, name: str) -> object:
     if value is None:
         raise InputError(f"{name} is None, but it must be a number or an array of numbers.")
     return value
-
-
-def _rows_last(values: Floats, axis: Axis) -> Floats:
-    """The same values with the pooled axes as one, the last."""
-    axes = [] if axis is None else np.ravel(axis).tolist()
-    kept = np.ndim(values) - len(axes)
-    moved = np.moveaxis(np.asarray(values), axes, range(kept, np.ndim(values)))
-    return moved.reshape(*moved.shape[:kept], int(np.prod(moved.shape[kept:])))

@@ -17,7 +17,10 @@ from posterity.cli.meta import meta
 from posterity.cli.plan import plan
 from posterity.cli.rank import rank
 from posterity.cli.regress import regress
+from posterity.cli.saved import merge, show, update
 from posterity.cli.shrink import shrink
+
+_VERBS = estimate, compare, plan, shrink, rank, borrow, meta, regress, average, bf
 
 bf.add_command(anova)
 bf.add_command(regression)
@@ -25,12 +28,12 @@ bf.add_command(regression)
 
 @click.group(
     cls=ReportingGroup,
-    commands=[estimate, compare, plan, shrink, rank, borrow, meta, regress, average, bf],
+    commands=[*_VERBS, show, update, merge],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="posterity %(version)s")
 def main() -> None:
-    """Bayesian answers about a CSV or Parquet file, without a sampler.
+    """Bayesian answers about a file or a table, without a sampler.
 
     \b
     Example:

@@ -127,9 +127,13 @@ class Family(ABC, Generic[D, S]):
         self._check(given)
         return given
 
+    def name_of(self, prior: Any) -> str | None:
+        """The name that a prior was given by, if any."""
+        return next((name for name, named in self.named.items() if named is prior), None)
+
     def prior_words(self, prior: Any) -> str:
         """A prior as the output states it."""
-        name = next((name for name, named in self.named.items() if named is prior), None)
+        name = self.name_of(prior)
         if name is None:
             return f"{prior!r} on the {self.parameter}"
         density = f"{prior!r:.80}" if prior.proper else "improper"

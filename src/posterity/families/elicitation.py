@@ -1,7 +1,7 @@
 """A conjugate prior from what someone can say: a mean and its weight, or two quantiles."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Never
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
 from posterity.distributions.normal import Normal
 from posterity.distributions.normal_inverse_gamma import NormalInverseGamma
-from posterity.errors import AccuracyError, InputError
+from posterity.errors import AccuracyError, InputError, unknown_keyword
 from posterity.families.priors import distribution_name
 from posterity.numerics.arrays import Floats, as_finite, as_positive, common_shape, quiet, require
 from posterity.numerics.roots import solve_increasing
@@ -29,6 +29,7 @@ def elicit(
     n: ArrayLike | None = None,
     sd: ArrayLike | None = None,
     quantiles: Mapping[float, float] | None = None,
+    **unknown: Never,
 ) -> Any:
     """The prior of this kind that has a given `mean` and weight `n`, or two given `quantiles`.
 
@@ -46,6 +47,8 @@ def elicit(
         >>> print(elicit("beta", quantiles={0.05: 0.1, 0.95: 0.4}).cdf([0.1, 0.4]).round(9))
         [0.05 0.95]
     """
+    for keyword in unknown:
+        raise unknown_keyword("elicit", keyword, ("mean", "n", "sd", "quantiles"))
     name = distribution_name(str(getattr(kind, "__name__", kind)))
     if quantiles is not None and mean is None and n is None and sd is None:
         return _from_quantiles(_maker(_FROM_QUANTILES, name, kind, "quantiles"), quantiles)

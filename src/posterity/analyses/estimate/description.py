@@ -1,16 +1,17 @@
 """A conjugate posterior as tables: a row for each group, and for each category or column."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from posterity.analyses.estimate.figures import figures_of
+from posterity.analyses.estimate.unknowns import Estimated, central
 from posterity.analyses.outcomes import outcome_of
 from posterity.distributions.base import Distribution
 from posterity.distributions.joint import Joint
 from posterity.distributions.joint_mixture import JointPoint
 from posterity.distributions.truncated import Truncated
-from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, as_level, quiet
 from posterity.render.description import Column, Description, Table
 from posterity.render.words import number, percent, plural
@@ -18,24 +19,14 @@ from posterity.statistics import Statistic
 from posterity.statistics.vectors import Tallies
 
 _FEWEST_DIGITS, _MOST_DIGITS = 3, 15
-_NOUNS = {"probabilities": "probability", "covariance": "variance"}
-
-
-class Estimated(NamedTuple):
-    """A fit, without the data it came from. Under an improper prior `log_evidence` is None."""
-
-    family: Family[Any, Any]
-    prior: Any
-    statistics: Any
-    posterior: Any
-    log_evidence: Floats | None
-    categories: tuple[Any, ...] | None
+_OUTCOMES = "successes", "events", "estimate", "value", "mean", "observed", "category"
 
 
 @quiet
 def describe(
     fit: Estimated,
     level: float,
+    log_evidence: Floats | None,
     *,
     rows_read: int,
     rows_used: int,
@@ -56,7 +47,7 @@ def describe(
         )
         title = f"The {noun}, with its central {percent(level)} interval"
         tables.append(Table(f"{noun}s" if tables else "groups", title, columns))
-    log_evidence = None if fit.log_evidence is None else float(np.sum(fit.log_evidence))
+    total = None if log_evidence is None else float(np.sum(log_evidence))
     exact = _is_closed_form(fit.posterior)
     return Description(
         analysis="estimate",
@@ -69,7 +60,8 @@ def describe(
         rows_read=rows_read,
         rows_used=rows_used,
         notes=notes,
-        values={"level": level, "log_evidence": log_evidence},
+        values={"level": level, "log_evidence": total},
+        figures=figures_of(fit, level, _measured(names or {}), groups.heading or ""),
     )
 
 
@@ -80,12 +72,15 @@ def _marginals(fit: Estimated) -> Iterator[tuple[str, Distribution, Floats, Floa
     if not isinstance(posterior, Joint):
         yield fit.family.parameter, posterior, *estimates
         return
-    for name in posterior._names or (None,):
-        parts = [posterior, *(JointPoint(value, posterior) for value in estimates)]
-        found = [part._marginal(name) for part in parts]
-        marginal, mle, mode = (p._marginal(None) if isinstance(p, Joint) else p for p in found)
-        noun = name or fit.family.parameter
-        yield _NOUNS.get(noun, noun), marginal, mle.value, mode.value
+    mle, mode = (fit.marginals(JointPoint(value, posterior)) for value in estimates)
+    for noun, marginal in fit.marginals(posterior).items():
+        yield noun, marginal, mle[noun].value, mode[noun].value
+
+
+def _measured(names: Mapping[str, str]) -> str | None:
+    """The user's name for the outcome, if it was a column."""
+    keyword = next((k for k in _OUTCOMES if names.get(k, k) != k), None)
+    return None if keyword is None else names[keyword]
 
 
 def _is_closed_form(posterior: Any) -> bool:
@@ -99,9 +94,8 @@ def _labels(fit: Estimated, groups: Column, marginal: Distribution) -> Iterator[
         return
     size = marginal.batch_shape[-1]
     yield Column("group", groups.values.repeat(size), "label", groups.heading, groups.brief)
-    labels = np.arange(size) if fit.categories is None else np.array(fit.categories, object)
     name = "category" if isinstance(fit.statistics, Tallies) else "column"
-    yield Column(name, np.tile(labels, fit.posterior.size), "label")
+    yield Column(name, np.tile(fit.coordinates(size), fit.posterior.size), "label")
 
 
 def _data(fit: Estimated, names: Mapping[str, str]) -> tuple[Column, ...]:
@@ -116,8 +110,7 @@ def _data(fit: Estimated, names: Mapping[str, str]) -> tuple[Column, ...]:
 
 
 def _summaries(marginal: Distribution, mle: Floats, mode: Floats, level: float) -> Iterator[Column]:
-    tail = 0.5 * (1 - level)
-    low, median, high = marginal._quantiles(np.array([tail, 0.5, 1 - tail]))
+    low, median, high = central(marginal, level).reshape(3, *marginal.batch_shape)
     summaries = {
         "mean": marginal._mean(),
         "sd": np.sqrt(marginal._var()),

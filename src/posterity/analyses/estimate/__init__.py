@@ -1,0 +1,1 @@
+"""Conjugate posteriors, one a group: their tables, figures and checks."""
