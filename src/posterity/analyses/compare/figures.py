@@ -33,7 +33,7 @@ def effect(tables: Tables, name: str) -> Figure:
     """Each challenger's "lift" or "difference" against the control."""
     comparison, against = tables.comparison, tables.comparison.contrasts
     labels, control, is_lift = comparison.layout.arms, against.control, name == "lift"
-    title = f"The {name} against {labels[control]}"
+    title = f"The {name} against {comparison.layout.name(control)}"
     axis = f"{name} in {tables.quantity}"
     cells = against.has_lift if is_lift else against.challengers
     if comparison.layout.rows is None and cells.sum() <= _MOST_CURVES:
@@ -43,6 +43,12 @@ def effect(tables: Tables, name: str) -> Figure:
             for arm in np.flatnonzero(cells)
         }
         figure = density_figure(curves, axis, title=title, level=tables.level, reference=0.0)
+        if len(labels) <= _MOST_CURVES:  # each arm keeps its colour from the figure of all arms
+            tones = dict(enumerate(np.flatnonzero(cells).tolist()))
+            marks = (
+                m if m.tone == "muted" else replace(m, tone=tones[m.tone]) for m in figure.marks
+            )
+            figure = replace(figure, marks=tuple(marks))
     else:
         figure = _intervals(tables, tables.quantiles(name), cells, axis, title, reference=0.0)
     margin = None if is_lift else comparison.rule.margin
@@ -91,20 +97,21 @@ def best(tables: Tables) -> Figure:
         some = f", for the likeliest {_MOST_BARS}" if len(layout.arms) > _MOST_BARS else ""
         bars = Bars(np.arange(len(shown), dtype=float), chances[0, shown])
         return Figure(title, x, y, (bars,), f"The probability that each arm is the best{some}.")
-    order = np.argsort(-chances.max(axis=1), kind="stable")
+    is_coloured = len(layout.arms) <= _MOST_CURVES
+    order = np.lexsort((-chances.max(axis=1), comparison.leader * is_coloured))
     leaders, highest, rows = (
         comparison.leader[order],
         chances.max(axis=1)[order],
         np.arange(len(order), dtype=float),
     )
     marks: list[Mark] = [Points(highest, rows)]
-    if len(layout.arms) <= _MOST_CURVES:
-        led = ((arm, str(label), leaders == arm) for arm, label in enumerate(layout.arms))
+    if is_coloured:
+        led = ((arm, layout.name(arm), leaders == arm) for arm in np.unique(leaders).tolist())
         marks = [
             Points(highest[at], rows[at], label=f"{name} leads", tone=arm) for arm, name, at in led
         ]
-    y = Axis(f"{tables.row_heading}, ranked", rows=layout.rows[order].astype(str).tolist())
-    caption = f"The probability that the leading arm of each {layout.kind} is its best."
+    y = Axis(tables.row_heading, rows=layout.rows[order].astype(str).tolist())
+    caption = f"The probability that the leading arm of each {layout.kind} is its best, in order."
     return Figure(title, replace(x, limits=(0.0, 1.02)), y, tuple(marks), caption)
 
 
@@ -127,7 +134,7 @@ def course(tables: Tables) -> Figure:
         marks.append(Area(days, low[:, arm], high[:, arm], tone=tone))
         marks.append(Line(days, median[:, arm], label=str(labels[arm]), tone=tone))
     return Figure(
-        f"The {name} against {labels[against.control]} over time",
+        f"The {name} against {comparison.layout.name(against.control)} over time",
         Axis(axis),
         Axis(f"{name} in {tables.quantity}", percent=name == "lift"),
         tuple(marks),

@@ -26,11 +26,6 @@ def doubt_sentences(comparison: Comparison) -> list[str]:
     return [doubt.sentence(comparison.layout) for doubt in comparison.doubts]
 
 
-def _name(comparison: Comparison, arm: int) -> str:
-    label = comparison.layout.arms[arm]
-    return label if isinstance(label, str) else f"arm {label}"
-
-
 def _chance(probability: float) -> str:
     return percent(float(uncertain(probability)))
 
@@ -43,14 +38,14 @@ def _leader(comparison: Comparison) -> str:
     if np.sort(prob_best[0])[-2] > prob_best[0, arm] - 1e-6:
         return f"No arm leads: the likeliest to have {claim} tie at {chance} each."
     return (
-        f"The probability that {_name(comparison, arm)} has {claim} is {chance}. "
+        f"The probability that {comparison.layout.name(arm)} has {claim} is {chance}. "
         f"The expected loss from choosing it is {cost if loss[0, arm] > 0 else 'negligible'}."
     )
 
 
 def _decision(comparison: Comparison, decision: Decision, arm: int) -> str:
     assert comparison.control is not None
-    name, control = _name(comparison, arm), _name(comparison, comparison.control)
+    name, control = comparison.layout.name(arm), comparison.layout.name(comparison.control)
     rule, contrasts = comparison.rule, comparison.contrasts
     challengers = int(contrasts.challengers.sum())
     if challengers > 1 and decision != Decision.SHIP:
@@ -107,7 +102,7 @@ def _of_many(comparison: Comparison) -> str:
     unknown, ship, keep, equivalent = np.bincount(comparison.verdict[0], minlength=4)
     counts = {
         "ship a challenger": ship,
-        f"keep {_name(comparison, comparison.control)}": keep,
+        f"keep {comparison.layout.name(comparison.control)}": keep,
         "equivalent": equivalent,
         "not yet known": unknown,
     }

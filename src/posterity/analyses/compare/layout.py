@@ -29,6 +29,11 @@ class Layout:
     rows: NDArray[Any] | None = None
     kind: RowKind = "experiment"
 
+    def name(self, arm: int) -> str:
+        """An arm in a sentence: "B", or "arm 2"."""
+        label = self.arms[arm]
+        return label if isinstance(label, str) else f"arm {label}"
+
     def where(self, cells: Mask) -> str:
         """Words for the first of some cells: "arm B", or "arm B in segment US (and 2 more)"."""
         row, arm = np.unravel_index(np.argmax(cells), cells.shape)

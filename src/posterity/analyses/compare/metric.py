@@ -18,7 +18,7 @@ from posterity.statistics import Statistic
 
 S = TypeVar("S", bound=Statistic)
 
-POOLED = "a weak prior at the pooled level"
+POOLED = "a weak pooled prior"
 """The name of a prior that is worth one count or one value, and is centred on all arms' data."""
 
 

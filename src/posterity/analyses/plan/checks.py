@@ -52,8 +52,9 @@ def assumptions(report: Report) -> Check:
         remedy = f"List such values in {option('baseline')}, or raise {option('power')}."
         return Check("assumptions", "flag", finding, remedy, table)
     least = f", and the chance of shipping at least {percent(power[weakest])}" if has_power else ""
-    finding = f"If the assumptions are a little off, false positives are at most {percent(false_positive[worst])}"
-    return Check("assumptions", "ok", f"{finding}{least}.", table=table)
+    most = f"false positives are at most {percent(false_positive[worst])}"
+    finding = f"If the assumptions are a little off, {most}{least}."
+    return Check("assumptions", "ok", finding, table=table)
 
 
 def _departures(outcomes: tuple[Outcome, ...]) -> Iterator[tuple[str, list[Outcome]]]:
