@@ -3,6 +3,9 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from operator import add
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -10,15 +13,18 @@ import numpy as np
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import columns_in, parse
-from posterity.formulas.survey import survey
+from posterity.formulas.summing import products_of
+from posterity.formulas.survey import survey, widened
 from posterity.formulas.terms import Formula, Variable
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.statistics.batches import Block, Cells
 from posterity.statistics.products import Products
 from posterity.tables import ReadOptions
 from posterity.tables.rows import MatrixRows, RowSource, open_rows
+from posterity.tables.rows.base import piece_rows
 
 _T = TypeVar("_T")
+_Merge = Callable[[_T, _T], _T] | None
 _DEFAULTS = ReadOptions()
 
 
@@ -72,7 +78,7 @@ class Observations:
     def surveyed(self, formula: Formula) -> Self:
         """The same rows under a formula, whose levels and polynomials are fitted to them."""
         draft = replace(self, design=Design(formula))
-        return replace(self, design=survey(formula, draft._scan_cells))
+        return replace(self, design=survey(formula, draft._scan_table))
 
     @classmethod
     def more(
@@ -87,32 +93,62 @@ class Observations:
         table = _table_for(design, data, y, options)
         return cls(table, design, _weights(weights, table))
 
-    def scan(self, consume: Callable[[Iterator[Block]], _T]) -> _T:
+    def widened(self) -> Self:
+        """The same rows under a design that has room for their levels and ranges too."""
+        return replace(self, design=widened(self.design, self._scan_table))
+
+    @property
+    def distributed(self) -> bool:
+        """Whether the rows live in partitions on other machines."""
+        return self.table.distributed
+
+    def scan(self, consume: Callable[[Iterator[Block]], _T], merge: _Merge[_T] = None) -> _T:
         """Make one pass over the complete rows. Rows of weight zero are skipped."""
-        return self._scan_cells(lambda batches: consume(self._blocks(batches)))
+        return self.scan_cells(lambda batches: consume(self._blocks(batches)), merge)
+
+    def scan_cells(self, consume: Callable[[Iterator[Cells]], _T], merge: _Merge[_T] = None) -> _T:
+        """The same pass, before the cells become the design's columns."""
+
+        def of_part(batches: Iterator[Cells]) -> _T | None:
+            kept = (cells for cells in map(self._weighted, batches) if len(cells.positions))
+            first = next(kept, None)
+            return None if first is None else consume(chain([first], kept))
+
+        by_position = isinstance(self.weights, np.ndarray)
+        found: _T | None = self._scan_table(of_part, None if by_position else merge)
+        if isinstance(self.weights, np.ndarray) and len(self.weights) != self.table.length:
+            raise self._wrong_length(len(self.weights))
+        if found is None:
+            raise InputError(f"Every weight is zero. Give {option('weights')} some that are not.")
+        return found
 
     def products(self) -> Products:
         """The summary of the design's columns and the response, in one pass."""
-        return self.scan(Products.of_blocks)
+        of_cells = partial(products_of, self.design)
+        return self.scan_cells(lambda batches: reduce(add, map(of_cells, batches)), add)
 
-    def _scan_cells(self, consume: Callable[[Iterator[Cells]], _T]) -> _T:
+    def _scan_table(self, consume: Callable[[Iterator[Cells]], Any], merge: _Merge[Any]) -> Any:
         numbers, labels = self.design.columns_needed()
         numbers += [self.weights] if isinstance(self.weights, str) else []
-        return self.table.scan(numbers, labels, consume)
+        return self.table.scan(numbers, labels, consume, merge=merge)
 
     def _blocks(self, batches: Iterator[Cells]) -> Iterator[Block]:
-        rows = 0
-        for cells in batches:
-            block = Block(self.design.matrix(cells), None, cells.positions, cells.place)
-            if self.weights is not None:
-                block = _weighted(block, self._weights_of(cells))
-            rows += len(block.positions)
-            if len(block.positions):
-                yield block
-        if isinstance(self.weights, np.ndarray) and len(self.weights) != self.table.length:
-            raise self._wrong_length(len(self.weights))
-        if not rows:
-            raise InputError(f"Every weight is zero. Give {option('weights')} some that are not.")
+        for batch in batches:
+            for cells in batch.in_pieces(piece_rows(self.design.width + 1)):
+                yield Block(self.design.matrix(cells), cells.weights, cells.positions, cells.place)
+
+    def _weighted(self, cells: Cells) -> Cells:
+        if self.weights is None:
+            return cells
+        weights = self._weights_of(cells)
+        if (weights < 0).any():
+            row = int((weights < 0).argmax())
+            raise InputError(
+                f"The weight is {weights[row]:g}{cells.place(row)}, but none can be negative. "
+                "Correct it, or make it 0 to leave the row out."
+            )
+        cells = cells._replace(weights=weights)
+        return cells if weights.all() else cells.take(np.flatnonzero(weights))
 
     def _weights_of(self, cells: Cells) -> Floats:
         if not isinstance(self.weights, np.ndarray):
@@ -191,15 +227,3 @@ def _weights(weights: Any, table: RowSource) -> str | Floats | None:
     if weights is None or isinstance(weights, str):
         return weights and table.find(weights, "weights")
     return as_finite(weights, "weights").reshape(-1)
-
-
-def _weighted(block: Block, weights: Floats) -> Block:
-    if (weights < 0).any():
-        row = int((weights < 0).argmax())
-        raise InputError(
-            f"The weight is {weights[row]:g}{block.place(row)}, but none can be negative. "
-            "Correct it, or make it 0 to leave the row out."
-        )
-    kept = np.flatnonzero(weights)
-    values = block.values if len(kept) == len(weights) else block.values[kept]
-    return Block(values, weights[kept], block.positions[kept], lambda i: block.place(kept[i]))

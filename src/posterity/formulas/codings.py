@@ -1,6 +1,7 @@
 """How one variable becomes columns: numbers, polynomials and factors."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,19 +15,27 @@ from posterity.statistics.arrays import Place
 from posterity.statistics.batches import Labels, Number
 from posterity.statistics.rules import LARGEST_MEASUREMENT
 
+MOST_LEVELS = 1_000
+
 
 @quiet
+def stepped(steps: Iterable[str | float], values: Floats) -> Floats:
+    """Values after some functions and powers, and NaN where one is undefined or too large."""
+    for step in steps:
+        values = FUNCTIONS[step](values) if isinstance(step, str) else values**step
+        values = np.where(abs(values) <= LARGEST_MEASUREMENT, values, np.nan)
+    return values
+
+
 def transformed(variable: Variable, column: Floats, place: Place) -> Floats:
     """A column after the variable's functions and powers."""
-    values = column
-    for step in variable.steps:
-        values = FUNCTIONS[step](values) if isinstance(step, str) else values**step
-        if not (usable := abs(values) <= LARGEST_MEASUREMENT).all():
-            row = int(usable.argmin())
-            raise InputError(
-                f"column {variable.column!r} is {column[row]:g}{place(row)}, so {variable.inner} "
-                "is undefined or too large. Correct that row, or change the formula."
-            )
+    values = stepped(variable.steps, column)
+    if variable.steps and (unusable := np.isnan(values)).any():
+        row = int(unusable.argmax())
+        raise InputError(
+            f"column {variable.column!r} is {column[row]:g}{place(row)}, so {variable.inner} "
+            "is undefined or too large. Correct that row, or change the formula."
+        )
     return values
 
 
@@ -42,6 +51,16 @@ class Polynomial:
     centre: float
     radius: float
     matrix: Floats
+
+    @classmethod
+    def chebyshev(cls, degree: int, low: float, high: float) -> "Polynomial":
+        """Chebyshev's own, on this range."""
+        return cls((low + high) / 2, (high - low) / 2, np.eye(degree + 1)[:, 1:])
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The data's range."""
+        return self.centre - self.radius, self.centre + self.radius
 
     def __call__(self, values: Floats) -> Floats:
         basis = chebvander((values - self.centre) / self.radius, len(self.matrix) - 1)
@@ -84,6 +103,21 @@ class Factor:
             )
         return np.asarray(codes, np.intp)
 
+    def widened(self, labels: Iterable[str]) -> "Factor":
+        """With those of these labels that are not among its levels."""
+        new = {str(label) for label in labels if self._position(label) < 0}
+        if len(self.levels) + len(new) > MOST_LEVELS:
+            raise InputError(
+                f"column {self.column!r} has more than {MOST_LEVELS:,} different labels, the limit "
+                f"for a factor. If it identifies rows, leave it out: 'y ~ . - `{self.column}`'."
+            )
+        return Factor(self.column, in_order({*self.levels, *new})) if new else self
+
+    def respelled(self, label: str) -> str | None:
+        """A level that is the same number as `label`, which is itself no level."""
+        equal = [] if label in self._positions else self._by_value.get(_value(label), [])
+        return self.levels[equal[0]] if equal else None
+
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {level: index for index, level in enumerate(self.levels)}
@@ -93,8 +127,16 @@ class Factor:
             return self._positions[label]
         if not isinstance(label, Number):
             return -1
-        equal = [i for i, level in enumerate(self.levels) if _value(level) == float(label)]
+        equal = self._by_value.get(float(label), [])
         return equal[0] if len(equal) == 1 else -1
+
+    @cached_property
+    def _by_value(self) -> dict[float, list[int]]:
+        found: dict[float, list[int]] = {}
+        for index, level in enumerate(self.levels):
+            if np.isfinite(value := _value(level)):
+                found.setdefault(value, []).append(index)
+        return found
 
 
 def in_order(labels: set[str]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """A formula fitted to a table: which columns of numbers each term becomes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise, product
 from math import prod
@@ -10,6 +10,7 @@ import numpy as np
 
 from posterity.errors import InputError
 from posterity.formulas.codings import Factor, Polynomial, transformed
+from posterity.formulas.parser import MOST_COLUMNS
 from posterity.formulas.terms import Formula, Term, Variable, term_name
 from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.statistics.batches import Cells
@@ -110,25 +111,64 @@ class Design:
         numbers = dict.fromkeys(v.column for v in variables if not v.is_factor)
         return list(numbers), list(dict.fromkeys(v.column for v in variables if v.is_factor))
 
+    def require_small(self) -> None:
+        """Refuse a design past the limits, before anything of its size is made."""
+        reported = sum(prod(len(self._names(v)) for v in term) for term in self.formula.terms)
+        sizes = ("columns", self.width, MOST_COLUMNS), ("coefficients", reported, 2 * MOST_COLUMNS)
+        for noun, count, most in sizes:
+            if count > most:
+                raise InputError(
+                    f"The formula makes {count:,} {noun}, and the limit is {most:,}. "
+                    "Use fewer terms, or factors with fewer levels."
+                )
+
+    def of_terms(self, terms: Iterable[Term]) -> "Design":
+        """The same levels and polynomials, for other terms of these variables."""
+        formula = replace(self.formula, terms=tuple(terms))
+        polynomials = {v: self.polynomials[v] for v in formula.variables if v.form == "poly"}
+        return Design(formula, self.factors, polynomials)
+
     @quiet
-    def matrix(self, cells: Cells, *, response: bool = True) -> Floats:
-        """The columns, then the response if asked, from cells as `columns_needed` lists them."""
-        if self._is_plain:
+    def matrix(
+        self, cells: Cells, *, response: bool = True, terms: Sequence[int] | None = None
+    ) -> Floats:
+        """The columns of all or some terms, then the response if asked.
+
+        The cells are as `columns_needed` lists them.
+        """
+        if self._is_plain and terms is None:
             return cells.numbers[:, : self.width + response]
-        values = np.empty((len(cells.positions), self.width + response), order="F")
-        for term, contrasted, columns in zip(
-            self.formula.terms, self._contrasted, self.slices, strict=True
-        ):
+        terms = range(len(self.slices)) if terms is None else terms
+        width = sum(self.slices[i].stop - self.slices[i].start for i in terms)
+        values, start = np.empty((len(cells.positions), width + response), order="F"), 0
+        for index in terms:
+            term, contrasted = self.formula.terms[index], self._contrasted[index]
             block = reduce(_rowwise, (self._encode(v, v in contrasted, cells) for v in term))
             if not (usable := abs(block) <= LARGEST_MEASUREMENT).all():
                 raise InputError(
                     f"The term {term_name(term)!r} exceeds {LARGEST_MEASUREMENT:g}"
                     f"{cells.place(int(usable.all(axis=1).argmin()))}. Use larger units."
                 )
-            values[:, columns] = block
+            values[:, start : (start := start + block.shape[1])] = block
         if response:
             values[:, -1] = self.values_of(self.formula.response, cells)
         return values
+
+    def expanded(self, variable: Variable, values: Floats | Indices) -> Floats:
+        """A variable's `values_of` as a column for each of its levels, or of its degrees."""
+        if variable.is_factor:
+            return np.equal.outer(values, range(len(self._names(variable)))).astype(np.float64)
+        numbers = np.asarray(values, np.float64)
+        if variable.form == "poly":
+            return self.polynomials[variable](numbers)
+        if variable.form == "powers":
+            return numbers[:, None] ** np.arange(1, variable.degree + 1)
+        return numbers[:, None]
+
+    def term_columns(self, index: int, expanded: Mapping[Variable, Floats]) -> Floats:
+        """One term's columns, from its variables' `expanded` columns or averages of them."""
+        term, contrasted = self.formula.terms[index], self._contrasted[index]
+        return reduce(_rowwise, (expanded[v] @ self._coding(v, v in contrasted) for v in term))
 
     def values_of(self, variable: Variable, cells: Cells) -> Floats | Indices:
         """A variable's transformed numbers, or the positions of its levels."""
@@ -183,12 +223,7 @@ class Design:
         values = self.values_of(variable, cells)
         if variable.is_factor:
             return self._coding(variable, contrasted)[values.astype(np.intp, copy=False)]
-        numbers = np.asarray(values, np.float64)
-        if variable.form == "poly":
-            return self.polynomials[variable](numbers)
-        if variable.form == "powers":
-            return numbers[:, None] ** np.arange(1, variable.degree + 1)
-        return numbers[:, None]
+        return self.expanded(variable, values)
 
 
 def _kronecker(left: Floats, right: Floats) -> Floats:

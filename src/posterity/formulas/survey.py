@@ -2,95 +2,120 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial, reduce
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from posterity.errors import InputError
-from posterity.formulas.codings import Factor, Polynomial, in_order
+from posterity.formulas.codings import Factor, Polynomial
 from posterity.formulas.design import Design
-from posterity.formulas.parser import MOST_COLUMNS
 from posterity.formulas.terms import Formula, Variable
 from posterity.numerics.arrays import Floats
-from posterity.statistics.batches import Block, Cells
+from posterity.statistics.batches import Cells
 from posterity.statistics.products import Products
 
-MOST_LEVELS = 1_000
-Scan = Callable[[Callable[[Iterator[Cells]], Any]], Any]
+# One pass, given what to make of some batches and how to merge two such results.
+Scan = Callable[[Callable[[Iterator[Cells]], Any], Callable[[Any, Any], Any]], Any]
+
+
+class _Seen(NamedTuple):
+    """The levels, and enough of each curve's values to give its range and allow its degree."""
+
+    factors: dict[str, Factor]
+    extremes: dict[Variable, Floats]
 
 
 def survey(formula: Formula, scan: Scan) -> Design:
     """Fit a formula to a table. One without factors or `poly` reads nothing."""
-    design = Design(formula)
-    curves = [variable for variable in formula.variables if variable.form == "poly"]
-    if curves or design.columns_needed()[1]:
-        design = scan(lambda batches: _levels_and_ranges(design, curves, batches))
-    if design.width > MOST_COLUMNS:
-        raise InputError(
-            f"The formula makes {design.width:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Use fewer terms, or factors with fewer levels."
-        )
-    if not curves:
-        return design
-    products = scan(lambda batches: Products.of_blocks(_curves(design, cells) for cells in batches))
-    fitted, start = {}, 0
-    for variable, polynomial in design.polynomials.items():
-        own = products.select(slice(start, start := start + variable.degree))
-        fitted[variable] = orthonormalised(polynomial, own)[0]
-    return replace(design, polynomials=fitted)
-
-
-def orthonormalised(polynomial: Polynomial, own: Products) -> tuple[Polynomial, Floats, Floats]:
-    """The polynomial that is orthonormal over the rows whose columns `own` summarises.
-
-    Also the matrix and the shift that take the old columns to the new.
-    """
-    inverse = np.asarray(np.linalg.inv(own.root), np.float64)
-    shift = -own.mean @ inverse
-    matrix = polynomial.matrix @ inverse
-    matrix[0] += shift
-    return replace(polynomial, matrix=matrix), inverse, shift
-
-
-def _levels_and_ranges(design: Design, curves: list[Variable], batches: Iterator[Cells]) -> Design:
-    levels: dict[str, set[str]] = {column: set() for column in design.columns_needed()[1]}
-    # Enough of the least and the greatest values to show that a degree can be fitted.
-    extremes = {variable: np.empty(0) for variable in curves}
-    for cells in batches:
-        for column, seen in levels.items():
-            seen.update(map(str, cells.labels[column].distinct))
-            if len(seen) > MOST_LEVELS:
-                raise InputError(
-                    f"column {column!r} has more than {MOST_LEVELS:,} different labels, the limit "
-                    f"for a factor. If it identifies rows, leave it out: 'y ~ . - `{column}`'."
-                )
-        for variable, kept in extremes.items():
-            values = np.union1d(kept, design.values_of(variable, cells))
-            extremes[variable] = np.append(values[:-1][: variable.degree], values[-1])
-    factors = {column: Factor(column, in_order(seen)) for column, seen in levels.items()}
-    for variable in design.formula.variables:
+    factors, extremes = _look(Design(formula), scan)
+    for variable in formula.variables:
         if variable.is_factor and len(only := factors[variable.column].levels) == 1:
             raise InputError(
                 f"column {variable.column!r} is constant: its only level is {only[0]!r:.60}. "
                 "Leave it out of the formula."
             )
-    polynomials = {variable: _chebyshev(variable, kept) for variable, kept in extremes.items()}
-    return Design(design.formula, factors, polynomials)
+    for variable, values in extremes.items():
+        if len(values) <= variable.degree:
+            raise InputError(
+                f"{variable} needs {variable.degree + 1} different values, but column "
+                f"{variable.column!r} has {len(values)}. Lower the degree."
+            )
+    design = _spanning(formula, factors, extremes)
+    if not extremes:
+        return design
+    products = scan(partial(_curves, design), add)
+    fitted, start = {}, 0
+    for variable, polynomial in design.polynomials.items():
+        own = products.select(slice(start, start := start + variable.degree))
+        fitted[variable] = orthonormalised(polynomial, own)
+    return replace(design, polynomials=fitted)
 
 
-def _chebyshev(variable: Variable, values: Floats) -> Polynomial:
-    if len(values) <= variable.degree:
-        raise InputError(
-            f"{variable} needs {variable.degree + 1} different values, but column "
-            f"{variable.column!r} has {len(values)}. Lower the degree."
+def widened(design: Design, scan: Scan) -> Design:
+    """A design for its own rows and these. Its polynomials are not yet orthonormal."""
+    return _spanning(design.formula, *_merged(_seen_by(design), _look(design, scan)))
+
+
+def joined(first: Design, second: Design) -> Design:
+    """The same for the rows of two designs of one formula."""
+    return _spanning(first.formula, *_merged(_seen_by(first), _seen_by(second)))
+
+
+def orthonormalised(polynomial: Polynomial, own: Products) -> Polynomial:
+    """The polynomial that is orthonormal over the rows whose columns `own` summarises."""
+    inverse = np.asarray(np.linalg.inv(own.root), np.float64)
+    matrix = polynomial.matrix @ inverse
+    matrix[0] -= own.mean @ inverse
+    return replace(polynomial, matrix=matrix)
+
+
+def _look(design: Design, scan: Scan) -> _Seen:
+    curves = [variable for variable in design.formula.variables if variable.form == "poly"]
+    columns = design.columns_needed()[1]
+
+    def consume(batches: Iterator[Cells]) -> _Seen:
+        factors = {name: design.factors.get(name, Factor(name, ())) for name in columns}
+        extremes = {variable: np.empty(0) for variable in curves}
+        for cells in batches:
+            factors = {n: own.widened(cells.labels[n].distinct) for n, own in factors.items()}
+            extremes = {v: _ends(v, own, design.values_of(v, cells)) for v, own in extremes.items()}
+        return _Seen(factors, extremes)
+
+    return scan(consume, _merged) if curves or columns else _Seen({}, {})
+
+
+def _seen_by(design: Design) -> _Seen:
+    spans = {variable: np.array(own.span) for variable, own in design.polynomials.items()}
+    return _Seen(dict(design.factors), spans)
+
+
+def _merged(first: _Seen, second: _Seen) -> _Seen:
+    return _Seen(
+        {name: own.widened(second.factors[name].levels) for name, own in first.factors.items()},
+        {v: _ends(v, own, second.extremes[v]) for v, own in first.extremes.items()},
+    )
+
+
+def _ends(variable: Variable, kept: Floats, more: Any) -> Floats:
+    values = np.union1d(kept, more)
+    return np.append(values[:-1][: variable.degree], values[-1])
+
+
+def _spanning(
+    formula: Formula, factors: dict[str, Factor], extremes: dict[Variable, Floats]
+) -> Design:
+    curves = {v: Polynomial.chebyshev(v.degree, own[0], own[-1]) for v, own in extremes.items()}
+    design = Design(formula, factors, curves)
+    design.require_small()
+    return design
+
+
+def _curves(design: Design, batches: Iterator[Cells]) -> Products:
+    def columns(cells: Cells) -> Floats:
+        return np.hstack(
+            [design.expanded(v, design.values_of(v, cells)) for v in design.polynomials]
         )
-    low, high = float(values[0]), float(values[-1])
-    return Polynomial((low + high) / 2, (high - low) / 2, np.eye(variable.degree + 1)[:, 1:])
 
-
-def _curves(design: Design, cells: Cells) -> Block:
-    columns = [
-        polynomial(np.asarray(design.values_of(variable, cells), np.float64))
-        for variable, polynomial in design.polynomials.items()
-    ]
-    return Block(np.hstack(columns), None, cells.positions, cells.place)
+    return reduce(add, map(Products.of_rows, map(columns, batches)))

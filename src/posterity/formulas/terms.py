@@ -70,6 +70,10 @@ class Formula:
     terms: tuple[Term, ...]
     intercept: bool = True
 
+    def __str__(self) -> str:
+        terms = " + ".join(map(term_name, self.terms)) or "1"
+        return f"{self.response} ~ {terms}{'' if self.intercept else ' - 1'}"
+
     @property
     def variables(self) -> list[Variable]:
         """Each predictor once, in order."""

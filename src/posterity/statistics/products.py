@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
 
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.statistics.batches import Block
 
 # Cross-products lose about as many digits as the largest variance inflation factor has.
@@ -22,8 +24,8 @@ class Products:
         count: The number of rows.
         weight: The sum of their weights.
         log_weights: The sum of the weights' logs, which the likelihood needs.
-        origin: One of the rows.
-        offset: The mean, from `origin`. Held apart, it keeps its digits at any distance from zero.
+        origin: The mean, as nearly as one number holds it.
+        offset: The rest of it. Held apart, it keeps its digits at any distance from zero.
         root: An upper triangular R with RᵀR = Σ w (row − mean)(row − mean)ᵀ. It has fewer rows
             than columns if the data do. Unlike RᵀR, it does not square the condition number.
 
@@ -41,11 +43,18 @@ class Products:
     offset: Floats
     root: Floats
 
+    def __post_init__(self) -> None:
+        """Any origin may be given. Knuth's two-sum moves it to the mean without rounding."""
+        mean = self.origin + self.offset
+        moved = mean - self.origin
+        object.__setattr__(self, "offset", (self.origin - (mean - moved)) + (self.offset - moved))
+        object.__setattr__(self, "origin", mean)
+
     @classmethod
     def of_rows(cls, rows: Floats, weights: Floats | None = None) -> Self:
         """Summarise one or more rows. A constant column has a root of exactly zero."""
         shares = np.ones(len(rows)) if weights is None else weights
-        origin, weight = rows[shares.argmax()].copy(), float(shares.sum())
+        origin, weight = rows[shares.argmax()], float(shares.sum())
         gaps = rows - origin
         offset = shares @ gaps / weight
         gaps -= offset
@@ -57,11 +66,26 @@ class Products:
     @classmethod
     def of_blocks(cls, blocks: Iterable[Block]) -> Self:
         """Summarise one or more blocks, holding one at a time."""
-        parts = (cls.of_rows(block.values, block.weights) for block in blocks)
-        total = next(parts)
-        for part in parts:
-            total += part
-        return total
+        return reduce(add, (cls.of_rows(block.values, block.weights) for block in blocks))
+
+    @classmethod
+    def of_groups(
+        cls, shared: Floats, groups: Indices, own: Floats, weights: Floats | None = None
+    ) -> Self:
+        """Summarise the rows ``[shared[groups], own]`` without forming them.
+
+        Only their own columns vary within a group, so many shared ones cost little.
+        """
+        shares = np.ones(len(own)) if weights is None else weights
+        totals, gaps = np.bincount(groups, shares), np.subtract(own, own[0], order="F")
+        means = np.array([np.bincount(groups, shares * column) / totals for column in gaps.T])
+        gaps -= means.take(groups, axis=1).T
+        gaps *= np.sqrt(shares)[:, None]
+        within = np.pad(triangular_root(gaps), ((0, 0), (shared.shape[1], 0)))
+        between = cls.of_rows(np.hstack([shared, means.T]), totals)
+        root = _householder(np.vstack([between.root, within]))
+        origin, log_weights = np.append(0 * shared[0], own[0]), float(np.log(shares).sum())
+        return cls(len(own), between.weight, log_weights, origin, between.mean, root)
 
     @classmethod
     def of_correlated_rows(cls, rows: Floats, noise_root: Floats) -> Self:
@@ -73,7 +97,7 @@ class Products:
         weight, log_weights = float(ones @ ones), -2 * float(np.log(noise_root.diagonal()).sum())
         offset = ones @ gaps / weight
         root = triangular_root(gaps - np.outer(ones, offset))
-        return cls(len(rows), weight, log_weights, rows[0].copy(), offset, root)
+        return cls(len(rows), weight, log_weights, rows[0], offset, root)
 
     def __add__(self, other: Self) -> Self:
         """The summary of both sets of rows together."""
@@ -93,7 +117,7 @@ class Products:
     @property
     def mean(self) -> Floats:
         """Each column's weighted mean."""
-        return self.origin + self.offset
+        return self.origin
 
     @property
     def squares(self) -> Floats:

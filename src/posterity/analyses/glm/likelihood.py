@@ -4,7 +4,9 @@ The parameters θ are the intercept at the columns' means, and the weights of st
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,10 +14,11 @@ from posterity.analyses.glm.families import Family, Terms
 from posterity.analyses.regression.problem import Problem
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, quiet
 from posterity.statistics.batches import Block, Source
 from posterity.statistics.products import Products
 
+_T = TypeVar("_T")
 _HELD_CELLS = 1 << 24  # smaller tables are read only once
 _PIECE_CELLS = 1 << 16
 
@@ -70,11 +73,11 @@ class Likelihood:
         self.repeats = products.weight != products.count and not all(sized for _, sized in sources)
         self._earlier = None if earlier is None else self._standardised(earlier)
         self._held: list[_Piece] | None = None
-        if products.count * (design.width + 4) <= _HELD_CELLS:
-            self._held = [piece for part in self._over(list) for piece in part]
-        surveys = np.array(self._over(self._survey))
-        self.constant, events, sizes = surveys[:, :3].sum(axis=0)
-        self.reach = float(np.sqrt(surveys[:, 3].max()))
+        fits = products.count * (design.width + 4) <= _HELD_CELLS
+        if fits and not any(source.distributed for source, _ in sources):
+            self._held = self._over(list, add)
+        self.constant, events, sizes, longest = self._over(self._survey, _surveys_merged)
+        self.reach = float(np.sqrt(longest))
         self.mean = float(events / sizes if earlier is None else products.mean[-1])
 
     def expand(self, theta: Floats) -> Expansion:
@@ -116,16 +119,12 @@ class Likelihood:
 
         return float(self._sum(theta, of_piece)[0])
 
-    def _sum(self, theta: Floats, of_piece: Callable[..., tuple[Any, ...]]) -> list[Any]:
-        def total(pieces: Iterable[_Piece]) -> list[Any]:
-            def parts() -> Iterator[tuple[Any, ...]]:
-                for piece in pieces:
-                    eta = piece.z @ theta
-                    yield of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
+    def _sum(self, theta: Floats, of_piece: Callable[..., tuple[Any, ...]]) -> Sequence[Any]:
+        def of_one(piece: _Piece) -> Sequence[Any]:
+            eta = piece.z @ theta
+            return of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
 
-            return _added(parts())
-
-        return _added(iter(self._over(total)))
+        return self._over(lambda pieces: reduce(_added, map(of_one, pieces)), _added)
 
     def _survey(self, pieces: Iterable[_Piece]) -> Floats:
         totals = np.zeros(4)
@@ -134,15 +133,15 @@ class Likelihood:
             totals[3] = max(totals[3], np.vecdot(z, z).max())
         return totals
 
-    def _over(self, consume: Callable[[Iterable[_Piece]], Any]) -> list[Any]:
-        """What `consume` makes of each source."""
+    def _over(self, consume: Callable[[Iterable[_Piece]], _T], merge: Callable[[_T, _T], _T]) -> _T:
+        """What `consume` makes of all the rows."""
         if self._held is not None:
-            return [consume(self._held)]
+            return consume(self._held)
 
-        def scan(source: Source, sized: bool) -> Any:
-            return source.scan(lambda blocks: consume(self._pieces(blocks, sized)))
+        def scan(source: Source, sized: bool) -> _T:
+            return source.scan(quiet(lambda blocks: consume(self._pieces(blocks, sized))), merge)
 
-        return [scan(*source) for source in self._sources]
+        return reduce(merge, (scan(*source) for source in self._sources))
 
     def _pieces(self, blocks: Iterator[Block], sized: bool) -> Iterator[_Piece]:
         scales = self.to_weights.diagonal().copy()
@@ -187,8 +186,9 @@ def working_products(family: Family, x: Floats, y: Floats, weight: Floats, eta: 
     return Products.of_rows(rows, weight * curvature)
 
 
-def _added(parts: Iterator[Sequence[Any]]) -> list[Any]:
-    total = list(next(parts))
-    for part in parts:
-        total = [a + b for a, b in zip(total, part, strict=True)]
-    return total
+def _added(first: Sequence[Any], second: Sequence[Any]) -> Sequence[Any]:
+    return [a + b for a, b in zip(first, second, strict=True)]
+
+
+def _surveys_merged(first: Floats, second: Floats) -> Floats:
+    return np.append(first[:3] + second[:3], max(first[3], second[3]))

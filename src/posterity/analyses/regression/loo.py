@@ -13,6 +13,7 @@ import numpy as np
 
 from posterity.analyses.regression.fit import Fit
 from posterity.analyses.regression.posterior import Posterior
+from posterity.analyses.regression.residuals import Residuals, Scorer
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError, option
@@ -77,6 +78,11 @@ def leave_one_out(fit: Fit, source: Source) -> LeaveOneOut:
     )
 
 
+def residuals_of(fit: Fit) -> Scorer:
+    """Rows against their predictions from the others, at the most probable hyperparameter."""
+    return quiet(_Scorer(fit.whole.peak()).residuals)
+
+
 class _Scorer:
     def __init__(self, posterior: Posterior) -> None:
         self.posterior = posterior
@@ -94,19 +100,14 @@ class _Scorer:
         posterior, positions = self.posterior, block.positions[rows]
         weights = np.ones(len(positions)) if block.weights is None else block.weights[rows]
         slack, error = self._slack_and_error(block.values[rows], weights)
-        df, variance = posterior.df - 1, posterior.variance[:, None]
+        df = posterior.df - 1
         if df <= 0 or not slack.all():
             row = rows.start + int(slack.min(axis=(0, 2)).argmin())
             raise InputError(
                 f"The response{block.place(row)} cannot be predicted from the others. Use fewer "
                 f"terms, more rows or {option('prior', 'ridge')}."
             )
-        if df < np.inf:
-            squares = posterior.df * variance
-            variance = (
-                np.maximum(squares - weights[:, None] * error**2 / slack, 1e-16 * squares) / df
-            )
-        scale = np.sqrt(variance / (weights[:, None] * slack))
+        scale = self._scale(weights, slack, error)
         standard = Normal._of(0.0, 1.0) if df == np.inf else StudentT._of(df, 0.0, 1.0)
         logs = standard._link_logpdf(error / slack / scale) - np.log(scale)
         without = posterior.log_shares[:, None] - logs
@@ -115,6 +116,22 @@ class _Scorer:
         residual = (shares * error / slack).sum(axis=(0, 2))
         edge = shares[..., [0, -1]].sum(axis=(0, 2))
         return np.column_stack([positions, log_density, residual, edge])
+
+    def residuals(self, values: Floats, weights: Floats) -> Residuals:
+        """At the first node. A row that the others cannot predict scores zero."""
+        slack, error = self._slack_and_error(values, weights)
+        t = np.where(slack > 0, error / slack / self._scale(weights, slack, error), 0.0)[0, :, 0]
+        if (df := self.posterior.df - 1) < np.inf:  # close to the normal score of Student's t
+            t = np.nan_to_num(np.sign(t) * np.sqrt((df - 0.5) * np.log1p(t * t / df)))
+        return Residuals(values[:, -1] - error[0, :, 0], t, t, weights)
+
+    def _scale(self, weights: Floats, slack: Floats, error: Floats) -> Floats:
+        """Of each row's prediction from the others."""
+        df, variance = self.posterior.df, self.posterior.variance[:, None]
+        if df < np.inf:
+            left = df * variance - weights[:, None] * error**2 / slack
+            variance = np.maximum(left, 1e-16 * df * variance) / (df - 1)
+        return np.asarray(np.sqrt(variance / (weights[:, None] * slack)))
 
     def _slack_and_error(self, values: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """1 − h and e, shaped (patterns, rows, strengths).

@@ -91,6 +91,14 @@ class Posterior:
         arrays = {"variance": self.variance[kept], "log_joint": self.log_joint[kept]}
         return replace(self, spectrum=self.spectrum.take(kept), **arrays)
 
+    def peak(self) -> Self:
+        """The most probable node alone."""
+        pattern, strength = divmod(int(self.log_joint.argmax()), len(self.strengths))
+        node = np.ix_([pattern], [strength])
+        arrays = {"variance": self.variance[node], "log_joint": self.log_joint[node]}
+        spectrum = self.spectrum.take(np.array([pattern]))
+        return replace(self, spectrum=spectrum, strengths=self.strengths[[strength]], **arrays)
+
     @cached_property
     def nodes(self) -> Indices:
         """The flat positions of the nodes that count. One pattern keeps all, for its moments."""

@@ -107,7 +107,7 @@ def evidence_by_degree(
         )
     lowest = 0 if others or rows.design.intercept else 1
     if degrees is None:
-        degrees = max(rows.scan(_count_distinct) - 1, 1)
+        degrees = max(min(len(rows.scan(_distinct, np.union1d)) - 1, _USUAL_DEGREE), 1)
     wanted = sorted(
         set(degrees if isinstance(degrees, Iterable) else range(lowest, int(degrees) + 1))
     )
@@ -149,12 +149,12 @@ def _open(
     return rows, settings
 
 
-def _count_distinct(blocks: Iterator[Block]) -> int:
-    """How many values the first column takes, as far as the usual degree needs to know."""
+def _distinct(blocks: Iterator[Block]) -> Floats:
+    """The values that the first column takes, as far as the usual degree needs to know."""
     values: Floats = np.empty(0)
     for block in blocks:
         values = np.union1d(values, block.x[:, 0])[: _USUAL_DEGREE + 1]
-    return len(values)
+    return values
 
 
 def _lowered(whole: Summary, curve: Variable, degree: int) -> Summary:

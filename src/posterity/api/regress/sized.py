@@ -1,6 +1,6 @@
 """The rows of a regression for counts, each with its number of trials or its exposure."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from posterity.analyses.glm.families import Family
 from posterity.api.observations import Observations
 from posterity.errors import InputError, option
-from posterity.statistics.batches import Block, Cells
+from posterity.statistics.batches import Cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +18,7 @@ class Sized(Observations):
 
     keyword: str = "weights"
 
-    def _blocks(self, batches: Iterator[Cells]) -> Iterator[Block]:
-        return super()._blocks(map(self._checked, batches))
-
-    def _checked(self, cells: Cells) -> Cells:
+    def _weighted(self, cells: Cells) -> Cells:
         """A row of size zero is left out, which must not lose a count."""
         sizes, response = self._weights_of(cells), self.design.formula.response
         counts = self.design.values_of(response, cells)
@@ -31,7 +28,7 @@ class Sized(Observations):
                 f"{option(self.keyword)} is {sizes[row]:g}{cells.place(row)}, where "
                 f"{response.inner!r} is {counts[row]:g}. It must be positive. Correct that row."
             )
-        return cells
+        return super()._weighted(cells)
 
     def _wrong_length(self, count: int) -> InputError:
         return _reworded(super()._wrong_length(count), self.keyword)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +10,16 @@ import numpy as np
 from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.formulas.survey import orthonormalised
+from posterity.formulas.pooling import pooled
+from posterity.formulas.summing import products_of
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.numerics.matrices import as_positive_definite
 from posterity.statistics import Moments
-from posterity.statistics.batches import Block
+from posterity.statistics.batches import Cells
 from posterity.statistics.products import Products
 from posterity.tables.output import Library
+
+_Pair = tuple[Products, Products]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +59,7 @@ class Summary:
                 f"A covariance already weighs the rows. Leave {option('weights')} out."
             )
         if covariance is None:
-            products, response = rows.scan(_summarise)
+            products, response = rows.scan_cells(partial(_summarise, rows.design), _both_added)
         else:
             products, response = _whiten(rows, covariance)
         table = rows.table
@@ -77,7 +81,7 @@ class Summary:
                 "Rows with a covariance matrix cannot be added to, since new rows may be "
                 "correlated with them. Fit all the rows at once."
             )
-        design, products = _refitted(self.design, self.products + other.products)
+        design, products = pooled((self.design, self.products), (other.design, other.products))
         return replace(
             self,
             design=design,
@@ -89,15 +93,16 @@ class Summary:
         )
 
 
-def _summarise(blocks: Iterator[Block]) -> tuple[Products, Products]:
-    responses: list[Products] = []
+def _summarise(design: Design, batches: Iterator[Cells]) -> _Pair:
+    def of_cells(cells: Cells) -> _Pair:
+        response = design.values_of(design.formula.response, cells)
+        return products_of(design, cells), Products.of_rows(np.asarray(response, float)[:, None])
 
-    def noted(block: Block) -> Block:
-        part = Products.of_rows(block.values[:, -1:])
-        responses.append(responses.pop() + part if responses else part)
-        return block
+    return reduce(_both_added, map(of_cells, batches))
 
-    return Products.of_blocks(map(noted, blocks)), responses[0]
+
+def _both_added(first: _Pair, second: _Pair) -> _Pair:
+    return first[0] + second[0], first[1] + second[1]
 
 
 def _whiten(rows: Observations, covariance: Floats) -> tuple[Products, Products]:
@@ -111,19 +116,3 @@ def _whiten(rows: Observations, covariance: Floats) -> tuple[Products, Products]
     used = np.concatenate([block.positions for block in blocks])
     root = np.linalg.cholesky(covariance[np.ix_(used, used)])
     return Products.of_correlated_rows(values, root), Products.of_rows(values[:, -1:])
-
-
-def _refitted(design: Design, products: Products) -> tuple[Design, Products]:
-    if not design.polynomials:
-        return design, products
-    polynomials, matrix, shift = {}, np.eye(design.width + 1), np.zeros(design.width + 1)
-    for term, columns in zip(design.formula.terms, design.slices, strict=True):
-        for variable in design.polynomials.keys() & term:
-            if len(term) > 1:
-                raise InputError(
-                    f"New rows change the orthogonal polynomials of {variable}, which is in an "
-                    "interaction. Fit all the rows at once, or write poly(..., raw=True)."
-                )
-            found = orthonormalised(design.polynomials[variable], products.select(columns))
-            polynomials[variable], matrix[columns, columns], shift[columns] = found
-    return replace(design, polynomials=polynomials), products.mapped(matrix, shift)
