@@ -77,6 +77,10 @@ def test_a_file_name_is_neither_sql_nor_a_pattern(read):
         (CLEAN.replace("61000", "61'000"), "line 4.*--thousands", {"thousands": "'"}),
         (CLEAN.replace(",80", ",80.000"), r"line 5.*--decimal '\.'", {"decimal": "."}),
         (SEMICOLONS.replace(";80", ";80,0"), "line 5.*--decimal ','", {"decimal": ","}),
+        (CLEAN.replace("calls", "calls\n,EUR,1/h"), "line 2.*--units-row", {"units_row": True}),
+        ('"Sales\nby town"\n' + CLEAN, "line 3.*--skip 2", {"skip": 2}),
+        ('Sales of 5" pipe\n' + CLEAN, "line 2.*--skip 1", {"skip": 1}),
+        ('"Big" sales, "May\n' + CLEAN, "line 2.*--skip 1", {"skip": 1}),
         (CLEAN + "Everywhere,17,63620\n", "'Everywhere'.*--totals drop", {"totals": "drop"}),
         (CLEAN + "x,,9\nTotal,17,63629\n", "'Total'.*--totals drop", {"totals": "drop"}),
     ],
@@ -104,6 +108,7 @@ def test_totals(read):
         (CLEAN + "x,1,2,shut\n", "line 6 has more cells"),
         (CLEAN + "x,1\ny,9,2\n", "line 6 has fewer cells"),
         (CLEAN + '"x,1,2\ny,1,2\n', "line 6 has a quotation mark"),
+        (CLEAN + ' \n"x,1,2\ny,1,2\n', "line 7 has a quotation mark"),
         (CLEAN + "x,#DIV/0!,2\n", "'sales' is '#DIV/0!' on line 6.*spreadsheet error"),
         (CLEAN + "x,1,inf\n", "'calls' is 'inf' on line 6"),
         (CLEAN + "x,5%,9\n", "'5%' on line 6"),
@@ -113,6 +118,9 @@ def test_totals(read):
         ),
         (CLEAN.replace("calls", "sales"), "matches 2 columns"),
         (CLEAN.replace("calls", "call"), "Did you mean 'call'"),
+        pytest.param(CLEAN + "x" * 2_000_001 + ",1,2\n", "line 6 is longer", id="long row"),
+        pytest.param("x" * 2_000_001, "line 1 is longer than 2,000,000", id="long header"),
+        pytest.param("x," * 20_000 + CLEAN, "more than 20,000 columns", id="wide"),
         ("", "is empty"),
         ("\n \n", "is empty"),
         ("town,sales,calls\n", "no rows"),
@@ -128,6 +136,13 @@ def test_late_rows_are_read_as_carefully_as_early_ones(read):
     assert groups(read(many + '01,1,2\n"1,5",1,2\n'))[:2] == [("01", 1, 2), ("1", 30_000, 60_000)]
     with pytest.raises(InputError, match=r"2\.6 on line 30002"):
         read(many + "1,2.6,9\n")
+
+
+@pytest.mark.parametrize("fault", ["x\n", '"x,1\n', "x" * 9_000_000 + ",1\n"], ids=range(3))
+def test_a_fault_where_two_threads_meet_is_not_lost(read, fault):
+    rows = ("x" * 97 + ",1\n") * 20_000
+    with pytest.raises(InputError, match="The row on line 20002 "):
+        read("town,s\n" + rows + fault + rows[:1000], outcome={"successes": "s"})
 
 
 def test_misplaced_thousands_are_not_ignored(read):
@@ -154,7 +169,8 @@ def test_one_column(read):
     [
         ("table.parquet", {}, "Cannot read"),
         ("table.csv.gz", {}, "Cannot read"),
-        ("table.xlsx", {}, "Save it as CSV"),
+        ("table.xlsx", {}, "Cannot read"),
+        ("table.xls", {}, "Save it as CSV"),
         ("table.csv", {"encoding": "klingon"}, "--encoding klingon"),
         ("table.csv", {"encoding": "ascii"}, "--encoding ascii"),
         ("table.csv", {"skip": 9}, "Skip fewer"),
@@ -171,5 +187,5 @@ def test_wrong_formats_and_options(read, name, options, message):
 def test_no_such_file(tmp_path):
     with pytest.raises(InputError, match="There is no file"):
         reduce(str(tmp_path / "absent.csv"), COUNTS, {})
-    with pytest.raises(InputError, match="is a folder"):
+    with pytest.raises(InputError, match="no file in"):
         reduce(tmp_path, COUNTS, {})

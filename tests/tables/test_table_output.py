@@ -7,6 +7,7 @@ from unittest import mock
 import duckdb
 import narwhals as nw
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -74,8 +75,28 @@ def test_parquet(tmp_path):
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict() == EXPECTED
 
 
-def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
-    path = tmp_path / "out.csv"
+def test_a_workbook_holds_text_and_numbers_but_no_formulas(tmp_path):
+    ends = Column("=end", np.array([np.inf, -np.inf, 1e-300, 2.0]))
+    write(Table("t", "T", (*TABLE.columns, ends)), tmp_path / "out.xlsx")
+    columns = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns)
+    found = {head.value: [cell.value for cell in cells] for head, *cells in columns}
+    assert found == EXPECTED | {"=end": ["inf", "-inf", 1e-300, 2]}
+    assert {cell.data_type for cell in (*columns[0], columns[3][0])} == {"s"}
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [(np.zeros(2**20), "holds 1,048,575"), (np.array(["x" * 2**15]), "32,767 characters")],
+)
+def test_what_a_workbook_cannot_hold_is_refused(tmp_path, values, message):
+    with pytest.raises(InputError, match=message):
+        write(Table("t", "T", (Column("x", values),)), tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx"])
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, name):
+    path = tmp_path / name
     path.write_text("old")
     full = OSError(errno.ENOSPC, "No space left on device")
     with mock.patch("os.fsync", side_effect=full), pytest.raises(InputError, match="No space"):
@@ -84,7 +105,8 @@ def test_a_failed_write_leaves_the_old_file_whole(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("out.xls", r"\.csv, \.tsv or \.parquet"), ("a/out.csv", "no folder")]
+    ("name", "message"),
+    [("out.xls", r"\.csv, \.tsv, \.parquet or \.xlsx"), ("a/out.csv", "no folder")],
 )
 def test_bad_destinations(tmp_path, name, message):
     with pytest.raises(InputError, match=message):

@@ -10,6 +10,11 @@ _INTERVAL = 0.2
 _WIDTH = 30
 
 
+def on_terminal() -> bool:
+    """Whether someone may be watching standard error."""
+    return sys.stderr is not None and sys.stderr.isatty()
+
+
 @contextmanager
 def progress_bar(label: str, shown: bool | None = None) -> Iterator[Callable[[float], None]]:
     """Give a function to call with the share of the work that is done.
@@ -17,7 +22,7 @@ def progress_bar(label: str, shown: bool | None = None) -> Iterator[Callable[[fl
     By default the bar appears only in a terminal, and only after a second. It is erased at the end.
     """
     stream, start = sys.stderr, time.monotonic()
-    visible = stream is not None and (stream.isatty() if shown is None else shown)
+    visible = on_terminal() if shown is None else shown and stream is not None
     due, longest = start + (0 if shown else _PATIENCE), 0
 
     def advance(done: float) -> None:

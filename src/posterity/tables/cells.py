@@ -1,6 +1,7 @@
 """Which text is a number: the SQL that reads a cell, and the words for one that it cannot."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,11 @@ def check_cell(
     raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
 
 
+def could_be_units(cells: Iterable[str]) -> bool:
+    """Whether none of a row's cells starts as a number or a spreadsheet's error does."""
+    return not any(re.match(r"[+-]?[.,]?\d(?!/)|#[A-Z]", cell) for cell in cells)
+
+
 def read_cells(cells: NDArray[Any], options: ReadOptions) -> NDArray[np.float64]:
     """Trimmed cells that are already in memory: NaN if empty, and infinite if unreadable."""
     is_number = re.compile(_pattern(options)).fullmatch
@@ -97,7 +103,7 @@ def _pattern(options: ReadOptions) -> str:
     if options.thousands:  # groups of two are Indian lakhs
         mark = _thousands(options)
         whole += f"|[1-9][0-9]{{0,2}}({mark}[0-9]{{2,3}})*{mark}[0-9]{{3}}"
-    return f"[+-]?(({whole})({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]{{1,2}})?"
+    return f"[+-]?(({whole})({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-2]?[0-9]{{1,2}})?"
 
 
 def _thousands(options: ReadOptions) -> str:

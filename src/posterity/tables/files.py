@@ -1,114 +1,149 @@
-"""Reduce a file where it lies, with DuckDB as the engine."""
+"""Reduce files where they lie, with DuckDB as the engine."""
 
 import csv
 import os
+import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 import duckdb
-import narwhals as nw
 
 from posterity.errors import InputError, option
-from posterity.tables import sql
-from posterity.tables.engine import Source, reduce_source
-from posterity.tables.groups import Groups
+from posterity.tables.addresses import refuse_address
+from posterity.tables.database import connected
+from posterity.tables.engine import Source
+from posterity.tables.formats import open_text
 from posterity.tables.options import ReadOptions
+from posterity.tables.parquet import ParquetFiles
+from posterity.tables.paths import find_parts
 from posterity.tables.request import Request
-from posterity.tables.text import TextFile, open_text
+from posterity.tables.scratch import Scratch
+from posterity.tables.separated import TextFile
+from posterity.tables.staged import Stage, StagedTable
 
 _T = TypeVar("_T")
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    # This would lift slow parsing out of its rare CASE branch and run it on every cell.
-    "disabled_optimizers": "common_subexpressions",
-}
 _MIXED_LINE_ENDS = "state machine reached an invalid state"
-_PARQUET = (".parquet", ".pq")
-_UNSUPPORTED = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".zip", ".feather")
 
 
-def reduce_file(path: Path, request: Request, options: ReadOptions) -> Groups:
-    """Reduce a CSV, TSV or Parquet file. Text files may be compressed with gzip."""
-    return read_file(path, request, options, lambda source: reduce_source(source, request))
+class Files:
+    """The table that a path stands for. It can be read many times, and is converted only once.
+
+    Attributes:
+        is_text: Whether labels come back as text, whatever they look like.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], options: ReadOptions) -> None:
+        self._name, self._options = os.fspath(path), options
+        refuse_address(self._name)
+        with self._explained():
+            self._parts = find_parts(self._name)
+            self._scratch = Scratch()
+            self._encoding = options.encoding or ("utf-8" if self._title_has_quotes() else None)
+        self._careful: bool | None = None
+        self._quotes_checked = False
+        self.is_text = self._parts.format != "Parquet"
+
+    def read(self, request: Request, work: Callable[[Source], _T]) -> _T:
+        """Do `work` on the table. It may be called again if the reader starts over."""
+        with self._explained(), connected(self._scratch.path) as engine:
+            if self._parts.format == "Parquet":
+                return work(ParquetFiles(engine, self._parts, request))
+            if self._parts.format != "CSV":
+                return work(StagedTable(engine, self._stage, request, self._options))
+            file = TextFile(engine, self._utf8(), request, self._options, careful=self._careful)
+            self._careful = file.careful
+            try:
+                return self._read_text(file, work)
+            except (duckdb.Error, OSError) as error:  # Arrow's streams raise the second
+                if _MIXED_LINE_ENDS in str(error) and not self._encoding:
+                    self._encoding, self._careful = "utf-8", None
+                elif self._careful:
+                    raise
+                else:
+                    self._careful = True
+        return self.read(request, work)
+
+    def close(self) -> None:
+        """Remove the temporary copies now, and not when this object is dropped."""
+        self._scratch.close()
+
+    def _read_text(self, file: TextFile, work: Callable[[Source], _T]) -> _T:
+        if file.careful and not self._quotes_checked:
+            file.check_quotes()
+            self._quotes_checked = True
+        try:
+            result = work(file)
+        except InputError:
+            file.check_lines()  # a broken line comes first, since it shifts the lines after it
+            raise
+        file.check_lines()
+        return result
+
+    def _title_has_quotes(self) -> bool:
+        """DuckDB skips rows, not lines, so a quotation mark in a title could swallow data."""
+        for path in self._parts.paths if self._options.skip else ():
+            with open_text(path) as file:
+                if any('"' in line for line in islice(file, self._options.skip)):
+                    return True
+        return False
+
+    @cached_property
+    def _stage(self) -> Stage:
+        if self._parts.format == "Excel":
+            from posterity.tables.workbook import stage_sheet
+
+            return stage_sheet(self._parts.paths[0], self._options, self._scratch.path)
+        from posterity.tables.json_lines import stage_json
+
+        return stage_json(self._utf8(), self._options, self._scratch.path)
+
+    def _utf8(self) -> dict[Path, Path]:
+        """For each file to read, the user's file that it stands for."""
+        return self._copies if self._encoding else {path: path for path in self._parts.paths}
+
+    @cached_property
+    def _copies(self) -> dict[Path, Path]:
+        """Copies in UTF-8 with one kind of line end and no quotation marks above the header."""
+        copies = {self._scratch.path / f"{i}.txt": p for i, p in enumerate(self._parts.paths)}
+        try:
+            for copy, path in copies.items():
+                with (
+                    open_text(path, self._encoding or "utf-8", "strict") as original,
+                    copy.open("w", encoding="utf-8") as target,
+                ):
+                    title = islice(original, self._options.skip)
+                    target.writelines(line.replace('"', " ") for line in title)
+                    shutil.copyfileobj(original, target)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(
+                f"Cannot read '{self._name}' with {option('encoding', self._encoding)}: {error}. "
+                "Try another encoding, such as utf-8, cp1252 or utf-16."
+            ) from None
+        return copies
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (duckdb.Error, OSError, EOFError, UnicodeError, zlib.error, csv.Error) as error:
+            reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"Cannot read '{self._name}': {reason}. Check that it is a whole CSV, Parquet, "
+                "JSON Lines or .xlsx file, and that every quotation mark in its text is closed."
+            ) from None
 
 
 def read_file(
-    path: Path, request: Request, options: ReadOptions, work: Callable[[Source], _T]
+    path: str | os.PathLike[str],
+    request: Request,
+    options: ReadOptions,
+    work: Callable[[Source], _T],
 ) -> _T:
-    """Open a file and do `work` on it, which may be called again if the reader starts over."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
-    try:
-        _check_file(path)
-        with duckdb.connect(config=_SETTINGS) as engine:
-            engine.execute("SET enable_progress_bar = false")  # it would print among the results
-            if not is_text(path):
-                frame = nw.from_native(engine.sql(f"FROM read_parquet({sql.path_literal(path)})"))
-                return work(Source(frame, request.names_in(frame.columns)))
-            if options.encoding is None:
-                try:
-                    return _read_text(TextFile(engine, path, request, options), work)
-                except duckdb.InvalidInputException as error:
-                    if _MIXED_LINE_ENDS not in str(error):
-                        raise
-            with _rewritten(path, options.encoding or "utf-8") as copy:
-                return _read_text(TextFile(engine, copy, request, options), work)
-    except (duckdb.Error, OSError, EOFError, zlib.error, csv.Error) as error:
-        reason = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
-        raise InputError(
-            f"Cannot read '{path}': {reason}. Check that it is a whole CSV, TSV or Parquet file, "
-            "and that every quotation mark in it is closed."
-        ) from None
-
-
-def is_text(path: Path) -> bool:
-    """Whether the file's labels come back as text, whatever they look like."""
-    return path.suffix.lower() not in _PARQUET
-
-
-def _read_text(file: TextFile, work: Callable[[Source], _T]) -> _T:
-    try:
-        result = work(file)
-    except InputError:
-        file.check_lines()  # a broken line comes first, since it shifts the lines after it
-        raise
-    file.check_lines()
-    return result
-
-
-def _check_file(path: Path) -> None:
-    if path.is_dir():
-        raise InputError(f"'{path}' is a folder. Give one CSV, TSV or Parquet file.")
-    if not path.exists():
-        raise InputError(f"There is no file '{path}'. Check its name and folder.")
-    if not path.is_file():
-        raise InputError(f"'{path}' is a pipe or a device. Save the data to a file first.")
-    if not path.stat().st_size:
-        raise InputError(f"The file '{path}' is empty. It needs a header and at least one row.")
-    if path.suffix.lower() in _UNSUPPORTED:
-        raise InputError(f"Cannot read the format of '{path}'. Save it as CSV, TSV or Parquet.")
-
-
-@contextmanager
-def _rewritten(path: Path, encoding: str) -> Iterator[Path]:
-    """A temporary copy in UTF-8 with one kind of line end, which is what DuckDB reads unaided."""
-    import shutil
-    import tempfile
-
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "utf8.csv")
-        try:
-            with (
-                open_text(path, encoding, "strict") as original,
-                copy.open("w", encoding="utf-8") as target,
-            ):
-                shutil.copyfileobj(original, target)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(
-                f"Cannot read '{path}' with {option('encoding', encoding)}: {error}. "
-                "Try another encoding, such as utf-8, cp1252 or utf-16."
-            ) from None
-        yield copy
+    """Open a path for one reading."""
+    with closing(Files(path, options)) as files:
+        return files.read(request, work)

@@ -1,7 +1,7 @@
 """Pieces of SQL for reading files. Users' text is always quoted."""
 
 import glob
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 SPACES = " \t\u00a0\u202f"
@@ -15,6 +15,21 @@ def literal(text: str) -> str:
 def path_literal(path: Path) -> str:
     """Quote a path so that DuckDB reads that one local file, not a pattern or an address."""
     return literal(glob.escape(str(path.absolute())))
+
+
+def paths_literal(paths: Iterable[Path]) -> str:
+    """Quote a list of paths."""
+    return f"[{', '.join(map(path_literal, paths))}]"
+
+
+def name(text: str) -> str:
+    """Quote a column's name."""
+    return '"' + text.replace('"', '""') + '"'
+
+
+def numbered(columns: int) -> list[str]:
+    """Names for columns that go by number."""
+    return [f"c{index}" for index in range(columns)]
 
 
 def trimmed(column: str) -> str:

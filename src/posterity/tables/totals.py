@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
+from posterity.statistics import Statistic
 from posterity.tables.groups import Groups
 from posterity.tables.request import plain
 
@@ -30,7 +31,7 @@ def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Gro
         return groups, []
     first = int(np.argmax(totals))
     label = ", ".join(str(labels[first]) for labels in groups.labels.values())
-    values = ", ".join(f"{v[first]:.15g} {name}" for name, v in groups.statistics.fields.items())
+    values = ", ".join(f"{v[first]:.15g} {name}" for name, v in _stated(groups.statistics).items())
     row = f"The row {label!r} ({values})"
     if choice is None:
         if not ask:
@@ -39,7 +40,7 @@ def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Gro
             f"{row} looks like a total of the others. Leave it out with "
             f"{option('totals', 'drop')}, or treat it as a group with {option('totals', 'keep')}."
         )
-    dropped = int(np.count_nonzero(totals))
+    dropped = int(np.sum(totals if groups.sizes is None else groups.sizes[totals]))
     kept = groups._replace(
         statistics=groups.statistics[~totals],
         labels={key: labels[~totals] for key, labels in groups.labels.items()},
@@ -52,15 +53,17 @@ def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Gro
 
 
 def _find(groups: Groups) -> NDArray[np.bool_] | None:
-    """Which groups are single rows that total the rest, wherever they stand in the table."""
+    """Which groups are rows that total the rest, wherever they stand in the table."""
     statistics = groups.statistics
-    counts = [field for name, field in statistics.fields.items() if name in statistics.counts]
+    counts = [field for name, field in _stated(statistics).items() if name in statistics.counts]
     if not counts or len(counts[-1]) < 2:
         return None
     weight = counts[-1]
     largest = int(np.argmax(weight))
-    if groups.sizes is not None and groups.sizes[largest] != 1:
-        return None
+    adds_up = all(2 * field[largest] == field.sum() for field in counts)
+    if groups.sizes is not None and groups.sizes[largest] != 1:  # each file may end in a total
+        says = any(_says_total(labels[largest]) for labels in groups.labels.values())
+        return np.arange(len(weight)) == largest if says and adds_up else None
     for labels in groups.labels.values():
         if _says_total(labels[largest]):
             # Such a name needs less proof: there may be subtotals, or rows that were left out.
@@ -69,14 +72,24 @@ def _find(groups: Groups) -> NDArray[np.bool_] | None:
                 named &= groups.sizes == 1
             if not named.all() and 2 * weight[named].sum() >= weight.sum():
                 return np.asarray(named)
-    if not all(2 * field[largest] == field.sum() for field in counts):
+    if not adds_up:
         return None
     # Small counts often add up by chance, so the rest (an exposure, a mean) must agree as well.
     rest = statistics[np.arange(len(weight)) != largest].total().fields
-    if not all(np.isclose(f[largest], rest[k], 0.02, 0) for k, f in statistics.fields.items()):
+    if not all(np.isclose(f[largest], rest[k], 0.02, 0) for k, f in _stated(statistics).items()):
         return None
     others = int(np.sum(weight > 0 if groups.sizes is None else groups.sizes[weight > 0])) - 1
     return np.arange(len(weight)) == largest if others >= FEWEST_OTHERS else None
+
+
+def is_total(last: NDArray[Any], sums: NDArray[Any], count: int) -> bool:
+    """Whether the last of `count` rows is the sum of the others, given the `sums` of them all."""
+    return bool(count > FEWEST_OTHERS and sums.all() and np.allclose(last, sums / 2, 1e-6, 0))
+
+
+def _stated(statistics: Statistic) -> dict[str, NDArray[Any]]:
+    """The fields that a row of totals would state."""
+    return {k: field for k, field in statistics.fields.items() if k not in statistics.diagnostic}
 
 
 def _says_total(label: Any) -> bool:

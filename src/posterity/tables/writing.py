@@ -1,7 +1,10 @@
 """Write a table of results to a file, whole or not at all."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +14,29 @@ from posterity.errors import InputError
 from posterity.render.atomic import replacing
 from posterity.render.description import Column, Table
 from posterity.tables.output import cells, to_frame
+from posterity.tables.scratch import Scratch
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_MOST_SHEET_ROWS = 2**20 - 1
+_MOST_SHEET_COLUMNS = 2**14
+_LONGEST_CELL = 2**15 - 1
 _ROWS_AT_ONCE = 50_000
 
 
 def write(table: Table, path: str | os.PathLike[str]) -> None:
-    """Write CSV, TSV or Parquet, as the extension says. A failure leaves any old file whole."""
+    """Write CSV, TSV, Parquet or Excel, by the extension. A failure leaves any old file whole."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
     extension = path.suffix.lower()
-    if extension != ".parquet" and extension not in _DELIMITERS:
-        raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv or .parquet.")
+    if extension not in (".parquet", ".xlsx", *_DELIMITERS):
+        raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv, .parquet or .xlsx.")
     with replacing(path) as draft:
         if extension == ".parquet":
             import pyarrow.parquet
 
             pyarrow.parquet.write_table(to_frame(table, "pyarrow"), draft)
+        elif extension == ".xlsx":
+            _write_workbook(table, draft)
         else:
             _write_text(table, draft, _DELIMITERS[extension])
 
@@ -38,16 +47,59 @@ def _write_text(table: Table, path: Path, delimiter: str) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=delimiter)
         writer.writerow(_inert(column.name) for column in table.columns)
-        for start in range(0, len(table.columns[0].values), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            chunk = [_listed(replace(c, values=c.values[rows])) for c in table.columns]
-            writer.writerows(zip(*chunk, strict=True))
+        writer.writerows(_rows(table, _inert))
 
 
-def _listed(column: Column) -> list[Any]:
+def _write_workbook(table: Table, path: Path) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    length, width = len(table.columns[0].values), len(table.columns)
+    if length > _MOST_SHEET_ROWS or width > _MOST_SHEET_COLUMNS:
+        raise InputError(
+            f"The table has {length:,} rows and {width:,} columns, but an Excel sheet holds "
+            f"{_MOST_SHEET_ROWS:,} and {_MOST_SHEET_COLUMNS:,}. Write .csv or .parquet instead."
+        )
+    with closing(Scratch()) as scratch:
+        book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch.path)})
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, width - 1, 14)
+        rows = chain([[column.name for column in table.columns]], _rows(table, str))
+        try:
+            for index, row in enumerate(rows):
+                for column, value in enumerate(row):
+                    _write_cell(sheet, index, column, value)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            sheet.row_data_fh.close()
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:
+    """Text is stored as text, so it is never a formula or a link. Excel has no infinity."""
+    if isinstance(value, str) or value in (np.inf, -np.inf):
+        if sheet.write_string(row, column, str(value)):
+            raise InputError(
+                f"The text {str(value)[:40]!r}... has more than the {_LONGEST_CELL:,} characters "
+                "that an Excel cell holds. Write .csv or .parquet instead."
+            )
+    elif value is not None:
+        sheet.write(row, column, value)
+
+
+def _rows(table: Table, as_text: Callable[[str], str]) -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(table.columns[0].values), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        chunk = [_listed(replace(c, values=c.values[rows]), as_text) for c in table.columns]
+        yield from zip(*chunk, strict=True)
+
+
+def _listed(column: Column, as_text: Callable[[str], str]) -> list[Any]:
     values, null = cells(column)
     if values.dtype.kind in "OUTMm":
-        values = np.array([_inert(str(label)) for label in values], dtype=object)
+        values = np.array([as_text(str(label)) for label in values], dtype=object)
     return list((values if null is None else np.where(null, np.array(None), values)).tolist())
 
 

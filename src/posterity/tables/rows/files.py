@@ -1,7 +1,7 @@
-"""Rows of a file, which is opened anew for each pass."""
+"""Rows of files, which are read anew for each pass."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from posterity.statistics import Moments
 from posterity.statistics.arrays import Place
 from posterity.tables.cells import EMPTY_WORDS
 from posterity.tables.engine import Source
-from posterity.tables.files import read_file
+from posterity.tables.files import Files
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, find_column
 from posterity.tables.rows.base import SAMPLE_ROWS, Pass, Piece, RowSource, T, share_of_numbers
 from posterity.tables.rows.frames import TEXT_TYPES, engine_pass, keywords_for
-from posterity.tables.text import TextFile
-from posterity.tables.totals import FEWEST_OTHERS
+from posterity.tables.text import TextTable
+from posterity.tables.totals import is_total
 
 
 class _Columns(Request):
@@ -28,16 +28,18 @@ class _Columns(Request):
 
 
 class FileRows(RowSource):
-    """A CSV, TSV or Parquet file.
+    """The table that a path stands for.
 
     A column of a text file holds labels unless most of its first cells look like numbers. Then any
     cell that is not a number is an error, so no slip of the keyboard turns numbers into a factor.
     """
 
-    def __init__(self, path: Path, wanted: Sequence[str], options: ReadOptions) -> None:
-        self._path, self._options = path, options
+    def __init__(
+        self, path: str | os.PathLike[str], wanted: Sequence[str], options: ReadOptions
+    ) -> None:
+        self._files, self._options = Files(path, options), options
         request = _Columns(Moments, *keywords_for(list(wanted), []))
-        self.header, self._text = read_file(path, request, options, _header_and_text)
+        self.header, self._text = self._files.read(request, _header_and_text)
 
     def holds_text(self, column: str) -> bool:
         return column in self._text
@@ -50,7 +52,7 @@ class FileRows(RowSource):
             return work(read)
 
         keywords = keywords_for(numbers, labels or list(self.header[: not numbers]))
-        return read_file(self._path, _Columns(Moments, *keywords), self._options, stream)
+        return self._files.read(_Columns(Moments, *keywords), stream)
 
     def _settle_total(self, pieces: Iterable[Piece], place: Place) -> Iterator[Piece]:
         """Notice a last row in which every number is the sum of those above it."""
@@ -62,11 +64,7 @@ class FileRows(RowSource):
             last, sums, count = piece, sums + finite.sum(axis=0), count + len(finite)
         if last is None:
             return
-        if (
-            count > FEWEST_OTHERS
-            and sums.all()
-            and np.allclose(last.numbers[-1], sums / 2, 1e-6, 0)
-        ):
+        if is_total(last.numbers[-1], sums, count):
             if self._options.totals is None:
                 raise InputError(
                     f"The row{place(count - 1)} looks like a total of the others. Leave it out "
@@ -78,7 +76,7 @@ class FileRows(RowSource):
 
 
 def _header_and_text(source: Source) -> tuple[list[str], set[str]]:
-    if not isinstance(source, TextFile):
+    if not isinstance(source, TextTable):
         schema = source.frame.collect_schema()
         return schema.names(), {name for name, dtype in schema.items() if dtype in TEXT_TYPES}
     text = set()
