@@ -47,10 +47,8 @@ def holds_numbers(dtype: DType) -> bool:
 def as_float(column: nw.Expr, dtype: DType) -> nw.Expr:
     """Numbers or booleans as float64, since small integers wrap when summed or multiplied."""
     if dtype == nw.Boolean:  # PostgreSQL casts no boolean to a float
-        one, zero = nw.lit(1.0, nw.Float64), nw.lit(0.0, nw.Float64)
-        return nw.when(~column.is_null()).then(
-            nw.when(column.fill_null(False)).then(one).otherwise(zero)
-        )
+        number = as_integer(column.fill_null(False)).cast(nw.Float64)
+        return nw.when(~column.is_null()).then(number)
     return column.cast(nw.Float64)
 
 

@@ -14,14 +14,9 @@ from posterity.statistics.rules import enforce, subject
 from posterity.tables.backends import Columns, Frame, backend_of, to_numpy
 from posterity.tables.casts import as_integer, is_empty, typed
 from posterity.tables.groups import Groups, gather
-from posterity.tables.limits import (
-    MOST_GROUPS,
-    foreseen_groups,
-    require_few_groups,
-    require_few_rows,
-)
+from posterity.tables.limits import foreseen_groups, foreseen_rows
 from posterity.tables.memory import comparable, empty_cells, in_row, reduce_columns
-from posterity.tables.request import Request
+from posterity.tables.request import MOST_GROUPS, Request
 
 __all__ = ["Frame", "Source", "fetch", "reduce_source", "to_numpy"]
 
@@ -101,9 +96,10 @@ def require_room(source: Source, request: Request) -> None:
     if source.most_groups <= MOST_GROUPS or isinstance(source.frame, nw.DataFrame):
         return
     if "by" not in request.keys:
-        require_few_rows(source.used(numbered=True))
+        request.require_few(foreseen_rows(source.used(numbered=True), request.most), source.names)
     elif keys := [key for key in request.keys if key in source.names]:
-        require_few_groups(foreseen_groups(source.used().select(*keys)), keys, source.names)
+        labels = source.used().select(*keys)
+        request.require_few(foreseen_groups(labels, request.most), source.names)
 
 
 def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
@@ -158,7 +154,8 @@ def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns,
     )
     sums = source.tidy(sums.head(MOST_GROUPS + 1) if source.most_groups > MOST_GROUPS else sums)
     found = fetch(sums.sort(*request.keys) if backend_of(sums).local else sums)
-    require_few_groups(len(found["read"]), request.keys, source.names)
+    if len(found["read"]) > MOST_GROUPS:
+        request.require_few(len(found["read"]), source.names)
     if found["faulty"].any():
         _explain_fault(source, request, faulty == 1)
     found |= {name: as_numbers(found[name], name) for name in (*summands, *centre)}

@@ -11,7 +11,6 @@ from posterity.tables.backends import BACKENDS, Frame, backend_of, to_numpy
 from posterity.tables.casts import TEXT_TYPES, holds_numbers
 from posterity.tables.engine import Source, reduce_source
 from posterity.tables.groups import Groups
-from posterity.tables.limits import require_few_groups
 from posterity.tables.memory import Rows, empty_cells, in_row, reduce_columns
 from posterity.tables.output import Library
 from posterity.tables.request import Request
@@ -28,10 +27,7 @@ def reduce_frame(data: Any, request: Request) -> tuple[Groups, Library]:
         names = request.names_in(frame.collect_schema().names() if lazy else frame.columns)
         if lazy or _needs_engine(frame, request, names):
             return reduce_source(Source(frame, names), request), library
-    groups = _reduce_in_place(frame, request, names)
-    if "by" in names:
-        require_few_groups(len(groups.labels["by"]), request.keys, names)
-    return groups, library
+    return _reduce_in_place(frame, request, names), library
 
 
 def _with_index_columns(data: Any, request: Request) -> Any:

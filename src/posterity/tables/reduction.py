@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from posterity.errors import InputError
 from posterity.render.description import Table
 from posterity.statistics import Statistic
+from posterity.tables.cluster import ClusterFile
 from posterity.tables.covariates import CovariateRequest, Covariates
+from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
-from posterity.tables.request import OUTCOMES, Request
+from posterity.tables.request import MOST_GROUPS, OUTCOMES, Request
 from posterity.tables.totals import settle_totals
 
 _DEFAULTS = ReadOptions()
@@ -34,6 +36,7 @@ class Reduced:
         notes: What was left out or looks doubtful, as sentences.
         library: Whose frames the caller uses, if the data were a frame.
         covariates: Each group's covariates, if any were asked for.
+        by_row: Whether each row is its own group, labelled by its position.
     """
 
     statistics: Statistic
@@ -44,6 +47,7 @@ class Reduced:
     notes: tuple[str, ...] = ()
     library: Library | None = None
     covariates: Covariates | None = None
+    by_row: bool = False
 
     def frame(self, table: Table) -> Any:
         """A table of results as a frame of the caller's kind."""
@@ -57,6 +61,7 @@ def reduce(
     options: ReadOptions = _DEFAULTS,
     kinds: tuple[type[Statistic], ...] = OUTCOMES,
     covariates: object = None,
+    most: int | None = None,
 ) -> Reduced:
     """Validate a table and reduce it to one statistic for each distinct set of keys.
 
@@ -64,9 +69,10 @@ def reduce(
         data: A path, a data frame, a dict of columns, or None if the keywords hold arrays.
         outcome: Keywords such as "successes", each with a column's name, values, or None.
         keys: Keywords such as "by", likewise. Groups are sorted by these in order.
-        options: How to read a text file.
+        options: How to read a file.
         kinds: The statistics that the outcome may be.
         covariates: Names or values that describe each group, when "by" is the only key.
+        most: A limit on groups below `MOST_GROUPS`. Past either, `TooManyGroupsError` is raised.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
@@ -74,21 +80,20 @@ def reduce(
         ['a' 'b'] [1. 2.]
     """
     wanted = CovariateRequest.of(covariates, data)
-    request = Request.of(outcome, {**keys, **wanted.keys}, kinds)
+    request = Request.of(outcome, {**keys, **wanted.keys}, kinds)._replace(most=most or MOST_GROUPS)
     library = text = described = None
     if data is None:
         groups = reduce_arrays(request)
     elif isinstance(data, str | os.PathLike):
-        from posterity.tables.files import is_text, reduce_file
-
-        groups = reduce_file(Path(data), request, options)
-        text = options if is_text(Path(data)) else None
+        groups, text = _reduce_files(data, request, options)
     elif isinstance(data, Mapping):
         groups = reduce_dict(data, request)
     else:
         from posterity.tables.frames import reduce_frame
 
         groups, library = reduce_frame(data, request)
+    if most or "by" in groups.names:  # a batch of arrays already fits, however long
+        request.require_few(len(groups.labels["by"]), groups.names)
 
     columns = {k: str(groups.names.get(k, k)).strip() for k in (*groups.labels, *request.outcome)}
     columns |= {key: term.column for key, term in zip(wanted.keys, wanted.terms, strict=True)}
@@ -105,7 +110,25 @@ def reduce(
         groups, described = wanted.split(groups)
         notes += described.doubts()
     statistics, labels, _, _, read, used = groups
-    return Reduced(statistics, labels, columns, read, used, tuple(notes), library, described)
+    by_row = "by" not in request.keys
+    return Reduced(
+        statistics, labels, columns, read, used, tuple(notes), library, described, by_row
+    )
+
+
+def _reduce_files(
+    path: str | os.PathLike[str], request: Request, options: ReadOptions
+) -> tuple[Groups, ReadOptions | None]:
+    """The groups, and how to read numbers among their labels if those are text."""
+    from posterity.tables.engine import reduce_source
+    from posterity.tables.files import Files
+
+    with closing(Files(path, options)) as files:
+        if isinstance(path, ClusterFile):
+            groups = path.reduce(request, options)
+        else:
+            groups = files.read(request, lambda source: reduce_source(source, request))
+    return groups, options if files.is_text else None
 
 
 def count_left_out(rows_read: int, rows_used: int, columns: list[str]) -> list[str]:

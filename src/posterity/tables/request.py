@@ -11,6 +11,11 @@ from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
 ONE_GROUP = np.int64(0)
 """As a key, this very object puts every row in one group, without leaving the engine."""
+MOST_GROUPS = 5_000_000
+
+
+class TooManyGroupsError(InputError):
+    """A table has more groups than a request allows."""
 
 
 class UnknownColumnError(InputError):
@@ -18,11 +23,16 @@ class UnknownColumnError(InputError):
 
 
 class Request(NamedTuple):
-    """The given keywords, each with a column's name or the values themselves."""
+    """The given keywords, each with a column's name or the values themselves.
+
+    Attributes:
+        most: The limit on groups.
+    """
 
     kind: type[Statistic]
     outcome: dict[str, Any]
     keys: dict[str, Any]
+    most: int = MOST_GROUPS
 
     @classmethod
     def of(
@@ -45,6 +55,21 @@ class Request(NamedTuple):
     def arguments(self) -> dict[str, Any]:
         """Keys and outcome together."""
         return self.keys | self.outcome
+
+    def require_few(self, groups: float, names: Mapping[str, Any]) -> None:
+        """Refuse more groups than the limit. `names` has the column of each keyword."""
+        if groups <= self.most:
+            return
+        if "by" not in self.keys:
+            raise TooManyGroupsError(
+                f"Without {option('by')} each row is a group, and there are more than "
+                f"{self.most:,}, which is the limit. Name the labels with {option('by')}."
+            )
+        columns = " and ".join(dict.fromkeys(repr(names.get(key, key)) for key in self.keys))
+        raise TooManyGroupsError(
+            f"Grouping by {columns} makes more than {self.most:,} groups, which is the limit. "
+            "A column that identifies rows makes a group of each: choose one with fewer labels."
+        )
 
     def names_in(self, columns: Sequence[Any]) -> dict[str, Any]:
         """The table's own name for each keyword that names a column."""

@@ -52,6 +52,15 @@ class Ibis(Backend):
     local = False
     least_centre = 2.0**-460
 
+    def fetch(self, frame: Frame) -> Columns:
+        from ibis.expr.operations import Cast
+
+        # To PostgreSQL a constant is a decimal, and Ibis's own `cast` skips what it thinks a float.
+        table = frame.to_native()
+        floats = [name for name, dtype in table.schema().items() if dtype.is_float64()]
+        table = table.mutate({name: Cast(table[name], "float64").to_expr() for name in floats})
+        return super().fetch(nw.from_native(table.to_pyarrow(limit=None)))
+
     def hashed(self, frame: Frame) -> Frame:
         table = frame.to_native()
         # Each column is salted, or two equal ones would cancel.

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
+from posterity.tables.cluster import ClusterFile
 from posterity.tables.options import ReadOptions
 from posterity.tables.rows.base import RowSource
 from posterity.tables.rows.memory import ColumnRows, MatrixRows
@@ -15,10 +15,14 @@ def open_rows(data: object, wanted: Sequence[str], options: ReadOptions) -> RowS
     """Open a path, a frame or a dict of columns, which must have the columns `wanted`."""
     if isinstance(data, Mapping):
         return ColumnRows(data)
+    if isinstance(data, ClusterFile):
+        from posterity.tables.rows.cluster import ClusterRows
+
+        return ClusterRows(data, wanted, options)
     if isinstance(data, str | os.PathLike):
         from posterity.tables.rows.files import FileRows
 
-        return FileRows(Path(data), wanted, options)
+        return FileRows(data, wanted, options)
     from posterity.tables.rows.frames import frame_rows
 
     return frame_rows(data)

@@ -8,6 +8,7 @@ import numpy as np
 
 from posterity.errors import InputError
 from posterity.tables.backends import Frame, backend_of, to_numpy
+from posterity.tables.backends.workers import faults_first, for_workers
 from posterity.tables.casts import TEXT_TYPES, as_float, holds_numbers
 from posterity.tables.engine import Source
 from posterity.tables.frames import open_frame
@@ -68,7 +69,10 @@ class _LazyRows(PartitionedRows):
 
         with self._backend.explained():
             used = _as_floats(self._source(numbers, labels), len(numbers))
-            return self._backend.fold(used, on_partition, merge)
+            summary = self._backend.fold(used, for_workers(on_partition), faults_first(merge))
+        if isinstance(summary, InputError):
+            raise summary
+        return summary
 
     def _count_blank(self) -> int:
         with self._backend.explained():

@@ -3,18 +3,15 @@
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain
-from typing import Any, ParamSpec, cast
+from typing import Any, cast
 
-from posterity.errors import InputError, command_line_spelling, option
 from posterity.statistics.arrays import Place
 from posterity.statistics.batches import Cells
 from posterity.tables.rows.base import Piece, RowSource, T, Tally, complete_cells
 
-_P = ParamSpec("_P")
-Summary = tuple[Tally, Any] | InputError
-"""A partition's tally and result. A fault travels as a value, since engines reword exceptions."""
+Summary = tuple[Tally, Any]
+"""A partition's tally, and its result or None."""
 Summarise = Callable[[Iterable[Piece], Place], Summary]
 Merge = Callable[[Summary, Summary], Summary]
 
@@ -54,30 +51,10 @@ class PartitionedRows(RowSource):
             return tally, result
 
         def combine(left: Summary, right: Summary) -> Summary:
-            if isinstance(left, InputError):
-                return left
-            if isinstance(right, InputError):
-                return right
             found = [result for _, result in (left, right) if result is not None]
             return left[0] + right[0], merge(*found) if found[1:] else next(iter(found), None)
 
         own = [[self.find(name) for name in names] for names in (numbers, labels)]
-        summary = self._fold(own[0], own[1], for_workers(summarise), for_workers(combine))
-        if isinstance(summary, InputError):
-            raise summary
+        summary = self._fold(own[0], own[1], summarise, combine)
         self._settle(summary[0], [*numbers, *labels], self._count_blank)
         return cast(T, summary[1])
-
-
-def for_workers(function: Callable[_P, T]) -> Callable[_P, T | InputError]:
-    """A function that returns its InputError, with options spelled as they are in this process."""
-    spelling = command_line_spelling if option("by") == "--by" else nullcontext
-
-    def run(*arguments: _P.args, **keywords: _P.kwargs) -> T | InputError:
-        try:
-            with spelling():
-                return function(*arguments, **keywords)
-        except InputError as error:
-            return InputError(str(error))
-
-    return run

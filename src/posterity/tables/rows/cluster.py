@@ -1,0 +1,94 @@
+"""Rows of files, summarised a block at a time on a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats
+from posterity.tables.cluster import ClusterFile, fold
+from posterity.tables.options import ReadOptions
+from posterity.tables.rows.base import Pass, Piece, T
+from posterity.tables.rows.files import FileRows
+from posterity.tables.rows.partitions import Merge, PartitionedRows, Summarise, Summary
+from posterity.tables.totals import FEWEST_OTHERS
+
+
+class _Read(NamedTuple):
+    """A block's summary and blank rows, and its columns' sums and last row to show a total."""
+
+    summary: Summary
+    blank: int
+    sums: Floats
+    last: Floats | None
+
+
+class ClusterRows(PartitionedRows):
+    """The header, and any job that needs each row's own answer, are read in this process."""
+
+    distributed = True
+
+    def __init__(self, file: ClusterFile, wanted: Sequence[str], options: ReadOptions) -> None:
+        self._blocks, self._options = file.blocks(options), options
+        self._here = FileRows(file.path, wanted, options)
+        self.header, self._blank = self._here.header, 0
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Work that goes to a block may refer to this table, but not take its open files."""
+        return vars(self) | {"_here": None, "_blocks": None}
+
+    def holds_text(self, column: str) -> bool:
+        return self._here.holds_text(column)
+
+    def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T:
+        return self._here._read(numbers, labels, work)
+
+    def _fold(
+        self, numbers: list[str], labels: list[str], work: Summarise, merge: Merge
+    ) -> Summary:
+        every_row = replace(self._options, totals="keep")
+
+        def of_table(path: Path) -> _Read:
+            return FileRows(path, [], every_row)._read(numbers, labels, lambda p: _read(p, work))
+
+        def joined(a: _Read, b: _Read) -> _Read:
+            last = a.last if b.last is None else b.last
+            return _Read(merge(a.summary, b.summary), a.blank + b.blank, a.sums + b.sums, last)
+
+        def read_here() -> None:
+            self._read(numbers, labels, lambda read: work(read.pieces, read.place))
+
+        summary, self._blank, sums, last = fold(self._blocks, of_table, joined, read_here)
+        if (
+            self._options.totals != "keep"
+            and numbers
+            and summary[0].length > FEWEST_OTHERS
+            and last is not None
+            and sums.all()
+            and np.allclose(last, sums / 2, 1e-6, 0)
+        ):
+            raise InputError(
+                "The last row looks like a total of the others, which a cluster cannot leave out. "
+                f"Remove it, or use it with {option('totals', 'keep')}."
+            )
+        return summary
+
+    def _count_blank(self) -> int:
+        return self._blank
+
+
+def _read(read: Pass, work: Summarise) -> _Read:
+    sums, last = np.zeros(()), None
+
+    def watched() -> Iterator[Piece]:
+        nonlocal sums, last
+        for piece in read.pieces:
+            sums = sums + np.where(abs(piece.numbers) < 1e200, piece.numbers, 0.0).sum(axis=0)
+            last = piece.numbers[-1].copy()
+            yield piece
+
+    tally, _ = summary = work(watched(), read.place)
+    return _Read(summary, read.count_blank() if tally.used < tally.length else 0, sums, last)
