@@ -8,7 +8,7 @@ import numpy as np
 
 from posterity.errors import AccuracyError, InputError, option
 from posterity.render.check import Check
-from posterity.render.description import Column, Table
+from posterity.render.description import Column, Kind, Table
 from posterity.tables.output import Library, to_frame
 
 _Fit = TypeVar("_Fit")
@@ -31,7 +31,9 @@ class Checks:
     def __contains__(self, name: object) -> bool:
         return any(check.name == name for check in self)
 
-    def __getitem__(self, name: str) -> Check:
+    def __getitem__(self, name: str | int) -> Check:
+        if isinstance(name, int):
+            return self._checks[name]
         for check in self:
             if check.name == name:
                 return check
@@ -121,14 +123,14 @@ def prior_sensitivity(
 
 
 def _answers(rows: Mapping[str, Mapping[str, float | str]]) -> Table:
-    columns = [Column("prior", np.array(list(rows)), "label")]
-    for key in next(iter(rows.values())):
-        values = np.array([row[key] for row in rows.values()])
-        if values.dtype.kind == "U":
-            columns.append(Column(key, values, "label"))
-        elif values.dtype.kind in "iu":
-            columns.append(Column(key, values, "count"))
-        else:
-            is_probability = key.startswith("prob_")
-            columns.append(Column(key, values, "probability" if is_probability else "number"))
-    return Table("priors", "The answer under each prior", tuple(columns))
+    keys = next(iter(rows.values()))
+    columns = (_column(key, [row[key] for row in rows.values()]) for key in keys)
+    return Table("priors", "The answer under each prior", (_column("prior", list(rows)), *columns))
+
+
+def _column(key: str, cells: list[Any]) -> Column:
+    values, words = np.array(cells), key.replace("_", " ")
+    if key.startswith("prob_"):
+        return Column(key, values, "probability", f"P({words.removeprefix('prob ')})")
+    kinds: dict[str, Kind] = {"U": "label", "b": "label", "i": "count"}
+    return Column(key, values, kinds.get(values.dtype.kind, "number"), words)

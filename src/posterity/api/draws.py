@@ -1,6 +1,6 @@
 """Joint draws from a posterior, with names for their axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
+
+_MOST_NUMBERS = 250_000_000  # 2 GB
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +25,21 @@ class Variable:
     dims: Mapping[str, Sequence[Any] | NDArray[Any]] = field(default_factory=dict)
 
 
-def as_draw_count(size: object) -> int:
-    """Check how many draws were asked for."""
+def draw(
+    source: Callable[[int, np.random.Generator], Mapping[str, Variable]],
+    size: object,
+    rng: np.random.Generator,
+) -> Mapping[str, Variable]:
+    """`size` joint draws, unless they would not fit in memory."""
     if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
         raise InputError(f"size is {size!r}, but it must be a whole number from 1.")
-    return int(size)
+    width = sum(variable.values.size for variable in source(1, np.random.default_rng(0)).values())
+    if int(size) * width > _MOST_NUMBERS:
+        raise InputError(
+            f"{size:,} draws of {width:,} numbers each would pass the limit of {_MOST_NUMBERS:,}. "
+            f"Ask for fewer at a time, with size={max(_MOST_NUMBERS // width, 1)} or less."
+        )
+    return source(int(size), rng)
 
 
 def to_arviz(variables: Mapping[str, Variable]) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,10 +27,10 @@ def write_report(
     """Write the page. The command line passes the checks that it ran, and what was typed."""
     if not isinstance(path, str | PathLike):
         raise InputError(f"path is {path!r}, but it must name a file, such as 'report.html'.")
-    target, recipe = Path(path).expanduser(), result._recipe
+    target, recipe = Path(expanduser(path)), result._recipe  # noqa: PTH111
     for source in filter(None, recipe.sources if recipe else ()):
         with suppress(OSError):
-            if target.samefile(Path(source).expanduser()):
+            if target.samefile(expanduser(source)):  # noqa: PTH111
                 raise InputError(f"'{path}' holds the data. Choose another path for the report.")
     how = Reproduction("shell", command) if command else recipe and reproduction(recipe)
     with replacing(target) as draft:

@@ -52,7 +52,9 @@ def reproduction(recipe: Recipe[Any]) -> Reproduction:
         except _NoSpellingError:
             pass
     takes_table = any(recipe.sources) or (bool(recipe.columns) and not arrays)
-    return _python(name, recipe.sources if takes_table else (), keywords)
+    known = [digest for digest in recipe.digests if digest]
+    again = len(set(known)) < len(known)
+    return _python(name, recipe.sources if takes_table else (), keywords, again)
 
 
 def _is_default(value: object, default: object) -> bool:
@@ -100,7 +102,7 @@ def _flag(keyword: str, value: object) -> list[str]:
 
 
 def _python(
-    name: str, sources: tuple[str | None, ...], keywords: Mapping[str, Any]
+    name: str, sources: tuple[str | None, ...], keywords: Mapping[str, Any], again: bool
 ) -> Reproduction:
     """What cannot be written out stands as a variable, which the reader supplies."""
     variables: list[str] = []
@@ -121,7 +123,8 @@ def _python(
     arguments = [f"data={table}" for table in tables[:1]]
     arguments += [f"{keyword}={spell(keyword, value)}" for keyword, value in keywords.items()]
     lines = ["import posterity as po", "", f"result = po.{name}({', '.join(arguments)})"]
-    lines += [f"result = result.update({table})" for table in tables[1:]]
+    repeat = ", again=True" if again else ""
+    lines += [f"result = result.update({table}{repeat})" for table in tables[1:]]
     needs = f", with your own {', '.join(variables)}" if variables else ""
     return Reproduction("python", "\n".join(lines), needs)
 
@@ -143,5 +146,6 @@ def _literal(value: object) -> str:
         case ByValue() if value.proper and type(value).__name__ in posterity.__all__:
             return f"po.{type(value).__name__}({', '.join(map(_literal, value._values))})"
         case Mixed() if not value.batch_shape:
-            return f"po.Mixture({_literal(list(value.components))}, {_literal(value.weights)})"
+            weights = [float(f"{weight:.15g}") for weight in value.weights]  # as they were typed
+            return f"po.Mixture({_literal(list(value.components))}, {_literal(weights)})"
     raise _NoSpellingError

@@ -118,10 +118,10 @@ class Result(Keepable, ABC):
         return to_arviz(self._variables(size, rng))
 
     def _variables(self, size: int, rng: "Seed") -> Mapping[str, "Variable"]:
-        from posterity.api.draws import as_draw_count
+        from posterity.api.draws import draw
         from posterity.distributions.base import generator
 
-        return self._draw(as_draw_count(size), generator(rng))
+        return draw(self._draw, size, generator(rng))
 
     def __repr__(self) -> str:
         from posterity.render.text import to_text

@@ -3,6 +3,7 @@
 A flag that is not given is not passed on, so the library alone holds the defaults and the checks.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -113,7 +114,7 @@ def _destination(flag: str, meaning: str) -> Decorator:
     return click.option(
         flag,
         type=click.Path(dir_okay=False, path_type=Path),
-        callback=lambda _context, _flag, path: path and path.expanduser(),
+        callback=lambda _context, _flag, path: path and Path(os.path.expanduser(path)),  # noqa: PTH111
         metavar="PATH",
         help=meaning,
     )

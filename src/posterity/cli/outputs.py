@@ -2,6 +2,7 @@
 
 import glob
 import io
+import os
 import shlex
 import shutil
 import sys
@@ -90,7 +91,7 @@ def _typed() -> str:
 
 
 def _matches(pattern: str) -> list[Path]:
-    path = Path(pattern).expanduser()
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111  (Path's raises for "~$book.csv")
     return [path, *map(Path, glob.glob(str(path), recursive=True))]  # noqa: PTH207
 
 

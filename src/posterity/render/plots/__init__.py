@@ -31,7 +31,8 @@ def plot(figure: Figure, ax: Axes | None, path: str | os.PathLike[str] | None) -
         if ax is not None:
             raise InputError("Give ax= or path=, not both. ax.figure.savefig(...) saves your axes.")
         kind = format_of(path)
-        with replacing(Path(path).expanduser()) as draft, draft.open("wb") as file:
+        target = Path(os.path.expanduser(path))  # noqa: PTH111
+        with replacing(target) as draft, draft.open("wb") as file:
             return _write(figure, file, kind)
     if ax is None:
         from matplotlib import pyplot
@@ -53,7 +54,7 @@ def to_svg(figure: Figure) -> bytes:
 
 def format_of(path: str | os.PathLike[str]) -> str:
     """The kind of picture that a file's name asks for."""
-    kind = Path(path).suffix.lower().removeprefix(".")
+    kind = Path(str(path)).suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise InputError(f"Cannot draw into '{path}'. End its name in .png, .svg or .pdf.")
     return kind

@@ -24,7 +24,7 @@ _MOST_LEGEND_ENTRIES = 12
 def size_of(figure: Figure) -> tuple[float, float]:
     """Width and height in inches. Each named row gets a line of its own."""
     names = _row_names(figure.y)
-    return style.WIDTH, max(2.4, 1.5 + 0.21 * len(names)) if names else 4.0
+    return style.WIDTH, max(2.4, 1.5 + 0.2 * len(names)) if names else 4.0
 
 
 @quiet
@@ -42,12 +42,8 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
     _set_axis(ax, "y", figure.y, ys, max(height / _LETTER, 16), lettering)
     _decorate(ax, figure)
 
-    taken = {line.get_color() for line in ax.lines if isinstance(line.get_color(), str)}
-    palette = sorted(style.PALETTE, key=taken.__contains__)  # a second plot gets fresh colours
-    for mark in figure.marks:
-        colour = style.MUTED if mark.tone == "muted" else palette[mark.tone % len(palette)]
-        label = None if mark.label is None else lettering.line(mark.label, int(room) - 6)
-        draw_mark(ax, mark, Pen(colour, label))
+    for mark, pen in zip(figure.marks, _pens(ax, figure, room, lettering), strict=True):
+        draw_mark(ax, mark, pen)
     _name_points(ax, figure, room, lettering)
 
     legend_lines = _add_legend(ax, room, lettering)
@@ -58,10 +54,27 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
     )  # fmt: skip
 
 
+def _pens(ax: Axes, figure: Figure, room: float, lettering: Lettering) -> list[Pen]:
+    """Each mark's colour and label. A second plot on the same axes gets fresh colours."""
+    taken = [line.get_color() for line in ax.lines if isinstance(line.get_color(), str)]
+    palette = sorted(style.PALETTE, key=taken.__contains__)
+    labels = list(dict.fromkeys(mark.label for mark in figure.marks if mark.label is not None))
+    width = int(room if len(labels) <= 4 else room / 2) - 4
+    unused = dict(zip(labels, lettering.names(labels, width), strict=True))
+    return [
+        Pen(
+            style.MUTED if mark.tone == "muted" else palette[mark.tone % len(palette)],
+            None if mark.label is None else unused.pop(mark.label, None),
+        )
+        for mark in figure.marks
+    ]
+
+
 def _row_names(axis: Axis) -> list[str]:
     """The names of an axis' rows, unless there are too many to read."""
-    is_named = axis.rows is not None and len(axis.rows) <= MOST_ROW_NAMES
-    return list(map(str, axis.rows)) if axis.rows is not None and is_named else []
+    if axis.rows is None or len(axis.rows) > MOST_ROW_NAMES:
+        return []
+    return list(map(str, axis.rows))
 
 
 def _set_axis(
@@ -83,8 +96,9 @@ def _set_axis(
     drawn.set_minor_locator(ticker.NullLocator())
     if names := _row_names(axis):
         width = _LONGEST_NAME if which == "y" else max(int(room / len(names)), 7)
-        labels = [lettering.line(name, width) for name in names]
-        drawn.set_ticks(range(len(names)), labels, fontfamily=lettering.fonts)
+        drawn.set_ticks(
+            range(len(names)), lettering.names(names, width), fontfamily=lettering.fonts
+        )
     elif axis.rows is not None:
         drawn.set_ticks([])
         count = f"{len(axis.rows):,}"
@@ -131,8 +145,7 @@ def _name_points(ax: Axes, figure: Figure, room: float, lettering: Lettering) ->
     for mark in figure.marks:
         if not isinstance(mark, Points) or mark.names is None or len(mark.x) > MOST_POINT_NAMES:
             continue
-        for name, x, y in zip(mark.names, mark.x, mark.y, strict=True):
-            text = lettering.line(name, 18)
+        for text, x, y in zip(lettering.names(mark.names, 18), mark.x, mark.y, strict=True):
             across, up = to_unit.transform((x, y))
             width = 0.8 * (display_width(text) + 1) / room
             side = 1 if across + width < 1 else -1
@@ -148,17 +161,15 @@ def _name_points(ax: Axes, figure: Figure, room: float, lettering: Lettering) ->
 
 def _add_legend(ax: Axes, room: float, lettering: Lettering) -> int:
     """Put the legend above the axes, where it hides nothing, and count its lines."""
-    handles, labels = ax.get_legend_handles_labels()
-    entries = list(dict(zip(labels, handles, strict=True)).items())[:_MOST_LEGEND_ENTRIES]
-    if not entries:
+    handles, labels = (part[:_MOST_LEGEND_ENTRIES] for part in ax.get_legend_handles_labels())
+    if not labels:
         return 0
-    widths = [0.9 * display_width(label) + 6 for label, _ in entries]
-    columns = len(entries) if sum(widths) <= room + 6 else max(int((room + 6) // max(widths)), 1)
+    widths = [0.9 * display_width(label) + 6 for label in labels]
+    columns = len(labels) if sum(widths) <= room + 6 else max(int((room + 6) // max(widths)), 1)
     ax.legend(
-        [handle for _, handle in entries],
-        [label for label, _ in entries],
+        handles, labels,
         loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns, frameon=False,
         borderaxespad=0, borderpad=0.1, handlelength=1.6, handletextpad=0.5, columnspacing=1.4,
         labelcolor=style.SOFT_INK, prop={"family": lettering.fonts, "size": style.TEXT_SIZE - 0.5},
     )  # fmt: skip
-    return math.ceil(len(entries) / columns)
+    return math.ceil(len(labels) / columns)

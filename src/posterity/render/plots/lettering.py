@@ -1,14 +1,15 @@
 """Users' text made safe for Matplotlib, which reads `$`, hides `_a` and lacks many letters."""
 
+import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager, ft2font
 
 from posterity.render.figure import Figure, Points
-from posterity.render.grid import display_width, shorten
+from posterity.render.grid import ELLIPSIS, display_width, shorten
 from posterity.render.words import printable
 
 MOST_ROW_NAMES = 50
@@ -33,18 +34,25 @@ class Lettering:
             if found and name not in self.fonts:
                 self.fonts.append(name)
             missing -= found
+        self.fonts.append("sans-serif")  # for the viewer of an SVG file, who may have none of them
         # A code such as \u6771 tells labels apart, where a row of empty boxes would not.
         self._codes = {} if any_character else {ord(c): ascii(c)[1:-1] for c in missing}
 
-    def line(self, text: object, width: int) -> str:
-        """At most `width` letters, with the middle cut out of anything longer."""
-        return _escape(shorten(self._visible(text), width))
+    def names(self, texts: Iterable[object], width: int) -> list[str]:
+        """Each in at most `width` letters, cut so that as many as possible still differ."""
+        whole = [self._visible(text) for text in texts]
+        short = [shorten(text, width) for text in whole]
+        if len(set(short)) < len(set(whole)):
+            alike = {text for text, cut in zip(whole, short, strict=True) if short.count(cut) > 1}
+            start = max(len(os.path.commonprefix(list(alike))) - 4, 0)
+            short = [shorten(ELLIPSIS + t[start:] if t in alike else t, width) for t in whole]
+        return list(map(_escape, short))
 
     def lines(self, text: str, width: int, most: int) -> str:
         """At most `most` lines of `width` letters."""
         visible = shorten(self._visible(text), int(0.9 * width * most))
         letters = width * len(visible) // max(display_width(visible), 1)
-        return _escape("\n".join(textwrap.wrap(visible, max(letters, 1))))
+        return _escape("\n".join(textwrap.wrap(visible, max(letters, 1), break_on_hyphens=False)))
 
     def _visible(self, text: object) -> str:
         return printable(text).translate(self._codes)

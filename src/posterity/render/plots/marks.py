@@ -117,7 +117,7 @@ def _intervals(ax: Axes, mark: Intervals, pen: Pen) -> None:
         )  # fmt: skip
     width, size, alpha = (1.8, 5.5, 1.0) if count <= 50 else (max(0.7, 100 / count), 2.2, 0.45)
     low, high = (_within(x[some], ax.get_xlim()) for x in (mark.low, mark.high))
-    ax.hlines(mark.row[some], low, high, color=pen.color, linewidth=width, alpha=alpha)
+    ax.hlines(mark.row[some], low, high, color=pen.color, linewidth=width, alpha=alpha, zorder=1.8)
     centres = mark.centre[some], mark.row[some]
     ax.plot(*centres, "o", markersize=size, markeredgewidth=0, color=pen.color)
     ax.plot([], [], "o-", markersize=5.5, markeredgewidth=0, linewidth=1.8, **vars(pen))

@@ -1,0 +1,91 @@
+"""The flags that write a result: --plot, --report, --check and --save."""
+
+import html
+import json
+import re
+import shlex
+from pathlib import Path
+
+import jsonschema
+import pytest
+from click.testing import CliRunner
+
+import posterity as po
+from posterity.cli import main
+from posterity.errors import command_line_spelling
+from posterity.render.json import schema
+
+DATA = "arm,it's $y,n\n<b>,30,100\n$x^$,45,100\n[red],40,100\n"
+COMMAND = ["compare", "my data.csv", "--by", "arm", "--successes", "it's $y", "--trials", "n"]
+
+
+@pytest.fixture(autouse=True)
+def beside_the_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my data.csv").write_text(DATA)
+
+
+def run(*words):
+    return CliRunner().invoke(main, words, catch_exceptions=False)
+
+
+def test_every_output_at_once_and_the_command_in_the_report():
+    flags = "--plot a.svg --report=a.html --save a.json --output a.csv --check --json"
+    done = run(*COMMAND, *flags.split())
+    answer = json.loads(done.stdout)
+    jsonschema.validate(answer, schema())
+    loaded = po.load("a.json")
+    with command_line_spelling():
+        assert answer == {**loaded.to_dict(), "checks": loaded.check().to_dict()}
+    assert "&lt;b&gt;" in Path("a.svg").read_text(encoding="utf-8")
+    assert Path("a.csv").exists()
+    page = Path("a.html").read_text(encoding="utf-8")
+    words = shlex.split(html.unescape(re.search("<code>(.*)</code>", page)[1]))
+    assert words == ["posterity", *COMMAND, "--check", "--json"]
+
+
+def test_checks_follow_the_result_only_when_asked_for():
+    plain, checked = run(*COMMAND).stdout, run(*COMMAND, "--check").stdout
+    assert "[red]" in plain
+    assert "prior sensitivity" not in plain
+    assert "prior sensitivity" in checked.removeprefix(plain)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        *(([flag, "./my data.csv"], "input file") for flag in ["--plot", "--report", "--save"]),
+        (["--report", "link.html"], "input file"),
+        (["--report", "no/a.html"], "no folder"),
+        (["--report", "a", "--save", "./a"], "--report and --save would both"),
+        (["--plot", "a.gif"], ".png, .svg or .pdf"),
+        (["--output", "a.doc", "--report", "a.html"], ".csv"),
+        (["--figure", "lift"], "--plot"),
+    ],
+)
+def test_destinations_are_checked_before_the_data_are_read(flags, message):
+    Path("link.html").symlink_to("my data.csv")
+    done = run(*COMMAND, "--control", "absent", *flags)
+    assert done.exit_code == 2
+    assert message in done.stderr
+    assert Path("my data.csv").read_text() == DATA
+
+
+def test_a_file_in_the_input_folder_is_not_replaced():
+    done = run("compare", ".", *COMMAND[2:], "--output", "my data.csv")
+    assert "input file" in done.stderr
+
+
+def test_an_unknown_figure_lists_the_others_and_writes_nothing():
+    done = run(*COMMAND, "--plot", "a.png", "--figure", "pie", "--save", "a.json")
+    assert done.exit_code == 2
+    assert "lift" in done.stderr
+    assert [path.name for path in Path().iterdir()] == ["my data.csv"]
+
+
+@pytest.mark.parametrize("words", [[], [*COMMAND], [*COMMAND, "--level"]])
+def test_a_usage_error_never_quotes_a_password(words):
+    done = run(*words, "postgresql://me:hunter2@localhost/shop")
+    assert done.exit_code == 2
+    assert "me:***@" in done.stderr
+    assert "hunter2" not in done.output
