@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Table
+from posterity.render.figure import Axis, Bars, Figure, Points
 from posterity.render.words import number, percent
 
 # Jeffreys (1961), Theory of Probability, 3rd ed., appendix B, as condensed by Murphy (2012).
@@ -64,4 +65,23 @@ def finding(names: Sequence[str], scores: Floats, probability: Floats, criterion
     return (
         f"{lead} The data favour {names[more]!r} over {names[less]!r} by a factor of {factor}, "
         f"which is {strength(size)} evidence."
+    )
+
+
+def figure(names: Sequence[str], prior: Floats, probability: Floats) -> Figure:
+    """Each model's probability before and after the data; for a batch, its average."""
+    after = probability.reshape(-1, len(names)).mean(axis=0)
+    order, rows = np.argsort(-after, kind="stable"), np.arange(len(names), dtype=float)
+    marks = (
+        Bars(rows, after[order], label="posterior"),
+        Points(prior[order], rows, label="prior", tone="muted"),
+    )
+    sets = probability.size // len(names)
+    averaged = f", averaged over the {sets:,} data sets" if probability.ndim > 1 else ""
+    return Figure(
+        "Probability of each model",
+        Axis("probability", percent=True, limits=(0, 1)),
+        Axis("model", rows=[names[i] for i in order]),
+        marks,
+        f"Bars are the probabilities after the data{averaged}, and dots are those before.",
     )

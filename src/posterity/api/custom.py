@@ -1,8 +1,8 @@
 """`custom`: the posterior and evidence of a user's own likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -23,6 +23,10 @@ from posterity.distributions.tabulated import Tabulated
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, as_level, as_positive, quiet, require
 from posterity.render.description import Description
+
+if TYPE_CHECKING:
+    from posterity.api.draws import Variable
+    from posterity.render.check import Check
 
 _NO_EVIDENCE = "The prior is improper, so there is no evidence. Use a proper prior."
 
@@ -90,7 +94,7 @@ class CustomFit(Result):
         """The posterior of one parameter, by name or position."""
         return self._joint.marginal(key)
 
-    def update(
+    def update(  # type: ignore[override]
         self, log_likelihood: Callable[..., Any], *, observations: int | None = None
     ) -> "CustomFit":
         """The fit to the data so far and to new data, which have this log likelihood.
@@ -188,6 +192,23 @@ class CustomFit(Result):
             method="quadrature",
             error=self.error,
         )
+
+    def _kept(self, done: str) -> NoReturn:
+        raise InputError(
+            f"A custom fit cannot be {done}, since its likelihood is a function and not data. "
+            "Add data with .update(log_likelihood), and keep the answers with .to_dict()."
+        )
+
+    def _checks(self) -> Iterable["Check"]:
+        from posterity.api.custom_checks import checks_of
+
+        return checks_of(self._joint)
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
+        from posterity.api.draws import Variable
+
+        draws = self.posterior.sample(size, rng).reshape(size, -1).T
+        return dict(zip(self._space.labels, map(Variable, draws), strict=True))
 
     def describe(self) -> Description:
         """Each parameter's posterior, and the evidence."""

@@ -18,7 +18,7 @@ from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, common_shape, require
 from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.arrays import as_array, as_numbers, as_outcome, position_in
-from posterity.statistics.rules import Rule, count_rules, enforce, measurement_rule
+from posterity.statistics.rules import Rule, count_rules, enforce, filled_rule, measurement_rule
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.statistics.waits import Waits
 from posterity.tables.groups import rank_labels
@@ -162,8 +162,7 @@ def mvnormal(size: int | None, labels: Labels, rows: object) -> Sample:
 
 def _sequence(given: object, name: str, *rules: Rule) -> Floats:
     values = np.atleast_1d(as_outcome(given, name, name))
-    missing = Rule((name,), np.isnan, "No value can be missing.")
-    enforce((missing, *rules), {name: values}, position_in(values.shape), {})
+    enforce((filled_rule(name), *rules), {name: values}, position_in(values.shape), {})
     return values
 
 

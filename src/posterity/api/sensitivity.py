@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +13,11 @@ from posterity.render.check import Check
 from posterity.render.words import digits_apart, number
 
 Marginals = Mapping[str, Distribution]
+_Ends = Mapping[str, Floats]  # by unknown, as `central` gives them
+_Move = tuple[float, str, int]  # a share of an interval, the unknown, and the member
 
 _LEVEL = 0.95
 _SHARE_OF_INTERVAL = 0.25  # about one posterior sd
-
-
-class _Answer(NamedTuple):
-    """The estimate that moved most, and how far."""
-
-    subject: str
-    low: float
-    median: float
-    high: float
-    change: str | None = None
 
 
 @quiet
@@ -35,32 +26,36 @@ def of_estimates(
     refits: Mapping[str, Callable[[], Marginals]],
     subject: Callable[[str, int], str],
 ) -> Check:
-    """`subject` names a marginal's member by its position."""
+    """The table follows the estimate that moves most. `subject` names it, by its position."""
     own = {noun: central(marginal, _LEVEL) for noun, marginal in marginals.items()}
+    largest: list[_Move] = []
 
-    def refitted(refit: Callable[[], Marginals]) -> _Answer:
-        shapes = {noun: marginal.batch_shape for noun, marginal in marginals.items()}
-        ends = {noun: central(d._broadcast(shapes[noun]), _LEVEL) for noun, d in refit().items()}
-        moves = {noun: _moves(own[noun], ends[noun]) for noun in own}
-        noun = max(moves, key=lambda noun: moves[noun].max())
-        at = int(moves[noun].argmax())
-        old, new, name = own[noun][1, at], ends[noun][1, at], subject(noun, at)
+    def refitted(refit: Callable[[], Marginals]) -> _Ends:
+        others = refit()
+        ends = {k: central(others[k]._broadcast(marginals[k].batch_shape), _LEVEL) for k in own}
+        largest.append(_largest_move(own, ends))
+        return ends
+
+    def answer(ends: _Ends) -> dict[str, float | str]:
+        _, noun, at = max(largest)
+        low, median, high = ends[noun][:, at]
+        return {"estimate": subject(noun, at), "median": median, "low": low, "high": high}
+
+    def change(_own: _Ends, ends: _Ends) -> str | None:
+        share, noun, at = _largest_move(own, ends)
+        if share <= _SHARE_OF_INTERVAL:
+            return None
+        old, new = own[noun][1, at], ends[noun][1, at]
         digits = digits_apart(old, abs(new - old))
-        change = f"{name} is about {number(new, digits)}, not {number(old, digits)}"
-        has_moved = moves[noun][at] > _SHARE_OF_INTERVAL
-        return _Answer(name, *ends[noun][:, at].tolist(), change=change if has_moved else None)
+        return f"{subject(noun, at)} is about {number(new, digits)}, not {number(old, digits)}"
 
-    first = next(iter(own))
-    return prior_sensitivity(
-        _Answer(subject(first, 0), *own[first][:, 0].tolist()),
-        {prior: partial(refitted, refit) for prior, refit in refits.items()},
-        lambda a: {"estimate": a.subject, "median": a.median, "low": a.low, "high": a.high},
-        lambda _, other: other.change,
-    )
+    tried = {prior: partial(refitted, refit) for prior, refit in refits.items()}
+    return prior_sensitivity(own, tried, answer, change)
 
 
-def _moves(own: Floats, other: Floats) -> Floats:
-    return np.nan_to_num(abs(other[1] - own[1]) / (own[2] - own[0]))
+def _largest_move(own: _Ends, other: _Ends) -> _Move:
+    moves = {k: np.nan_to_num(abs(other[k][1] - own[k][1]) / (own[k][2] - own[k][0])) for k in own}
+    return max((float(share.max()), noun, int(share.argmax())) for noun, share in moves.items())
 
 
 def to_named_priors(fit: Estimated) -> Check:

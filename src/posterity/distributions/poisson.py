@@ -19,6 +19,8 @@ from posterity.numerics.special import (
 
 _LARGEST_DRAWN = 1e18  # NumPy's limit, at which the Poisson is normal to nine digits
 
+_WORTH_A_TABLE = 1000
+
 
 class Poisson(Parametric, Discrete):
     """The number of events, when their mean (kept as `expected`) is known."""
@@ -116,8 +118,21 @@ def negative_binomial_logpmf(count: Floats, shape: Floats, rate: Floats) -> Floa
     unseen = rate * seen
     excess = shape * seen - count * unseen
     return (
-        (log_gamma_peak(shape) - log_gamma_peak(total))
-        - log_factorial_remainder(count)
+        _remainders(count, shape)
         + weighted_log_ratio(count, total * seen, excess)
         + weighted_log_ratio(shape, total * unseen, -excess)
     )
+
+
+def _remainders(count: Floats, shape: Floats) -> Floats:
+    """What Stirling's formula leaves of the factorials. Many small counts share a table."""
+    if (
+        np.size(count) > _WORTH_A_TABLE
+        and not np.ndim(shape)
+        and 0 <= count.min() <= count.max() < count.size / 2
+    ):
+        positions = count.astype(np.intp)
+        if (positions == count).all():
+            return _remainders(np.arange(count.max() + 1), shape).take(positions)
+    peaks = log_gamma_peak(shape) - log_gamma_peak(shape + count)
+    return peaks - log_factorial_remainder(count)

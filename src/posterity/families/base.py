@@ -128,8 +128,8 @@ class Family(ABC, Generic[D, S]):
         return given
 
     def name_of(self, prior: Any) -> str | None:
-        """The name that a prior was given by, if any."""
-        return next((name for name, named in self.named.items() if named is prior), None)
+        """The prior's name, if it has one."""
+        return next((name for name, named in self.named.items() if named == prior), None)
 
     def prior_words(self, prior: Any) -> str:
         """A prior as the output states it."""

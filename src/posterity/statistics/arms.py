@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
+from posterity.statistics.centred import Centred
 from posterity.statistics.moments import Moments
 from posterity.statistics.rules import Rule, Values
 from posterity.statistics.trials import Trials
@@ -34,7 +35,7 @@ def _joined(treated: Mapping[str, Values], control: Mapping[str, Values]) -> dic
 
 
 @dataclass(frozen=True, eq=False)
-class TwoArms(Statistic, Generic[_Arm]):
+class TwoArms(Centred, Generic[_Arm]):
     """Two statistics of one kind. The control's keywords and fields begin with "control_"."""
 
     arm: ClassVar[type[Statistic]]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats
 from posterity.statistics.arrays import as_outcome, broadcast, position_in
-from posterity.statistics.rules import LARGEST_COUNT, TOO_LARGE, Rule, Values, enforce
+from posterity.statistics.rules import LARGEST_COUNT, TOO_LARGE, Rule, Values, enforce, filled_rule
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +19,8 @@ class Statistic(ABC):
     """A batch of summaries, one float64 array a field, all of the batch's shape.
 
     A subclass declares its fields, the keywords it is made from, its `rules` and `of_rows`.
-    Fields merge by addition; one that merges otherwise overrides `pooled`, and for engines,
-    which only add, `summands` and `of_sums`.
+    Fields merge by addition; one that merges otherwise is `Centred`, and overrides `pooled`, and
+    for engines, which only add, `summands` and `of_sums`.
 
     Attributes:
         spellings: Each set of keywords that gives this outcome.
@@ -83,9 +83,8 @@ class Statistic(ABC):
         if not any(set(spelling) == set(columns) for spelling in cls.spellings):
             raise InputError(f"Give {' and '.join(cls.spellings[0])}.")
         columns = cls.completed(columns)
-        filled = (Rule((name,), np.isnan, "No value can be missing.") for name in columns)
         shape = next(iter(columns.values())).shape
-        enforce((*filled, *cls.rules(columns)), columns, position_in(shape), {})
+        enforce((*map(filled_rule, columns), *cls.rules(columns)), columns, position_in(shape), {})
         return cls(**cls.of_rows(columns))._map(np.asarray)
 
     @property
@@ -106,14 +105,10 @@ class Statistic(ABC):
         """The summary of both data sets together. Batches broadcast."""
         if type(other) is not type(self):
             return NotImplemented
-        joint = np.broadcast(*vars(self).values(), *vars(other).values())
-        stacked = {name: np.empty((2, *joint.shape)) for name in vars(self)}
-        for name, both in stacked.items():
-            both[0], both[1] = getattr(self, name), getattr(other, name)
-        members = np.arange(joint.size)
-        pairs = type(self)(**{name: both.ravel() for name, both in stacked.items()})
-        pooled = pairs.pooled(np.concatenate([members, members]), joint.size)
-        return pooled._map(lambda field: field.reshape(joint.shape))
+        sums = {
+            name: np.asarray(field + getattr(other, name)) for name, field in vars(self).items()
+        }
+        return type(self)(**sums).within_limits()
 
     def total(self, axis: int | tuple[int, ...] | None = None) -> Self:
         """Pool along the given axes, or the whole batch."""

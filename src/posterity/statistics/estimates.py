@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats
-from posterity.statistics.base import Statistic
+from posterity.statistics.centred import Centred
 from posterity.statistics.moments import weighted_means
 from posterity.statistics.rules import LARGEST_MEASUREMENT, Rule, Values, measurement_rule
 
@@ -21,7 +21,7 @@ _RULES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Estimates(Statistic):
+class Estimates(Centred):
     """Normal estimates and their standard errors. Those of one quantity pool by precision, 1/se².
 
     Example:

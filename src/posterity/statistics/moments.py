@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats
-from posterity.statistics.base import Statistic
+from posterity.statistics.centred import Centred
 from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule, squares_rules
 
 _MEASURED = (measurement_rule("value"),)
@@ -23,7 +23,7 @@ _MOST_CANCELLATION = 1e4
 
 
 @dataclass(frozen=True, eq=False)
-class Moments(Statistic):
+class Moments(Centred):
     """How many values there are, their mean, and `squares`, the sum of (value - mean)².
 
     Equal values give `squares` of exactly zero. An empty summary has a mean of zero.

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,12 @@ def floor(x: Values) -> Values:
     return x.floor() if hasattr(x, "floor") else np.floor(x)
 
 
+@cache
+def filled_rule(keyword: str) -> Rule:
+    """For arguments, where an empty cell cannot be left out as a table's row can."""
+    return Rule((keyword,), lambda x: x != x, "No value can be missing.")
+
+
 def count_rules(keyword: str) -> tuple[Rule, ...]:
     """A count is a whole number from 0 to 2**53."""
     return (
@@ -77,9 +84,10 @@ def enforce(
     `names` holds the user's name for each keyword that is a column of a table.
     """
     first: tuple[int, Rule] | None = None
+    values = {name: column[()] for name, column in columns.items()}  # scalars compare faster
     for rule in rules:
-        broken = rule.broken_in(columns)
-        if np.count_nonzero(broken):
+        broken = rule.broken_in(values)
+        if broken.any() if broken.ndim else broken:
             index = int(np.argmax(broken))
             if first is None or index < first[0]:
                 first = index, rule

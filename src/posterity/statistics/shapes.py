@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.numerics.arrays import Floats, quiet
-from posterity.statistics.base import Statistic
+from posterity.statistics.centred import Centred
 from posterity.statistics.moments import weighted_means
 from posterity.statistics.rules import Rule, Values, count_rules, measurement_rule, squares_rules
 
@@ -22,7 +22,7 @@ _MOST_CANCELLATION = 1e4
 
 
 @dataclass(frozen=True, eq=False)
-class Shape(Statistic):
+class Shape(Centred):
     """A measurement's count, mean, and centred sums of squares and cubes.
 
     Example:

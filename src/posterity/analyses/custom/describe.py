@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from posterity.analyses.custom.figures import figures_of
 from posterity.analyses.custom.posterior import Posterior
 from posterity.numerics.arrays import quiet
 from posterity.render.description import Column, Description, Table
@@ -49,4 +50,5 @@ def describe(posterior: Posterior, level: float, observations: int) -> Descripti
             "level": level,
             "log_evidence": float(posterior.log_total) if density.prior.proper else None,
         },
+        figures=figures_of(posterior, level),
     )

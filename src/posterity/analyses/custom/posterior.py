@@ -160,7 +160,9 @@ class Posterior(Joint):
 
     @cached_property
     def _weights(self) -> Floats:
-        return np.exp(self._lattice.log_weights - self._lattice.log_total)
+        # Huge logs have few digits after the point, so their total would not give a sum of one.
+        weights = np.exp(self._lattice.log_weights - self._lattice.log_total)
+        return np.asarray(weights / weights.sum())
 
     def _cov(self) -> Floats:
         x = self.density.space.from_real(self._lattice.points)

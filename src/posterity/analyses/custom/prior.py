@@ -1,6 +1,6 @@
 """The prior of a user's own model, as a density on the real lines of its parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,15 @@ class JointPrior:
         if not np.isfinite(z).all():
             return -np.inf
         return float(self.log_density(z)[0] - self.space.log_jacobians(z).sum())
+
+    def to_power(self, power: float) -> "JointPrior":
+        """The density in the user's units raised to a power, and not normalised."""
+
+        def log_density(z: Floats) -> Floats:
+            stretch = self.space.log_jacobians(z).sum(axis=1)
+            return np.asarray(power * self.log_density(z) + (1 - power) * stretch)
+
+        return replace(self, log_density=log_density, proper=False)
 
     def spread(self, shares: Floats) -> Floats:
         """Points z at these quantiles (n, parameters), or over many scales where there are none."""

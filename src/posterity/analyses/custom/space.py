@@ -49,8 +49,12 @@ class Space:
     def from_real(self, z: Floats) -> Floats:
         """The points x, kept off the ends of their ranges, where a likelihood is often NaN."""
         x = np.stack([link.from_real(c) for link, c in zip(self.links, z.T, strict=True)], axis=1)
+        return x.clip(*self._inside)
+
+    @cached_property
+    def _inside(self) -> tuple[Floats, Floats]:
         low, high = np.clip(np.transpose(self.ranges), -_LARGEST, _LARGEST)
-        return np.clip(x, np.nextafter(low, high) + _SMALLEST, np.nextafter(high, low) - _SMALLEST)
+        return np.nextafter(low, high) + _SMALLEST, np.nextafter(high, low) - _SMALLEST
 
     def to_real(self, x: Floats) -> Floats:
         """The points z."""
