@@ -19,6 +19,7 @@ _STRIDES = np.array([1 / 1024, 1 / 128, 1 / 16, 0.25, 0.5, 1, 2, 8, 64, 1024])
 _WIDE_PROBE = 0.5
 _FARTHEST = 1e100
 _IRRELEVANT = 40.0
+_VALLEY = 0.01
 
 
 class Summit(NamedTuple):
@@ -95,6 +96,9 @@ def _step(
     newton = frames @ axes @ (axes.transpose(0, 2, 1) @ slope[..., None] / bends[..., None])
     line = np.clip(places[:, None] + _STRIDES[:, None] * newton[:, None, :, 0], -1e120, 1e120)
     along = field(line.reshape(-1, size)).reshape(len(places), -1)
+    # Beyond a valley lies another peak, and leaping to it would lose this one.
+    falls = along < np.maximum.accumulate(along, axis=1) - _VALLEY
+    along = np.where(np.logical_or.accumulate(falls, axis=1), -np.inf, along)
     tried = np.concatenate([places[:, None], line, around], axis=1)
     reached = np.concatenate([heights[:, None], along, values], axis=1)
     best = np.arange(len(places)), reached.argmax(axis=1)
