@@ -8,7 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from posterity.analyses.bf.counts import bic_of, gain_over_independence, log_occam
+from posterity.analyses.bf.counts import (
+    bic_of,
+    gain_over_independence,
+    log_occam,
+    rough_log_odds_ratio,
+)
 from posterity.analyses.bf.effect import Conjugate
 from posterity.analyses.bf.hypotheses import Test
 from posterity.distributions.beta import Beta
@@ -38,8 +43,13 @@ def contingency(sampling: str, a: float, tables: Floats) -> Test:
     if sampling == "hypergeometric":
         effect = Conjugate(log_bf)
     elif df == 1:
-        beliefs = partial(_log_odds_ratios, a, tables)
-        effect = Conjugate(log_bf, beliefs, "the log odds ratio", error=_TAIL_ERROR)
+        effect = Conjugate(
+            log_bf,
+            partial(_log_odds_ratios, a, tables),
+            "the log odds ratio",
+            error=_TAIL_ERROR,
+            estimates=lambda: (*rough_log_odds_ratio(tables), 0.0),
+        )
     else:
         effect = Conjugate(log_bf, lambda: (None, _shares(sampling, a, tables)))
     return Test(

@@ -99,9 +99,8 @@ def _hypergeometric(c: Floats, x: Floats) -> Floats:
     return total
 
 
-def correlation(kappa: float, reported: Floats) -> Test:
-    """The test of ρ = 0, from rows of (r, n)."""
-    r, n = reported.T
+def correlation(kappa: float, r: Floats, n: Floats) -> Test:
+    """The test of ρ = 0, from the sample correlations of n pairs."""
     return Test(
         title="correlation test",
         likelihood="bivariate normal pairs",
@@ -110,5 +109,5 @@ def correlation(kappa: float, reported: Floats) -> Test:
         statistics={"r": r, "n": n},
         log_bf_bic=lambda: -0.5 * (n * (np.log1p(r) + np.log1p(-r)) + np.log(n)),
         width=("kappa", kappa),
-        with_width=partial(correlation, reported=reported),
+        with_width=partial(correlation, r=r, n=n),
     )

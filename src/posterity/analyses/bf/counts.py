@@ -31,6 +31,25 @@ def gain_over_independence(tables: Floats) -> Floats:
     return np.asarray(gain_over_shares(tables, shares).sum(axis=1))
 
 
+def rough_shares(counts: Floats) -> tuple[Floats, Floats]:
+    """Each count's share along the last axis, and an sd that is not zero where the count is."""
+    total = counts.sum(axis=-1, keepdims=True) + 2
+    padded = (counts + 1) / total
+    return padded, np.sqrt(padded * (1 - padded) / np.maximum(total - 2, 1))
+
+
+def rough_log_odds(counts: Floats) -> tuple[Floats, Floats]:
+    """An estimate and its variance, from successes and failures along the last axis."""
+    padded = counts + 0.5
+    return np.log(padded[..., 0] / padded[..., 1]), (1 / padded).sum(axis=-1)
+
+
+def rough_log_odds_ratio(tables: Floats) -> tuple[Floats, Floats]:
+    """An estimate and its sd, for tables shaped (tests, 2, 2)."""
+    estimates, variances = rough_log_odds(tables)
+    return estimates[:, 0] - estimates[:, 1], np.sqrt(variances.sum(axis=1))
+
+
 def bic_of(gain: Floats, parameters: int, observations: Floats) -> Floats:
     """The BIC approximation to a log Bayes factor."""
     return np.asarray(gain - 0.5 * parameters * np.log(np.maximum(observations, 1)))

@@ -10,6 +10,7 @@ from posterity.render.description import Column
 from posterity.render.words import digits_apart, number, percent, plural
 
 COUNTS = {"n", "df", "successes", "trials", "events"}
+MODERATE = float(np.log(3))
 
 _LARGEST_PLAIN_LOG = 13.0
 _NEGLIGIBLE = 1e-6  # of an interval's reach: a median nearer to zero is zero but for rounding

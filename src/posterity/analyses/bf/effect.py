@@ -8,7 +8,7 @@ one-sided test against the data is as accurate as any other.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,19 @@ _SDS = np.array([-900, -40, -13, -8.3, -4.6, -2.1, -0.01, 2.1, 4.6, 8.3, 13, 40,
 _SCALES = np.array([-900, -60, -10, -3.1, -1.1, 0.003, 1.1, 3.1, 10, 60, 900])
 _INWARD = np.array([0, 0.3, 2, 9, 50, 900])
 _CHUNK_TESTS = 16
+
+
+class Measure(NamedTuple):
+    """What the data alone say of some quantities that each have this prior.
+
+    The estimates, their sds and the null's values are on the link's line, shaped (tests, ...).
+    """
+
+    prior: Any
+    estimate: Floats
+    sd: Floats
+    null: Floats | float = 0.0
+    link: Link = IDENTITY
 
 
 class Effect(ABC):
@@ -54,6 +67,10 @@ class Effect(ABC):
     def posterior(self) -> Any:
         """Its distribution given the data, under the whole prior."""
 
+    @abstractmethod
+    def measure(self) -> Measure | None:
+        """Its prior beside a rough estimate, if it has them."""
+
 
 @dataclass
 class Conjugate(Effect):
@@ -65,6 +82,7 @@ class Conjugate(Effect):
     null: float = 0.0
     ends: tuple[float, float] = (-np.inf, np.inf)
     error: float = 0.0  # of the posterior's tails, if they take quadrature
+    estimates: Callable[[], tuple[Floats, Floats, Floats | float]] | None = None
 
     def _beliefs(self) -> tuple[Any, Any]:
         if self.beliefs is None:
@@ -81,6 +99,9 @@ class Conjugate(Effect):
 
     def posterior(self) -> Any:
         return self._beliefs()[1]
+
+    def measure(self) -> Measure | None:
+        return Measure(self._beliefs()[0], *self.estimates()) if self.estimates else None
 
 
 def _log_between(distribution: Continuous, low: float, high: float) -> Floats:
@@ -136,6 +157,15 @@ class Integrated(Effect):
 
     def posterior(self) -> Any:
         return self._table(np.arange(len(self.peak()[0])), *self.ends)
+
+    def measure(self) -> Measure:
+        null = self.link.to_real(np.array(self.null))
+        return Measure(self._prior_distribution(), *self.peak(), null, self.link)
+
+    def _prior_distribution(self) -> Continuous:
+        marks = self.prior.centre + self.prior.scale * _SCALES[None]
+        edges = first_edges(lambda _, z: self.prior.logpdf(z), marks)
+        return Tabulated(self.prior.logpdf, edges, self.link)
 
     def _table(self, tests: Indices, low: float, high: float) -> Tabulated:
         def log_density(rows: Indices, z: Floats) -> Floats:

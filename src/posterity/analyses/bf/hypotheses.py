@@ -41,6 +41,12 @@ class Test:
     claims: tuple[str, str] = ("", "")
     design: tuple[str, ...] = ()
 
+    def widths(self, count: int) -> Floats:
+        """From a quarter of its width to four times. Some concentrations cannot go below one."""
+        name, width = self.width
+        lowest = 0 if name == "concentration" else -2
+        return np.asarray(width * 2 ** np.linspace(lowest, lowest + 4, count))
+
 
 @dataclass(frozen=True)
 class Hypotheses:
@@ -91,6 +97,17 @@ class Hypotheses:
         against = _average(effect, [(low, high)]) if self.null_interval else Estimate(np.zeros(1))
         found = _average(effect, outside)
         return Estimate(found.log - against.log, found.error + against.error)
+
+    def by_width(self, test: Test, widths: Floats) -> Floats:
+        """The log Bayes factors under other widths of the prior, shaped (widths, tests)."""
+        own = test.width[1]
+        tests = (test if width == own else test.with_width(width) for width in widths.tolist())
+        return np.array([self.log_bf(each).log for each in tests])
+
+    def covered(self, effect: Effect) -> tuple[float, float]:
+        """The range of the effect that either hypothesis allows."""
+        (least, most), (low, high) = effect.ends, self.null_interval or (effect.null,) * 2
+        return {"less": (least, high), "greater": (low, most)}.get(self.alternative, effect.ends)
 
     def claims(self, test: Test) -> tuple[str, str]:
         """The null and the alternative, in words."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from posterity.analyses.bf.counts import gain_over_shares
+from posterity.analyses.bf.counts import gain_over_shares, rough_log_odds, rough_log_odds_ratio
 from posterity.analyses.bf.effect import Integrated, Prior
 from posterity.distributions.beta import Beta
 from posterity.distributions.links import LOG, LOGIT
@@ -28,12 +28,6 @@ def _log_fit(successes: Floats, failures: Floats, z: Floats) -> Floats:
     return np.asarray(-lost - further - abs(z - near) * np.where(z < 0, successes, failures))
 
 
-def _rough_log_odds(counts: Floats) -> tuple[Floats, Floats]:
-    """An estimate and its variance, from successes and failures along the last axis."""
-    padded = counts + 0.5
-    return np.log(padded[..., 0] / padded[..., 1]), (1 / padded).sum(axis=-1)
-
-
 class _Binomial(Integrated):
     """Counts (tests, 2) whose log odds are z + `offset`, and whose null shares are given."""
 
@@ -50,7 +44,7 @@ class _Binomial(Integrated):
         return np.where(abs(move) < np.minimum(gain / trials, 1), from_null, from_peak)
 
     def peak(self) -> tuple[Floats, Floats]:
-        estimate, variance = _rough_log_odds(self._counts)
+        estimate, variance = rough_log_odds(self._counts)
         return estimate - self._offset, np.sqrt(variance)
 
 
@@ -107,8 +101,7 @@ class LogOddsRatio(Integrated):
         return np.asarray(logs.reshape(z.shape) - self._at_null[rows, None])
 
     def peak(self) -> tuple[Floats, Floats]:
-        estimates, variances = _rough_log_odds(self._tables)
-        return estimates[:, 0] - estimates[:, 1], np.sqrt(variances.sum(axis=1))
+        return rough_log_odds_ratio(self._tables)
 
     @staticmethod
     def _log_evidence(tables: Floats, psi: Floats) -> Floats:
@@ -127,7 +120,7 @@ class LogOddsRatio(Integrated):
             wins, losses, half = (a[:, rows, None] for a in (successes, failures, halves))
             return np.asarray(_log_fit(wins, losses, beta + half).sum(axis=0) - 0.5 * beta * beta)
 
-        centre = solve_increasing(slope, _rough_log_odds(tables.sum(axis=1))[0], tolerance=0.1)
+        centre = solve_increasing(slope, rough_log_odds(tables.sum(axis=1))[0], tolerance=0.1)
         sd = 1 / slope(np.arange(len(psi)), centre)[1]
         reach = sd * (6.5 + 4 * sd)
         return log_integrals(logs, centre - reach, centre + reach, np.minimum(0.7 * sd, 0.45)).log

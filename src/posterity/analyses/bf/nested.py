@@ -1,5 +1,6 @@
 """What the tests of nested linear models share: the null, and a lone added column's effect δ."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from posterity.analyses.bf.effect import Effect, Prior
+from posterity.analyses.bf.effect import Effect, Measure, Prior
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
@@ -69,6 +70,14 @@ class Added(Effect):
 
     def posterior(self) -> None:
         """Results give the coefficients instead."""
+
+    def measure(self) -> Measure | None:
+        found = self.estimates()
+        return found and Measure(StudentT(1, 0, self.width), *found)
+
+    @abstractmethod
+    def estimates(self) -> tuple[Floats, Floats] | None:
+        """Least squares for δ and its sd; of several columns, for each one's or a typical one's."""
 
     def range(self, low: float, high: float, per_weight: float) -> "Range | None":
         """A range of δ = ±per_weight·weight/σ as one of weight/σ, unless it is everything."""

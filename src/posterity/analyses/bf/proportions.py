@@ -5,7 +5,13 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from posterity.analyses.bf.counts import bic_of, gain_over_independence, gain_over_shares, log_occam
+from posterity.analyses.bf.counts import (
+    bic_of,
+    gain_over_independence,
+    gain_over_shares,
+    log_occam,
+    rough_shares,
+)
 from posterity.analyses.bf.effect import Conjugate, Effect
 from posterity.analyses.bf.hypotheses import Test
 from posterity.analyses.bf.log_odds import LogOddsRatio, Proportion, RateRatio
@@ -44,6 +50,7 @@ def proportion(p: float, prior: Beta | float, data: Trials) -> Test:
             "the proportion",
             p,
             (0.0, 1.0),
+            estimates=lambda: (*(values[:, 0] for values in rough_shares(counts)), p),
         )
         words = repr(prior)
     else:
@@ -74,7 +81,12 @@ def two_proportions(prior: Beta | float, data: Trials) -> Test:
             first, second = (Beta._of(*(alpha + tables[:, k]).T) for k in (0, 1))
             return difference(prior, prior), difference(first, second)
 
-        effect = Conjugate(gain + occam, beliefs, "the difference", 0.0, (-1.0, 1.0), _TAIL_ERROR)
+        def estimates() -> tuple[Floats, Floats, float]:
+            shares, sds = (values[..., 0].T for values in rough_shares(tables))
+            return shares[0] - shares[1], np.hypot(*sds), 0.0
+
+        name, ends = "the difference", (-1.0, 1.0)
+        effect = Conjugate(gain + occam, beliefs, name, 0.0, ends, _TAIL_ERROR, estimates)
         words = f"{prior!r} on each rate; the same on the shared rate"
     else:
         effect = LogOddsRatio(tables, prior)
@@ -114,12 +126,17 @@ def two_rates(scale: float, data: Events) -> Test:
 def multinomial(shares: Floats, concentration: float, counts: Floats) -> Test:
     """Given shares, against a symmetric Dirichlet."""
     gain, total = gain_over_shares(counts, shares), counts.sum(axis=1)
-    log_bf = gain + log_occam(counts, concentration)
+    others = concentration * (len(shares) - 1)
+    effect = Conjugate(
+        gain + log_occam(counts, concentration),
+        lambda: (Beta(concentration, others), Dirichlet._of(counts + concentration)),
+        estimates=lambda: (*rough_shares(counts), shares),
+    )
     return Test(
         title="multinomial test",
         likelihood=f"multinomial, with {len(shares):,} categories",
         prior=f"Dirichlet({concentration:.4g}, ...)",
-        effect=Conjugate(log_bf, lambda: (None, Dirichlet._of(counts + concentration))),
+        effect=effect,
         statistics={"n": total},
         log_bf_bic=lambda: bic_of(gain, len(shares) - 1, total),
         width=("concentration", concentration),

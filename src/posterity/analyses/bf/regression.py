@@ -85,6 +85,14 @@ class AddedTerms(Added):
             full, error = self._within(within, error)
         return Estimate(full - null * (columns[0] > 0), 2 * error)
 
+    def estimates(self) -> tuple[Floats, Floats] | None:
+        count, (null, full), (fewer, more), score = self.pair
+        if (dof := count - 1 - more).min() < 1:
+            return None
+        sign = np.sign(score) * self.nesting.sign if self.nesting.sign else 1
+        delta = sign * np.sqrt(np.maximum(null / full - 1, 0) * dof / count / (more - fewer))
+        return delta, np.sqrt(1 / count + 0.5 * delta**2 / dof)
+
     def _within(self, within: Range, error: float) -> Estimate:
         """The full model's Bayes factor, times the posterior probability of a range of δ."""
         count, (_, unexplained), (_, columns), score = self.pair

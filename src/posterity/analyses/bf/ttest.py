@@ -26,6 +26,12 @@ class EffectPrior:
     centre: float
     scale: float
 
+    def distribution(self) -> Normal | StudentT:
+        """The same prior, with all the methods of a distribution."""
+        if self.df == np.inf:
+            return Normal(self.centre, self.scale)
+        return StudentT(self.df, self.centre, self.scale)
+
     def __str__(self) -> str:
         name = {1: "Cauchy(", np.inf: "Normal("}.get(self.df, f"StudentT({self.df:g}, ")
         return f"{name}{self.centre:g}, {self.scale:.4g})"
@@ -33,8 +39,7 @@ class EffectPrior:
 
 @lru_cache(maxsize=32)
 def _prepared(prior: EffectPrior) -> tuple[Prior, ScaleMixture | None]:
-    standard = Normal(0, 1) if prior.df == np.inf else StudentT(prior.df, 0, 1)
-    density = Prior(standard, prior.centre, prior.scale)
+    density = Prior(EffectPrior(prior.df, 0, 1).distribution(), prior.centre, prior.scale)
     is_mixture = prior.centre == 0 and prior.df < np.inf
     return density, ScaleMixture(density, prior.df) if is_mixture else None
 
@@ -51,7 +56,7 @@ class StandardisedEffect(Integrated):
     name = "δ"
 
     def __init__(self, tests: T, prior: EffectPrior, samples: TwoSamples | None) -> None:
-        self.tests, self.samples = tests, samples
+        self.tests, self.samples, self._belief = tests, samples, prior
         self.rounding = samples.rounding if samples else 0.0
         self.prior, self._mixture = _prepared(prior)
 
@@ -74,6 +79,9 @@ class StandardisedEffect(Integrated):
             return Estimate(log_ratio(tests, deltas[places])[:, 0])
 
         return self._averaged(np.repeat(rows, z.shape[1]), given).log.reshape(z.shape)
+
+    def _prior_distribution(self) -> Normal | StudentT:
+        return self._belief.distribution()
 
     def peak(self) -> tuple[Floats, Floats]:
         return self._peak

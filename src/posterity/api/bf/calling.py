@@ -1,42 +1,62 @@
-"""Let a test take its table first, as the other verbs do."""
+"""What every test's function shares: its further keywords, and a table that may come first."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
-from inspect import signature
+from inspect import Parameter, signature
 from os import PathLike
+from os.path import isdir
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from posterity.api.bf.tested import Tested
-from posterity.errors import option
+from posterity.api.bf.settings import SHARED
+from posterity.errors import InputError, option
+from posterity.numerics.arrays import quiet
 from posterity.tables.request import UnknownColumnError
 
-_Test = Callable[..., Tested]
+_R = TypeVar("_R")
+
+_INSTEAD = {
+    "df": "Give the sample size as n=, and a second sample's as n2=.",
+    "rscale": "Give the prior's width as scale=, or for a correlation as kappa=.",
+    "r": "Give the prior's width as scale=.",
+}
 
 
-def table_first(*naming: str) -> Callable[[_Test], _Test]:
-    """Read ``test(table, ...)`` as ``test(..., data=table)`` if one of `naming` names a column."""
+def public_test(*naming: str) -> Callable[[Callable[..., _R]], Callable[..., _R]]:
+    """Show the shared keywords in a test's signature, and answer habits from other programs.
 
-    def decorate(test: _Test) -> _Test:
-        parameters = list(signature(test).parameters)
+    ``test(table, ...)`` becomes ``test(..., data=table)`` if one of `naming` names a column.
+    """
+
+    def decorate(test: Callable[..., _R]) -> Callable[..., _R]:
+        *own, spare = signature(test).parameters.values()
+        names, run = [parameter.name for parameter in own], quiet(test)
+        foreign = _INSTEAD.keys() - names
 
         @wraps(test)
-        def call(*args: Any, **keywords: Any) -> Tested:
-            if args and "data" not in keywords and _may_be_table(args[0]):
-                rest = dict(zip(parameters, args[1:], strict=False)) | keywords
+        def call(*args: Any, **keywords: Any) -> _R:
+            for name in foreign.intersection(keywords):
+                raise InputError(f"{test.__name__} has no keyword {option(name)}. {_INSTEAD[name]}")
+            if naming and args and "data" not in keywords and _may_be_table(args[0]):
+                rest = dict(zip(names, args[1:], strict=False)) | keywords
                 if _is_path(args[0]) or any(_is_names(rest.get(name)) for name in naming):
-                    return test(*args[1:], data=args[0], **keywords)
-            return test(*args, **keywords)
+                    return run(*args[1:], data=args[0], **keywords)
+            return run(*args, **keywords)
 
+        further = ({"data": None, "within": None} if naming else {}) | SHARED
+        shared = [Parameter(k, Parameter.KEYWORD_ONLY, default=v) for k, v in further.items()]
+        shown = signature(test).replace(parameters=[*own, *shared, spare])
+        vars(call)["__signature__"] = shown
         return call
 
     return decorate
 
 
 def _is_path(value: object) -> bool:
+    """Other text is a column's name, whose table was forgotten."""
     if isinstance(value, str):
-        return bool(Path(value).suffix)
+        return value == "-" or "/" in value or bool(Path(value).suffix) or isdir(value)  # noqa: PTH112
     return isinstance(value, PathLike)
 
 

@@ -1,31 +1,34 @@
 """`bf.correlation`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import Any, Unpack
+from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from posterity.analyses.bf.correlation import correlation as correlation_test
-from posterity.api.bf.calling import spelled, table_first
-from posterity.api.bf.cells import Cells, given, mapped, read, running
-from posterity.api.bf.measurements import as_rows, centred, paired_rows
+from posterity.analyses.bf.hypotheses import Test
+from posterity.api.bf.calling import public_test, spelled
+from posterity.api.bf.cells import Cells, read, typed
+from posterity.api.bf.measurements import ARRAYS, as_rows, centred, paired_rows
 from posterity.api.bf.priors import flat_arguments, whole_number
-from posterity.api.bf.settings import Options, Settings, one_positive
-from posterity.api.bf.tested import Tested
+from posterity.api.bf.procedure import Procedure
+from posterity.api.bf.settings import Given, Settings, one_positive
+from posterity.api.bf.streams import Stream
+from posterity.api.bf.tested import Method, Tested
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Mask, as_finite, quiet, require
-from posterity.statistics import Moments
 from posterity.statistics.shapes import Pairs
-from posterity.tables import reduce
+from posterity.statistics.vectors import Scatter
 from posterity.tables.reduction import count_left_out
 
 _FEWEST = 3
+_MOST_COLUMNS = 3000
 _PERFECT = 1 - 1e-15
 
 
-@table_first("x")
-@quiet
+@public_test("x")
 def correlation(
     x: Any = None,
     y: Any = None,
@@ -34,7 +37,7 @@ def correlation(
     r: Any = None,
     n: Any = None,
     kappa: float = 1.0,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tested:
     """Test whether Pearson's correlation ρ is zero.
 
@@ -52,9 +55,15 @@ def correlation(
         >>> print(f"{correlation(r=0.4, n=50).bf:.2f}")
         9.86
     """
-    settings = Settings.of(alternative, options)
-    build = partial(correlation_test, one_positive(kappa, "kappa"))
-    if (x is None) == (r is None) or (x is None and settings.has_rows):
+    columns = {"x": x, "y": y, "r": r, "n": n}
+    result: Tested = CORRELATION.call(
+        columns, {"kappa": kappa, "alternative": alternative}, options
+    )
+    return result
+
+
+def _summarise(given: Given, *, x: Any, y: Any, r: Any, n: Any) -> Cells:
+    if (x is None) == (r is None) or (x is None and given.has_rows):
         raise InputError(
             f"Give {option('x')} and {option('y')}, several columns in {option('x')}, or "
             f"{option('r')} and {option('n')}."
@@ -63,82 +72,111 @@ def correlation(
         values = as_finite(r, "r")
         require(abs(values) <= 1, "r", values, "from -1 to 1")
         shape, flat = flat_arguments(r=values, n=whole_number(n, "n", _FEWEST))
-        return Tested(build, given(np.stack(flat, axis=1), shape), settings)
+        return typed(dict(zip("rn", flat, strict=True)), shape)
     if y is None:
-        cells = _every_pair(settings, x)
-    elif not settings.has_rows:
-        cells = _of_arrays(*paired_rows(x, y))
-    else:
-        with spelled(covariate="x", value="y"):
-            cells = mapped(read(settings, Pairs, {"value": y, "covariate": x}), _of_pairs)
-    if (bad := ~_usable(cells.statistics)).any():
-        count = cells.statistics[bad.argmax(), 1]
+        return _every_pair(given, x)
+    if not given.has_rows:
+        return _of_arrays(*paired_rows(x, y))
+    with spelled(covariate="x", value="y"):
+        cells = read(given, Pairs, {"value": y, "covariate": x})
+    return replace(cells, statistics=_of_pairs(cells.statistics))
+
+
+def _fit(cells: Cells, settings: Settings, *, kappa: Any) -> Tested:
+    if isinstance(cells.statistics, Scatter) and (bad := ~_usable(cells.statistics)).any():
+        count = cells.statistics.count[bad.argmax()]
         few = f"at least {_FEWEST} complete observations are needed, and there are {count:g}"
         problem = few if count < _FEWEST else "all values of one variable are equal (zero variance)"
         raise InputError(f"There is no correlation{cells.place(bad)}, as {problem}.")
-    return Tested(build, cells, settings, _usable)
+    build = partial(_test, one_positive(kappa, "kappa"))
+    return Tested(Method(build, _usable, _of_pairs), cells, settings)
 
 
-def _usable(reported: Floats) -> Mask:
-    return np.asarray(np.isfinite(reported[:, 0]) & (reported[:, 1] >= _FEWEST))
+CORRELATION = Procedure("bf.correlation", _summarise, _fit, Scatter)
 
 
-def _reported(count: Floats, xx: Floats, xy: Floats, yy: Floats) -> Floats:
-    """Rows of (r, n). A correlation within rounding of perfect is perfect."""
-    r = np.where(np.minimum(xx, yy) > 0, xy / (np.sqrt(xx) * np.sqrt(yy)), np.nan)
-    return np.array([np.where(abs(r) > _PERFECT, np.sign(r), r), count]).reshape(2, -1).T
+def _usable(pairs: Scatter) -> Mask:
+    return np.asarray(pairs.products.diagonal(0, 1, 2).all(axis=1) & (pairs.count >= _FEWEST))
 
 
-def _of_pairs(pairs: Pairs) -> Floats:
-    return _reported(pairs.count, pairs.xx, pairs.xy, pairs.yy)
+def _test(kappa: float, pairs: Scatter | dict[str, Floats]) -> Test:
+    if isinstance(pairs, dict):
+        return correlation_test(kappa, pairs["r"], pairs["n"])
+    (xx, xy), (_, yy) = pairs.products.T
+    r = xy / (np.sqrt(xx) * np.sqrt(yy))
+    # A correlation within rounding of perfect is perfect.
+    return correlation_test(kappa, np.where(abs(r) > _PERFECT, np.sign(r), r), pairs.count)
+
+
+def _scatter(count: Floats, x: Floats, y: Floats, xx: Floats, xy: Floats, yy: Floats) -> Scatter:
+    """A flat batch, from the means and the centred sums of products."""
+    fields = np.array([count, x, y, xx, xy, xy, yy]).reshape(7, -1).T
+    return Scatter(fields[:, 0], fields[:, 1:3], fields[:, 3:].reshape(-1, 2, 2))
+
+
+def _of_pairs(pairs: Pairs) -> Scatter:
+    return _scatter(pairs.count, pairs.x, pairs.y, pairs.xx, pairs.xy, pairs.yy)
 
 
 def _of_arrays(x: Floats, y: Floats) -> Cells:
     missing = 0 * x * y
-    (count, _, a), (_, _, b) = centred(x + missing), centred(y + missing)
+    (count, mean_x, a), (_, mean_y, b) = centred(x + missing), centred(y + missing)
     sums = (np.vecdot(first.T, second.T).T for first, second in ((a, a), (a, b), (b, b)))
-
-    def history() -> tuple[Floats, Floats]:
-        whole = missing == 0
-        rows = Pairs.from_arguments(value=y[whole], covariate=x[whole])
-        steps, pairs = running(rows, np.zeros(whole.sum(), np.intp), ())
-        return steps, _of_pairs(pairs)
-
-    used = int(count.sum())
+    pairs, used = _scatter(count, mean_x, mean_y, *sums), int(count.sum())
     notes = tuple(count_left_out(x.size, used, ["x", "y"]))
-    return Cells(_reported(count, *sums), x.shape[1:], x.size, used, notes=notes, history=history)
+    stream = Stream(ARRAYS, Pairs, {"value": y, "covariate": x}, {}, used)
+    return Cells(pairs, x.shape[1:], x.size, used, notes=notes, parts=((stream,),))
 
 
-def _every_pair(settings: Settings, x: Any) -> Cells:
+def _every_pair(given: Given, x: Any) -> Cells:
     """Each pair of columns uses the rows that have both."""
-    if settings.within is not None:
+    if given.within is not None:
         raise InputError(f"{option('within')} needs one pair, in {option('x')} and {option('y')}.")
-    if settings.data is None:
-        rows, library = as_rows(x, "x"), None
-        names = getattr(x, "columns", range(rows.shape[-1]))
+    if given.data is None:
+        rows = as_rows(x, "x")
+        names = list(getattr(x, "columns", range(rows.shape[-1]))) if rows.ndim == 2 else []
     else:
-        names = x.split(",") if isinstance(x, str) else list(x)
-        rows, library = _columns(settings, names)
-    if rows.ndim != 2 or rows.shape[1] < 2:
-        raise InputError(f"Give {option('y')} too, or two or more columns in {option('x')}.")
+        names = x.split(",") if isinstance(x, str) else list(np.ravel(np.array(x, object)))
+    if not 2 <= len(names) <= _MOST_COLUMNS:
+        raise InputError(
+            f"Give {option('y')} too, or two or more columns in {option('x')}, up to "
+            f"{_MOST_COLUMNS:,}."
+        )
+    library = None
+    if given.data is None:
+        (pairs, used), rows_read = _all_pairs(rows), len(rows)
+    else:
+        from posterity.tables.rows import open_rows
+
+        with spelled(formula="x"):
+            table = open_rows(given.data, names, given.reading)
+            pairs, used = table.scan(names, [], _of_batches, merge=_joined, gaps=True)
+        rows_read, library = table.rows_read, table.library
+    labels = np.array(names, object)[np.array(np.triu_indices(len(names), 1))]
+    notes = ("Each pair of columns uses the rows that have both.",) * int(
+        pairs.count.min() < rows_read
+    )
+    named = dict(zip("xy", labels, strict=True))
+    return Cells(pairs, pairs.batch_shape, rows_read, used, named, notes=notes, library=library)
+
+
+def _of_batches(batches: Iterator[Any]) -> tuple[Scatter, int]:
+    return reduce(_joined, (_all_pairs(cells.numbers) for cells in batches))
+
+
+def _joined(first: tuple[Scatter, int], second: tuple[Scatter, int]) -> tuple[Scatter, int]:
+    return first[0] + second[0], first[1] + second[1]
+
+
+@quiet
+def _all_pairs(rows: Floats) -> tuple[Scatter, int]:
+    """The statistics of each pair of columns, and the number of rows that any pair can use."""
     i, j = np.triu_indices(rows.shape[1], 1)
-    gaps, present = centred(rows)[2], 1.0 - np.isnan(rows)
+    (_, centres, gaps), present = centred(rows), 1.0 - np.isnan(rows)
     count, sums, raw = present.T @ present, gaps.T @ present, (gaps * gaps).T @ present
-    squares, products = raw - sums * sums / count, gaps.T @ gaps - sums * sums.T / count
+    shifts = sums / np.maximum(count, 1)
+    squares, products = raw - sums * shifts, gaps.T @ gaps - sums * shifts.T
     squares[squares < 1e-12 * raw] = 0
-    reported = _reported(count[i, j], squares[i, j], products[i, j], squares[j, i])
-    labels = np.array(list(names), object)
-    cells = Cells(reported, i.shape, len(rows), int((present.sum(axis=1) > 1).sum()))
-    notes = () if present.all() else ("Each pair of columns uses the rows that have both.",)
-    return replace(cells, labels={"x": labels[i], "y": labels[j]}, notes=notes, library=library)
-
-
-@spelled(value="x")
-def _columns(settings: Settings, names: list[Any]) -> tuple[Floats, Any]:
-    """A table's columns as a matrix, with NaN in its empty cells."""
-    read = [reduce(settings.data, {"value": k}, {}, settings.reading, (Moments,)) for k in names]
-    size = max((int(column.labels["by"].max()) + 1 for column in read), default=0)
-    rows = np.full((size, len(names)), np.nan)
-    for k, column in enumerate(read):
-        rows[column.labels["by"], k] = column.statistics.fields["mean"]
-    return rows, read[0].library if read else None
+    means, xy = centres[:, None] + shifts, products * (squares > 0) * (squares.T > 0)
+    pairs = _scatter(count[i, j], means[i, j], means[j, i], squares[i, j], xy[i, j], squares[j, i])
+    return pairs, int((present.sum(axis=1) > 1).sum())

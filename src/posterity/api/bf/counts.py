@@ -1,30 +1,30 @@
 """`bf.proportion`, `bf.proportions` and `bf.rates`."""
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from posterity.analyses.bf import proportions as tests
-from posterity.api.bf.calling import table_first
-from posterity.api.bf.cells import Cells, given, in_order, noted, read
+from posterity.api.bf.calling import public_test
+from posterity.api.bf.cells import Cells, in_order, mapped, noted, read, typed
 from posterity.api.bf.priors import checked_prior
-from posterity.api.bf.settings import Options, Settings, one_positive
-from posterity.api.bf.tested import Tested
+from posterity.api.bf.procedure import Procedure
+from posterity.api.bf.settings import Given, Settings, one_positive
+from posterity.api.bf.tested import Method, Tested
 from posterity.distributions.beta import Beta
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Mask, quiet
+from posterity.numerics.arrays import Mask
 from posterity.statistics import Events, Statistic, Trials
 
 _NAMED = {"uniform": Beta(1, 1), "jeffreys": Beta(0.5, 0.5)}
 _POOLED = (
-    "A group's rows were added up, as if they shared one rate. If their rates differ, the factor "
-    "overstates the evidence for a difference; bf.ttest allows for that."
+    "A group's rows were added up, as if they shared one rate. The check of overdispersion tests "
+    "that, and bf.ttest allows their rates to differ."
 )
 
 
-@table_first("successes")
-@quiet
+@public_test("successes")
 def proportion(
     successes: Any = None,
     trials: Any = None,
@@ -33,7 +33,7 @@ def proportion(
     *,
     prior: Any = None,
     scale: float | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tested:
     """Test whether a proportion is `p`.
 
@@ -50,20 +50,12 @@ def proportion(
         >>> print(f"{proportion(5, 5).bf:.2f}")
         5.33
     """
-    settings = Settings.of(alternative, options)
-    if not one_positive(p, "p", any_size=True) < 1:
-        raise InputError(f"{option('p', p)} must lie between 0 and 1.")
-    outcome = {"successes": successes, "trials": trials}
-    if settings.has_rows or trials is None:
-        cells = read(settings, Trials, outcome)
-    else:
-        data = Trials.from_arguments(**outcome)
-        cells = given(data._map(np.ravel), data.batch_shape)
-    return Tested(partial(tests.proportion, float(p), _rate_prior(prior, scale)), cells, settings)
+    own = {"p": p, "prior": prior, "scale": scale, "alternative": alternative}
+    result: Tested = PROPORTION.call({"successes": successes, "trials": trials}, own, options)
+    return result
 
 
-@table_first("successes")
-@quiet
+@public_test("successes")
 def proportions(
     successes: Any = None,
     trials: Any = None,
@@ -72,7 +64,7 @@ def proportions(
     by: Any = None,
     prior: Any = None,
     scale: float | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tested:
     """Test whether two proportions are equal. The effect is the first minus the second.
 
@@ -85,13 +77,13 @@ def proportions(
         scale: Gives the log odds ratio a normal prior with this sd instead.
         options: The keywords that all tests share.
     """
-    settings = Settings.of(alternative, options)
-    cells = _two_groups(settings, Trials, {"successes": successes, "trials": trials}, by)
-    return Tested(partial(tests.two_proportions, _rate_prior(prior, scale)), cells, settings, _seen)
+    columns = {"successes": successes, "trials": trials, "by": by}
+    own = {"prior": prior, "scale": scale, "alternative": alternative}
+    result: Tested = PROPORTIONS.call(columns, own, options)
+    return result
 
 
-@table_first("events")
-@quiet
+@public_test("events")
 def rates(
     events: Any = None,
     exposure: Any = None,
@@ -99,7 +91,7 @@ def rates(
     *,
     by: Any = None,
     scale: float = 1.0,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tested:
     """Test whether two Poisson rates are equal. The effect is the first over the second.
 
@@ -111,11 +103,50 @@ def rates(
         scale: Of the logistic prior on the log of the ratio.
         options: The keywords that all tests share.
     """
-    settings = Settings.of(alternative, options)
-    cells = _two_groups(settings, Events, {"events": events, "exposure": exposure}, by)
+    columns = {"events": events, "exposure": exposure, "by": by}
+    result: Tested = RATES.call(columns, {"scale": scale, "alternative": alternative}, options)
+    return result
+
+
+def _one_group(given: Given, *, successes: Any, trials: Any) -> Cells:
+    outcome = {"successes": successes, "trials": trials}
+    if given.has_rows or trials is None:
+        return read(given, Trials, outcome)
+    data = Trials.from_arguments(**outcome)
+    return typed(mapped(data, np.ravel), data.batch_shape)
+
+
+def _two_of_trials(given: Given, *, successes: Any, trials: Any, by: Any) -> Cells:
+    return _two_groups(given, Trials, {"successes": successes, "trials": trials}, by)
+
+
+def _two_of_events(given: Given, *, events: Any, exposure: Any, by: Any) -> Cells:
+    return _two_groups(given, Events, {"events": events, "exposure": exposure}, by)
+
+
+def _fit_proportion(cells: Cells, settings: Settings, *, p: Any, prior: Any, scale: Any) -> Tested:
+    if not one_positive(p, "p", any_size=True) < 1:
+        raise InputError(f"{option('p', p)} must lie between 0 and 1.")
+    build = partial(tests.proportion, float(p), _rate_prior(prior, scale))
+    return Tested(Method(build), cells, settings)
+
+
+def _fit_proportions(cells: Cells, settings: Settings, *, prior: Any, scale: Any) -> Tested:
+    build = partial(tests.two_proportions, _rate_prior(prior, scale))
+    return Tested(Method(build, _seen), _compared(cells, "trials"), settings)
+
+
+def _fit_rates(cells: Cells, settings: Settings, *, scale: Any) -> Tested:
+    cells = _compared(cells, "exposure")
     if cells.levels and cells.rows_used > 2 * len(cells.statistics.events):
         cells = noted(cells, _POOLED)
-    return Tested(partial(tests.two_rates, one_positive(scale, "scale")), cells, settings, _seen)
+    build = partial(tests.two_rates, one_positive(scale, "scale"))
+    return Tested(Method(build, _seen), cells, settings)
+
+
+PROPORTION = Procedure("bf.proportion", _one_group, _fit_proportion, Trials)
+PROPORTIONS = Procedure("bf.proportions", _two_of_trials, _fit_proportions, Trials, (2,))
+RATES = Procedure("bf.rates", _two_of_events, _fit_rates, Events, (2,))
 
 
 def _rate_prior(prior: Any, scale: Any) -> Beta | float:
@@ -132,21 +163,22 @@ def _seen(data: Statistic) -> Mask:
     return np.asarray(sizes.all(axis=1))
 
 
-def _two_groups(
-    settings: Settings, kind: type[Statistic], outcome: dict[str, Any], by: Any
-) -> Cells:
-    counted, size = outcome
-    if settings.has_rows or by is not None:
+def _two_groups(given: Given, kind: type[Statistic], outcome: dict[str, Any], by: Any) -> Cells:
+    if given.has_rows or by is not None:
         if by is None:
             raise InputError(f"Say which rows belong to each group with {option('by')}.")
-        cells = in_order(read(settings, kind, outcome, by=by), "against")
-    else:
-        data = kind.from_arguments(**outcome)
-        if data.batch_shape[-1:] != (2,):
-            raise InputError(
-                f"{option(counted)} needs two groups' counts, or labels in {option('by')}."
-            )
-        cells = given(data._map(lambda field: field.reshape(-1, 2)), data.batch_shape[:-1])
+        return read(given, kind, outcome, by=by)
+    data = kind.from_arguments(**outcome)
+    if data.batch_shape[-1:] != (2,):
+        raise InputError(
+            f"{option(next(iter(outcome)))} needs two groups' counts, or labels in {option('by')}."
+        )
+    return typed(mapped(data, lambda field: field.reshape(-1, 2)), data.batch_shape[:-1])
+
+
+def _compared(cells: Cells, size: str) -> Cells:
+    """Require two groups that both have some `size`."""
+    cells = in_order(cells, "against") if cells.levels else cells
     if (empty := ~_seen(cells.statistics)).any():
         raise InputError(f"A group has no {size}{cells.place(empty)}. Both need some.")
     return cells

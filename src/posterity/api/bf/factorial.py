@@ -1,12 +1,15 @@
 """A table's rows, reduced to the moments of each cell of a factorial design."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial, reduce
 from itertools import combinations
+from operator import add
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from posterity.analyses.bf.anova.layout import Filled
 from posterity.api.bf.nested import cut_at, require_terms
 from posterity.errors import InputError, option
 from posterity.formulas.codings import Factor, in_order, transformed
@@ -21,22 +24,49 @@ from posterity.tables.rows import RowSource, open_rows
 
 _MOST_FACTORS = 3
 _MOST_CONTRASTS = {1: 500, 2: 500, 3: 200}
-_MOST_LABELS = 1_000_000
+_MOST_SUBJECTS = 1_000_000
 
 
-class Filled(NamedTuple):
-    """The cells that have rows, sorted: the numbers (cells, keys) of their labels, and moments."""
+class Labelled(NamedTuple):
+    """Filled cells, with the labels of their codes: any subjects', then the factors'."""
 
-    codes: Indices
-    moments: Moments
+    labels: Mapping[str, list[str]]
+    filled: Filled
+    subject: tuple[str, ...] = ()
 
-    def merged(self, other: Self) -> "Filled":
-        """With more cells, which need not be sorted or distinct."""
-        codes = np.vstack([self.codes, other.codes])
-        keys = np.ravel_multi_index(tuple(codes.T), codes.max(axis=0) + 1)
-        _, first, cells = np.unique(keys, return_index=True, return_inverse=True)
-        parts = zip(self.moments.fields.values(), other.moments.fields.values(), strict=True)
-        return Filled(codes[first], Moments(*map(np.concatenate, parts)).pooled(cells, len(first)))
+    def __add__(self, other: "Labelled") -> "Labelled":  # type: ignore[override]
+        labels, codes = {}, other.filled.codes.copy()
+        for key, (name, own) in enumerate(self.labels.items()):
+            places = {label: place for place, label in enumerate(own)}
+            numbers = [places.setdefault(label, len(places)) for label in other.labels[name]]
+            labels[name], codes[:, key] = list(places), np.array(numbers)[codes[:, key]]
+        both = self.filled.merged(Filled(codes, other.filled.moments))
+        return Labelled(labels, both, self.subject).limited()
+
+    def limited(self) -> Self:
+        """The same, unless a column has too many labels."""
+        for name, labels in self.labels.items():
+            if len(labels) > (
+                most := _MOST_SUBJECTS if name in self.subject else _MOST_CONTRASTS[1]
+            ):
+                raise InputError(
+                    f"column {name!r} has more than {most:,} different labels, which is the limit. "
+                    f"A measurement belongs in bf regression, and subjects in {option('subject')}."
+                )
+        return self
+
+    def design(self, formula: Formula) -> Design:
+        """With the levels that occur, in order."""
+        names = (variable.column for variable in formula.variables)
+        return Design(formula, {k: Factor(k, in_order(set(self.labels[k]))) for k in names})
+
+    def coded(self, design: Design) -> Filled:
+        """The cells, with each factor's codes as positions among the design's levels."""
+        codes = self.filled.codes.copy()
+        for key, (name, factor) in enumerate(design.factors.items(), len(self.subject)):
+            places = {level: place for place, level in enumerate(factor.levels)}
+            codes[:, key] = np.array([places[label] for label in self.labels[name]])[codes[:, key]]
+        return Filled(codes, self.filled.moments)
 
 
 @dataclass(frozen=True)
@@ -63,53 +93,57 @@ class Factorial:
         parsed = parse(formula, table.find, others, table.header)
         terms = tuple(t for t in parsed.terms if tuple(v.column for v in t) != own)
         response = Variable(parsed.response.column, parsed.response.steps)
-        return cls(table, _checked(Formula(response, terms, parsed.intercept), own), own)
+        return cls(table, checked_formula(Formula(response, terms, parsed.intercept), own), own)
 
-    def read(self, stops: Indices | None = None) -> tuple[Design, list[Filled]]:
-        """The design, and the cells of all the rows, or of each of these numbers of first rows."""
-        factors = [variable.column for variable in self.formula.variables]
-        numbers, labels = [self.formula.response.column], [*self.subject, *factors]
-        seen, states = self.table.scan(
-            numbers, labels, lambda cells: self._fill(cells, labels, stops)
-        )
-        levels = {name: Factor(name, in_order(set(seen[name]))) for name in factors}
-        design = _sized(Design(self.formula, levels))
-        for key, name in enumerate(factors, len(self.subject)):
-            places = np.argsort([seen[name][level] for level in levels[name].levels])
-            for state in states:
-                state.codes[:, key] = places[state.codes[:, key]]
-        return design, states
+    @property
+    def columns(self) -> tuple[list[str], list[str]]:
+        """Those of numbers and those of labels."""
+        factors = (variable.column for variable in self.formula.variables)
+        return [self.formula.response.column], [*self.subject, *factors]
 
-    def _fill(
-        self, batches: Iterator[Cells], labels: list[str], stops: Indices | None
-    ) -> tuple[dict[str, dict[str, int]], list[Filled]]:
-        seen: dict[str, dict[str, int]] = {name: {} for name in labels}
-        filled = Filled(np.empty((0, len(labels)), np.intp), Moments(*np.empty((3, 0))))
-        states, count = [], 0
-        for cells in batches:
-            codes = np.column_stack([self._numbered(cells, name, seen[name]) for name in labels])
-            values = transformed(self.formula.response, cells.numbers[:, 0], cells.place)
-            moments = Moments(np.ones(len(values)), values, np.zeros(len(values)))
-            for rows, stop in cut_at(
-                np.empty(0, np.intp) if stops is None else stops, count, len(values)
-            ):
-                filled = filled.merged(Filled(codes[rows], moments[rows]))
-                states += [filled] * stop
-            count += len(values)
-        return seen, states or [filled]
+    def read(self) -> Labelled:
+        """The cells of all the rows."""
+        summarise = partial(_summarise, self.formula.response, self.subject)
+        return self.table.scan(*self.columns, summarise, merge=add)
 
-    def _numbered(self, cells: Cells, name: str, seen: dict[str, int]) -> Indices:
-        distinct, codes = cells.labels[name]
-        numbers = np.array([seen.setdefault(str(label), len(seen)) for label in distinct], np.intp)
-        if len(seen) > (most := _MOST_LABELS if name in self.subject else _MOST_CONTRASTS[1]):
-            raise InputError(
-                f"column {name!r} has more than {most:,} different labels, which is the limit. "
-                f"A measurement belongs in bf regression, and subjects in {option('subject')}."
-            )
-        return numbers[codes]
+    def stretches(self, stops: Indices) -> list[tuple[Labelled, bool]]:
+        """The cells of each stretch of rows, and whether it ends after so many."""
+
+        def consume(batches: Iterator[Cells]) -> Iterator[tuple[Labelled, bool]]:
+            count, held = 0, []
+            for cells in batches:
+                for rows, stop in cut_at(stops, count, len(cells.positions)):
+                    held.append(_of_batch(self.formula.response, self.subject, cells.take(rows)))
+                    held = [reduce(add, held)]
+                    if stop:
+                        yield held.pop(), True
+                count += len(cells.positions)
+            yield from ((rest, False) for rest in held)
+
+        return self.table.scan(*self.columns, lambda batches: list(consume(batches)))
 
 
-def _checked(formula: Formula, subject: tuple[str, ...]) -> Formula:
+def _summarise(response: Variable, subject: tuple[str, ...], batches: Iterator[Cells]) -> Labelled:
+    """Equal sizes merge first, so that many subjects are not sorted again with each batch."""
+    stack: list[tuple[int, Labelled]] = []
+    for cells in batches:
+        height, top = 0, _of_batch(response, subject, cells)
+        while stack and stack[-1][0] == height:
+            height, top = height + 1, stack.pop()[1] + top
+        stack.append((height, top))
+    return reduce(add, (labelled for _, labelled in stack))
+
+
+def _of_batch(response: Variable, subject: tuple[str, ...], cells: Cells) -> Labelled:
+    values = transformed(response, cells.numbers[:, 0], cells.place)
+    moments = Moments(np.ones(len(values)), values, np.zeros(len(values)))
+    labels = {name: list(map(str, column.distinct)) for name, column in cells.labels.items()}
+    rows = Filled(np.column_stack([column.codes for column in cells.labels.values()]), moments)
+    return Labelled(labels, rows, subject).limited()._replace(filled=rows.merged())
+
+
+def checked_formula(formula: Formula, subject: tuple[str, ...]) -> Formula:
+    """The same formula, if an ANOVA can take it."""
     require_terms(formula)
     for variable in formula.variables:
         if not variable.is_factor:
@@ -138,13 +172,8 @@ def _checked(formula: Formula, subject: tuple[str, ...]) -> Formula:
     return formula
 
 
-def _sized(design: Design) -> Design:
-    for name, factor in design.factors.items():
-        if len(factor.levels) == 1:
-            raise InputError(
-                f"column {name!r} has only the level {factor.levels[0]!r:.60}, so there is nothing "
-                "to compare. Add rows, or leave it out of the formula."
-            )
+def require_small(design: Design) -> Design:
+    """The same design, if it is within the limit."""
     if design.width > (most := _MOST_CONTRASTS[len(design.factors)]):
         raise InputError(
             f"The terms have {design.width:,} contrasts, and the limit is {most:,}. Leave out an "

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +12,14 @@ from posterity.analyses.bf.ttest import EffectPrior
 from posterity.analyses.bf.ttest import ttest as t_test
 from posterity.analyses.bf.variances import TwoSamples
 from posterity.api.bf import measurements
-from posterity.api.bf.calling import table_first
-from posterity.api.bf.cells import Cells, given
+from posterity.api.bf.calling import public_test
+from posterity.api.bf.cells import Cells, in_order, noted, typed
 from posterity.api.bf.priors import effect_prior, flat_arguments, whole_number
-from posterity.api.bf.settings import Options, Settings
-from posterity.api.bf.tested import Tested
-from posterity.api.keywords import checked
+from posterity.api.bf.procedure import Procedure
+from posterity.api.bf.settings import Given, Settings
+from posterity.api.bf.tested import Method, Tested
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Mask, as_finite, quiet, require
+from posterity.numerics.arrays import Floats, Mask, as_finite, as_flag, require
 from posterity.statistics import Moments
 
 _LARGEST_T = 1e30
@@ -30,9 +30,7 @@ _VARIANCES = {
 }
 
 
-@table_first("x", "value")
-@quiet
-@checked
+@public_test("x", "value")
 def ttest(
     x: Any = None,
     y: Any = None,
@@ -53,7 +51,7 @@ def ttest(
     mu: float = 0.0,
     scale: float | None = None,
     prior: Any = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Tested:
     """Test whether a mean, or a difference of means, is `mu`. The effect δ is in sds.
 
@@ -82,15 +80,41 @@ def ttest(
         >>> print(f"{ttest(t=2.5, n=30).bf:.2f}")
         2.71
     """
-    settings, belief = Settings.of(alternative, options), effect_prior(prior, scale)
-    ways = [t is not None, mean is not None, x is not None, value is not None]
-    x = value if x is None else x
+    if value is not None and x is not None:
+        raise InputError(f"Give one of {option('x')} and {option('value')}, which mean the same.")
+    rows = {"x": value if x is None else x, "y": y, "by": by, "subject": subject}
+    rows["paired"] = as_flag(paired, "paired") or None
+    reported = {"t": t, "n": n, "n2": n2, "mean": mean, "sd": sd, "mean2": mean2, "sd2": sd2}
+    own = {"equal_var": equal_var, "mu": mu, "scale": scale, "prior": prior}
+    result: Tested = TTEST.call(rows | reported, own | {"alternative": alternative}, options)
+    return result
+
+
+def _summarise(
+    given: Given,
+    *,
+    x: Any,
+    value: Any,
+    y: Any,
+    by: Any,
+    subject: Any,
+    paired: Any,
+    t: Any,
+    n: Any,
+    n2: Any,
+    mean: Any,
+    sd: Any,
+    mean2: Any,
+    sd2: Any,
+) -> Cells:
+    x, paired = x if value is None else value, bool(paired)
+    ways = [t is not None, mean is not None, x is not None]
     if sum(ways) != 1 or (x is not None and n is not None):
         raise InputError(
             f"Give one of: {option('x')}; {option('t')} with {option('n')}; or {option('mean')} "
             f"with {option('sd')} and {option('n')}."
         )
-    if x is None and (settings.has_rows or by is not None or y is not None):
+    if x is None and (given.has_rows or by is not None or y is not None):
         raise InputError(f"Name the measurements with {option('x')}, or give only statistics.")
     if isinstance(x, str) and " ~ " in x:
         column, _, labels = (part.strip() for part in x.partition("~"))
@@ -101,28 +125,50 @@ def ttest(
         raise InputError(f"{option('subject')} needs {option('paired', True)} and {option('by')}.")
     if paired and (n2 is not None or (x is not None and y is None and by is None)):
         raise InputError("A paired test needs both measurements, or the statistics of their gaps.")
-    if t is not None:
-        if mu or equal_var is False:
+    if x is None:
+        if t is not None:
+            cells = _reported_t(t, n, n2)
+        else:
+            cells = _reported_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
+        return replace(cells, paired=True) if paired else cells
+    if given.has_rows or by is not None:
+        return measurements.from_table(given, x, y, by, subject, paired)
+    if paired:
+        return measurements.differences(x, y)
+    named = {"x": x} if y is None else {"x": x, "y": y}
+    return measurements.samples(list(map(measurements.as_rows, named.values(), named)), [*named])
+
+
+def _fit(
+    cells: Cells, settings: Settings, *, equal_var: Any, mu: Any, scale: Any, prior: Any
+) -> Tested:
+    belief, null = effect_prior(prior, scale), 0.0 if type(mu) is float and not mu else _null(mu)
+    equal_var = None if equal_var is None else as_flag(equal_var, "equal_var")
+    if isinstance(cells.statistics, dict):
+        if null or equal_var is False:
             raise InputError(f"{option('t')} already fixes the null value and pools the variances.")
-        cells = _reported_t(t, n, n2)
-        return Tested(partial(_of_t, _title(n2 is not None, paired), belief), cells, settings)
-    if mean is not None:
-        cells = _reported_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
-    elif settings.has_rows or by is not None:
-        cells = measurements.from_table(settings, x, y, by, subject, paired)
-    elif paired:
-        cells = measurements.differences(x, y)
-    else:
-        named = {"x": x} if y is None else {"x": x, "y": y}
-        cells = measurements.samples(
-            list(map(measurements.as_rows, named.values(), named)), [*named]
-        )
+        title = _title("n2" in cells.statistics, cells.paired)
+        return Tested(Method(partial(_of_t, title, belief)), cells, settings)
+    if cells.levels or cells.order:
+        cells = in_order(cells)
+    if cells.unpaired:
+        cells = noted(cells, f"Rows without a partner were left out: {cells.unpaired:,}.")
+    if (samples := cells.statistics.count.shape[1]) > 2:
+        raise InputError(f"A t-test takes one or two samples, and not {samples}.")
     usable = partial(_usable, equal_var)
     if not usable(cells.statistics).all():
-        raise _refusal(cells, equal_var, paired)
-    title = _title(cells.statistics.count.shape[1] == 2, paired)
-    null = float(as_finite(mu, "mu")) if mu else 0.0
-    return Tested(partial(_of_moments, title, belief, null, equal_var), cells, settings, usable)
+        raise _refusal(cells, equal_var)
+    build = partial(_of_moments, _title(samples == 2, cells.paired), belief, null, equal_var)
+    return Tested(Method(build, usable, None, not equal_var), cells, settings)
+
+
+TTEST = Procedure("bf.ttest", _summarise, _fit, Moments, (None,))
+
+
+def _null(mu: Any) -> float:
+    if (value := as_finite(mu, "mu")).ndim:
+        raise InputError(f"{option('mu')} must be one number.")
+    return float(value)
 
 
 def _title(two_samples: bool, paired: bool) -> str:
@@ -138,11 +184,11 @@ def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
     shape, flat = flat_arguments(t=values, **sizes)
     total = np.sum(flat[1:], axis=0).reshape(shape)
     require(total > len(sizes), "n + n2", total, "at least 3")
-    return given(flat, shape)
+    return typed(dict(zip(("t", *sizes), flat, strict=True)), shape)
 
 
-def _of_t(title: str, prior: EffectPrior, reported: list[Floats]) -> Test:
-    t, *sizes = reported
+def _of_t(title: str, prior: EffectPrior, reported: dict[str, Floats]) -> Test:
+    t, *sizes = reported.values()
     count, effective = sum(sizes[1:], sizes[0]), 1 / sum(1 / size for size in sizes)
     test = t_test(title, T(t, np.asarray(effective), count - len(sizes)), count, prior)
     return replace(test, design=(_VARIANCES[True],) * (len(sizes) == 2))
@@ -157,7 +203,7 @@ def _reported_moments(**arguments: Any) -> Cells:
             raise InputError(f"Give all of {', '.join(option(name + suffix) for name in named)}.")
         fields |= {k + suffix: v for k, v in Moments.from_arguments(**named).fields.items()}
     shape, flat = flat_arguments(**fields)
-    return given(Moments(*np.reshape(flat, (-1, 3, len(flat[0]))).transpose(1, 2, 0)), shape)
+    return typed(Moments(*np.reshape(flat, (-1, 3, len(flat[0]))).transpose(1, 2, 0)), shape)
 
 
 def _usable(equal_var: bool | None, moments: Moments) -> Mask:
@@ -166,13 +212,13 @@ def _usable(equal_var: bool | None, moments: Moments) -> Mask:
     return np.asarray(moments.squares.all(axis=1))
 
 
-def _refusal(cells: Cells, equal_var: bool | None, paired: bool) -> InputError:
+def _refusal(cells: Cells, equal_var: bool | None) -> InputError:
     bad = ~_usable(equal_var, cells.statistics)
     moments, place = cells.statistics[int(bad.argmax())], cells.place(bad)
     if not moments.count.all():
         return InputError(f"A sample has no observations{place}. At least 2 are needed.")
     count = moments.count[moments.squares.argmin()]
-    problem = f"all {'differences' if paired else 'values'} are equal (zero variance)"
+    problem = f"all {'differences' if cells.paired else 'values'} are equal (zero variance)"
     problem = "there is only one observation, and at least 2 are needed" if count == 1 else problem
     if moments.squares.any():
         return InputError(

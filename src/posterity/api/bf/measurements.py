@@ -7,14 +7,18 @@ from typing import Any
 import numpy as np
 
 from posterity.api.bf.calling import spelled
-from posterity.api.bf.cells import Cells, History, in_order, mapped, read, running
-from posterity.api.bf.settings import Settings
+from posterity.api.bf.cells import Cells, order_of, read
+from posterity.api.bf.settings import Given
+from posterity.api.bf.streams import Stream
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, common_shape, require
 from posterity.statistics import Moments
 from posterity.statistics.arrays import as_numbers
 from posterity.statistics.shapes import Pairs
+from posterity.tables import ReadOptions
 from posterity.tables.reduction import count_left_out
+
+ARRAYS = Given(None, None, ReadOptions())
 
 _LARGEST = 1e140
 _ROUNDING = 1e-15
@@ -77,50 +81,40 @@ def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0
     squares[squares < count * (_ROUNDING * (abs(mean) + blur)) ** 2] = 0
     rows_read, rows_used = len(count) * sum(map(len, arrays)), int(count.sum())
     notes = tuple(count_left_out(rows_read, rows_used, names))
-    history = _history(arrays)
-    return Cells(
-        Moments(count, mean, squares), shape, rows_read, rows_used, notes=notes, history=history
+    streams = tuple(
+        Stream(ARRAYS, Moments, {"value": rows}, {}, int(count[0, k]), k)
+        for k, rows in enumerate(arrays)
     )
-
-
-def _history(arrays: Sequence[Floats]) -> History:
-    def history() -> tuple[Floats, Any]:
-        """Two samples are taken to grow together, in proportion to their sizes."""
-        when = np.concatenate([(np.arange(len(a)) + 0.5) / len(a) for a in arrays])
-        values, groups = (
-            np.concatenate(arrays),
-            np.repeat(range(len(arrays)), list(map(len, arrays))),
-        )
-        order = when.argsort(kind="stable")
-        order = order[~np.isnan(values[order])]
-        return running(Moments.checked(values[order]), groups[order], (len(arrays),))
-
-    return history
+    return Cells(
+        Moments(count, mean, squares), shape, rows_read, rows_used, notes=notes, parts=(streams,)
+    )
 
 
 def differences(x: Any, y: Any) -> Cells:
     """The moments of x - y."""
     first, second = paired_rows(x, y)
     size = np.fmax.reduce(abs(first)).reshape(-1, 1)
-    return samples([first - second], ["x", "y"], size)
+    return replace(samples([first - second], ["x", "y"], size), paired=True)
 
 
 @spelled(value="x", covariate="y")
-def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired: bool) -> Cells:
+def from_table(given: Given, x: Any, y: Any, by: Any, subject: Any, paired: bool) -> Cells:
     """Moments shaped (tests, samples), from one or two columns of values."""
     if by is not None and y is not None:
         raise InputError(f"Give a second sample by {option('y')} or by {option('by')}, not both.")
     if paired and by is not None:
-        return _matched(settings, x, by, subject)
+        return _matched(given, x, by, subject)
     if by is not None:
-        return in_order(read(settings, Moments, {"value": x}, by=by))
+        return read(given, Moments, {"value": x}, by=by)
     if paired:
-        return mapped(read(settings, Pairs, {"value": x, "covariate": y}), _gaps_of_pairs)
-    first = mapped(read(settings, Moments, {"value": x}), lambda moments: moments[:, None])
+        cells = read(given, Pairs, {"value": x, "covariate": y})
+        stream, gaps = cells.parts[0][0]._replace(convert=_gaps), _gaps(cells.statistics)[:, None]
+        return replace(cells, statistics=gaps, paired=True, parts=((stream,),))
+    first = read(given, Moments, {"value": x})
     if y is None:
-        return first
+        return replace(first, statistics=first.statistics[:, None])
     with spelled(value="y"):
-        second = read(settings, Moments, {"value": y})
+        second = read(given, Moments, {"value": y})
     if first.labels and not np.array_equal(first.labels["within"], second.labels["within"]):
         raise InputError(f"Each label in {option('within')} needs values in both columns.")
     both = zip(first.statistics.fields.values(), second.statistics.fields.values(), strict=True)
@@ -130,31 +124,36 @@ def from_table(settings: Settings, x: Any, y: Any, by: Any, subject: Any, paired
         rows_read=first.rows_read + second.rows_read,
         rows_used=first.rows_used + second.rows_used,
         notes=first.notes + second.notes,
-        history=None,
+        parts=((first.parts[0][0], second.parts[0][0]._replace(sample=1)),),
     )
 
 
-def _gaps_of_pairs(pairs: Pairs) -> Moments:
+def _gaps(pairs: Pairs) -> Moments:
     gaps = pairs.residual(np.array(1.0))
-    return Moments(gaps.count, gaps.y, gaps.yy)[:, None]
+    return Moments(gaps.count, gaps.y, gaps.yy)
 
 
-def _matched(settings: Settings, x: Any, by: Any, subject: Any) -> Cells:
+def _matched(given: Given, x: Any, by: Any, subject: Any) -> Cells:
     """Differences within subjects, from a table with a row for each subject and condition."""
     if subject is None:
         raise InputError(
             f"A paired test with {option('by')} needs {option('subject')} to pair rows."
         )
-    cells = in_order(read(settings, Moments, {"value": x}, by=by, subject=subject))
-    count = cells.statistics.count
+    cells = read(given, Moments, {"value": x}, by=by, subject=subject)
+    order, count = order_of(cells.levels[0]), cells.statistics.count
     if (count > 1).any():
         repeated = str(cells.levels[1][np.nonzero(count > 1)[2][0]])
         raise InputError(f"Subject {repeated!r} has several rows in one condition. Average them.")
     first, second = np.where(count > 0, cells.statistics.mean, np.nan).transpose(1, 2, 0)
     gaps = differences(*(side if cells.shape else side[:, 0] for side in (first, second)))
-    used, notes = 2 * gaps.rows_used, cells.notes
-    if used < cells.rows_used:
-        notes += (f"Rows without a partner were left out: {cells.rows_used - used:,}.",)
+    used = 2 * gaps.rows_used
     return replace(
-        cells, statistics=gaps.statistics, rows_used=used, notes=notes, history=gaps.history
+        cells,
+        statistics=gaps.statistics,
+        rows_used=used,
+        levels=(),
+        order=(order,),
+        paired=True,
+        unpaired=cells.rows_used - used,
+        parts=gaps.parts,
     )

@@ -1,46 +1,38 @@
 """What `anova` and `regression` share: their formulas, their null model and their result."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from posterity.analyses.bf.nested import Nesting
-from posterity.api.bf.settings import Settings, one_positive
-from posterity.api.bf.tested import Tested
+from posterity.api.bf.result import BayesFactor
+from posterity.api.bf.settings import one_positive
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import parse
 from posterity.formulas.terms import Formula, Term, term_name
-from posterity.numerics.arrays import Floats, Indices, Mask, as_numbers, quiet
-from posterity.render.description import Description
-from posterity.tables.rows import RowSource
+from posterity.numerics.arrays import Floats, Indices, as_numbers
+from posterity.tables.request import plain
 
 _SCALES = (1e-3, 1e3)
 
 
-class Nested(Tested):
+class Nested(BayesFactor):
     """A full model against a null that has only some of its terms."""
 
-    @abstractmethod
-    def _extended(self, description: Description) -> Description:
-        """The test's description, with what the models say of each term."""
-
-    def _summary(self) -> dict[str, Floats]:
-        return {}
+    def update(self, data: object = None, *, again: bool = False, **columns: Any) -> Self:
+        """The test of the rows so far and those of another table."""
+        if "formula" in columns:
+            raise InputError(f"An update keeps the first fit's {option('formula')}. Leave it out.")
+        return super().update(data, again=again, **columns)
 
     def by_width(self, widths: ArrayLike) -> Floats:
         """`log_bf` at each of these scales of the prior."""
         for width in as_numbers(widths, "widths").flat:
             as_scale(float(width), "widths")
         return super().by_width(widths)
-
-    @quiet
-    def describe(self) -> Description:
-        """The terms and their effects, then the test, other priors and, if asked, its course."""
-        return self._extended(super().describe())
 
 
 def as_scale(value: object, name: str) -> float:
@@ -50,17 +42,17 @@ def as_scale(value: object, name: str) -> float:
     return scale
 
 
-def settings_of(data: object, formula: object, alternative: str, options: Any) -> Settings:
-    """Check the keywords, and that there are a table and a formula."""
-    settings = Settings.of(alternative, options)
-    if data is None or not isinstance(formula, str):
+def formula_among(data: object, columns: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The formula and the other keywords, if there are a table and a formula."""
+    spare = dict(columns)
+    if data is None or not isinstance(formula := spare.pop("formula", None), str):
         raise InputError(f"Give a table and a formula, such as {option('formula', 'y ~ a * b')}.")
-    if settings.within is not None:
+    if "within" in spare:
         raise InputError(
             f"This test takes no {option('within')}. Test each part of the table in turn. For "
             f"repeated measures, give anova a {option('subject')}."
         )
-    return settings
+    return formula, spare
 
 
 def require_terms(formula: Formula) -> None:
@@ -69,16 +61,20 @@ def require_terms(formula: Formula) -> None:
         raise InputError("The formula needs its intercept, and at least one term to test.")
 
 
-def nesting_of(
-    design: Design, null: object, table: RowSource, always: tuple[str, ...] = ()
-) -> Nesting:
+def nesting_of(design: Design, null: object, always: tuple[str, ...] = ()) -> Nesting:
     """Find the terms of `null`, which is a formula or its right side, among the design's."""
     require_terms(design.formula)
     if not isinstance(null, str | None):
         raise InputError(f"{option('null')} must list terms as a formula does, such as 'a + b'.")
     text = null or "1"
     response = design.formula.response.column.replace("`", "``")
-    named = parse(text if "~" in text else f"`{response}` ~ {text}", table.find)
+    used = [*always, *(v.column for v in (design.formula.response, *design.formula.variables))]
+    known = {plain(name): name for name in used}
+
+    def find(name: str) -> str:
+        return name if name in used else known.get(plain(name), name)
+
+    named = parse(text if "~" in text else f"`{response}` ~ {text}", find)
     if named.response.column != design.formula.response.column or not named.intercept:
         raise InputError(f"{option('null')} must keep the formula's response and its intercept.")
     places = {_key(term): place for place, term in enumerate(design.formula.terms)}
@@ -111,17 +107,13 @@ def batch_of(items: Iterable[Any]) -> NDArray[np.object_]:
     return np.fromiter(items, object)
 
 
-def passing(check: Callable[[Any], object]) -> Callable[[Any], Mask]:
-    """Which members of a batch a check does not refuse."""
-
-    def passes(statistics: Any) -> bool:
-        try:
-            check(statistics)
-        except InputError:
-            return False
-        return True
-
-    return lambda batch: np.array(list(map(passes, batch)))
+def passes(check: Callable[..., object], *arguments: Any) -> bool:
+    """Whether a check does not refuse these arguments."""
+    try:
+        check(*arguments)
+    except InputError:
+        return False
+    return True
 
 
 def stops_among(count: int, most: int) -> Indices:

@@ -1,7 +1,8 @@
 """The keywords that all tests share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,51 +11,15 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_flag, as_level, as_positive
 from posterity.tables.options import ReadOptions
 
+SHARED = {"null_interval": None, "prior_odds": 1.0, "level": 0.95, "sequential": False}
+"""How to report any test, with the defaults."""
 
-class Options(TypedDict, total=False):
-    """Keywords of every test.
 
-    Attributes:
-        data: A path or a data frame, whose columns the other arguments name. It may come first.
-        within: Labels; each gets a test of its own.
-        null_interval: The (low, high) values of the effect that count as no effect.
-        prior_odds: Of the alternative against the null.
-        level: The probability in the effect's interval.
-        sequential: Whether the description lists the Bayes factor as the rows accumulate.
-    """
+class Given(NamedTuple):
+    """Where a test's rows are: a table or None, the labels of each test, and how to read a file."""
 
     data: Any
     within: Any
-    null_interval: tuple[float, float] | None
-    prior_odds: float
-    level: float
-    sequential: bool
-    skip: int
-    decimal: str | None
-    thousands: str | None
-    encoding: str | None
-    totals: Literal["keep", "drop"] | None
-
-
-_INSTEAD = {
-    "df": "Give the sample size as n=, and a second sample's as n2=.",
-    "rscale": "Give the prior's width as scale=, or for a correlation as kappa=.",
-    "r": "Give the prior's width as scale=.",
-}
-_READING = ReadOptions.__match_args__
-_PLAIN_READING = ReadOptions()
-
-
-@dataclass(frozen=True)
-class Settings:
-    """`Options`, checked."""
-
-    hypotheses: Hypotheses
-    data: Any
-    within: Any
-    prior_odds: float
-    level: float
-    sequential: bool
     reading: ReadOptions
 
     @property
@@ -62,24 +27,27 @@ class Settings:
         """Whether the data are rows to be grouped, whatever the other arguments are."""
         return self.data is not None or self.within is not None
 
+
+@dataclass(frozen=True)
+class Settings:
+    """The alternative and the `SHARED` options, checked."""
+
+    hypotheses: Hypotheses
+    prior_odds: float
+    level: float
+    sequential: bool
+
     @classmethod
-    def of(cls, alternative: str, options: Options) -> "Settings":
-        """From a test's keywords."""
-        given: dict[str, Any] = dict(options)
-        for name in given.keys() - Options.__optional_keys__:
-            remedy = _INSTEAD.get(name, "Its help lists them all.")
-            raise InputError(f"This test has no keyword {name!r}. {remedy}")
-        reading = {name: given[name] for name in _READING if name in given}
+    def of(cls, options: Mapping[str, Any]) -> "Settings":
+        """From all of a test's options."""
+        odds = options["prior_odds"]
         return cls(
-            Hypotheses.checked(alternative, given.get("null_interval")),
-            given.get("data"),
-            given.get("within"),
-            one_positive(given["prior_odds"], "prior_odds", any_size=True)
-            if "prior_odds" in given
-            else 1.0,
-            as_level(given.get("level", 0.95)),
-            as_flag(given.get("sequential", False), "sequential"),
-            ReadOptions(**reading) if reading else _PLAIN_READING,
+            Hypotheses.checked(options.get("alternative", "two-sided"), options["null_interval"]),
+            odds
+            if odds is SHARED["prior_odds"]
+            else one_positive(odds, "prior_odds", any_size=True),
+            as_level(options["level"]),
+            as_flag(options["sequential"], "sequential"),
         )
 
 

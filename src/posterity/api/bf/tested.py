@@ -1,70 +1,54 @@
 """The result of a test of one null hypothesis, for one data set or a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
-from posterity.analyses.bf.describe import (
-    COUNTS,
-    estimate_words,
-    factor_columns,
-    statistic_words,
-    tally,
-    verdict,
-)
 from posterity.analyses.bf.hypotheses import Test
+from posterity.analyses.bf.report import Origin
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.result import BayesFactor
-from posterity.api.bf.settings import Settings, one_positive
-from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Mask, as_numbers, quiet
-from posterity.render.description import Column, Description, Table
-from posterity.render.words import percent
+from posterity.api.bf.settings import Settings
+from posterity.errors import InputError
+from posterity.numerics.arrays import Floats, Mask, quiet
+from posterity.render.description import Description
 
-_WIDTH_FACTORS = np.array([0.5, 1, 2**0.5, 2])
+if TYPE_CHECKING:
+    from posterity.api.draws import Variable
+    from posterity.render.check import Check
+
 _MOST_SUMMARISED = 100
 
 
-class Tested(BayesFactor):
-    """A Bayes factor with its effect's posterior, and its course over priors and over rows.
+class Method(NamedTuple):
+    """How a test treats statistics.
 
-    Args:
-        build: Makes the test from a flat batch of statistics.
-        cells: The data.
-        settings: The hypotheses, and how to report them.
-        usable: Which statistics the test is defined for, if not all.
+    Attributes:
+        build: Makes the test from a flat batch of them.
+        usable: Which of a batch it is defined for, if not all.
+        of_rows: Makes them from the statistics of its streams, if those are of another kind.
+        allows_unequal_variances: Whether two samples may each have their own.
+        categories: The labels of the posterior's shares, if they are not the data's.
     """
 
-    def __init__(
-        self,
-        build: Callable[[Any], Test],
-        cells: Cells,
-        settings: Settings,
-        usable: Callable[[Any], Mask] | None = None,
-    ) -> None:
-        self._build, self._cells, self._usable = build, cells, usable
-        self._hypotheses, self._level = settings.hypotheses, settings.level
-        self._test, self._sequential = build(cells.statistics), settings.sequential
-        self._library, self.prior_odds = cells.library, settings.prior_odds
-        self._log_bf, self.error = self._hypotheses.log_bf(self._test)
-        self.log_bf = self._shaped(self._log_bf)
+    build: Callable[[Any], Test]
+    usable: Callable[[Any], Mask] | None = None
+    of_rows: Callable[[Any], Any] | None = None
+    allows_unequal_variances: bool = False
+    categories: NDArray[Any] | None = None
 
-    def _shaped(self, flat: Floats) -> Floats:
-        return flat.reshape(self._cells.shape)[()]
 
-    @property
-    def statistics(self) -> dict[str, Floats]:
-        """The classical statistics, such as t and df."""
-        return {name: self._shaped(values) for name, values in self._test.statistics.items()}
+class Tested(BayesFactor):
+    """A Bayes factor with its effect's posterior, and its course over priors and over rows."""
 
-    @property
-    @quiet
-    def log_bf_bic(self) -> Floats:
-        """The BIC approximation to the two-sided `log_bf` against a point null."""
-        return self._shaped(self._test.log_bf_bic())
+    def __init__(self, method: Method, cells: Cells, settings: Settings) -> None:
+        self._method, self._cells, self._library = method, cells, cells.library
+        has_rows = bool(cells.parts) and not cells.shape
+        super().__init__(method.build(cells.statistics), settings, cells.shape, has_rows=has_rows)
 
     @cached_property
     @quiet
@@ -74,102 +58,66 @@ class Tested(BayesFactor):
         return flat._take(flat._positions.reshape(self._cells.shape))
 
     @quiet
-    def by_width(self, widths: ArrayLike) -> Floats:
-        """`log_bf` at each of these prior scales (or κ, or concentrations), along a first axis."""
-        values = as_numbers(widths, "widths")
-        tests = (self._test.with_width(one_positive(w, "widths")) for w in values.flat)
-        logs = np.array([self._hypotheses.log_bf(test).log for test in tests])
-        return logs.reshape(values.shape + self._cells.shape)[()]
-
-    @quiet
-    def by_rows(self) -> tuple[Floats, Floats]:
-        """Numbers of rows, at most 200 of them, and `log_bf` from only that many first rows."""
-        if self._cells.history is None or self._cells.shape:
-            raise InputError(
-                f"{option('sequential', True)} needs the rows of one data set, in order, and not "
-                "totals or a batch."
-            )
-        rows, statistics = self._cells.history()
-        kept = self._usable(statistics) if self._usable else slice(None)
-        return rows[kept], self._hypotheses.log_bf(self._build(statistics[kept])).log
-
-    @quiet
     def describe(self) -> Description:
         """The factor and the effect; for one test, also other priors and, if asked, its course."""
-        test, cells, summary = self._test, self._cells, self._summary()
-        notes, tables = list(cells.notes), [self._tests(summary)]
-        if np.isinf(self._log_bf).any():
-            notes.append("The data are infinitely more probable under H1, as the fit is perfect.")
-        elif test.effect.name and self._log_bf.size > _MOST_SUMMARISED:
-            notes.append(f"Past {_MOST_SUMMARISED} tests, the effects are only in .posterior.")
-        values: dict[str, Any] = {"test": test.title, "alternative": self._hypotheses.alternative}
-        values |= {"prior_odds": self.prior_odds, "level": self._level}
-        if not cells.shape:
-            values["log_bf"] = float(self.log_bf)
-            tables.append(self._widths())
-        if self._sequential:
-            rows, log_bf = self.by_rows()
-            columns = Column("rows", rows, "count"), *factor_columns(log_bf)
-            tables.append(Table("sequence", "As the rows accumulate", columns))
-        return Description(
-            analysis="bf",
-            finding=self._finding(summary),
-            tables=tuple(tables),
-            likelihood=test.likelihood,
-            prior=f"{test.prior}; odds of {self.prior_odds:g} to 1 on H1",
-            method="quadrature" if self.error else "closed form",
-            error=self.error,
-            rows_read=cells.rows_read,
-            rows_used=cells.rows_used,
-            notes=tuple(notes),
-            values=values,
-        )
+        from posterity.api.bf.pictures import Pictures
 
-    def _summary(self) -> dict[str, Floats]:
+        cells, effect, estimates = self._cells, self._test.effect, self._estimates
+        crowded = f"Past {_MOST_SUMMARISED} tests, the effects are only in .posterior."
+        notes = cells.notes + (crowded,) * bool(effect.name and self.log_bf.size > _MOST_SUMMARISED)
+        origin = Origin(cells.rows_read, cells.rows_used, notes, cells.labels, cells.order)
+        described = self._described(origin, estimates)
+        columns = self._recipe.columns if self._recipe else {}
+        pictures = Pictures(self, self._test, self._named, self._settings, columns, estimates)
+        return replace(described, figures={**pictures.figures(), **described.figures})
+
+    @property
+    def _named(self) -> Cells:
+        """The data, with the levels that the posterior has."""
+        names = self._method.categories
+        return self._cells if names is None else replace(self._cells, levels=(names,))
+
+    @cached_property
+    def _estimates(self) -> dict[str, Floats]:
         effect = self._test.effect
-        if not effect.name or effect.is_certain or self._log_bf.size > _MOST_SUMMARISED:
+        if not effect.name or effect.is_certain or self.log_bf.size > _MOST_SUMMARISED:
             return {}
-        tail = 0.5 * (1 - self._level)
+        tail = 0.5 * (1 - self._settings.level)
         quantiles = self.posterior._quantiles(np.array([0.5, tail, 1 - tail])).reshape(3, -1)
         return dict(zip(("median", "low", "high"), quantiles, strict=True))
 
-    def _finding(self, summary: dict[str, Floats]) -> str:
-        test, claims = self._test, self._hypotheses.claims(self._test)
-        if self._cells.shape:
-            return tally(self._log_bf, test.title, *claims)
-        shown = [statistic_words(name, values[0]) for name, values in test.statistics.items()]
-        shown = [*self._cells.order, *shown, *test.design, f"prior {test.prior.partition(';')[0]}"]
-        sentence = f"A Bayesian {test.title} ({', '.join(shown)}) gave "
-        sentence += f"{verdict(float(self.log_bf), *claims)}."
-        if self.prior_odds != 1:
-            chance = percent(float(self.probability))
-            sentence += f" From prior odds of {self.prior_odds:g} to 1, P(H1) is {chance}."
-        if summary:
-            one_sided = self._hypotheses.alternative != "two-sided"
-            sentence += " " + estimate_words(test.effect.name, summary, self._level, one_sided)
-        return sentence
+    def _history(self, summary: Cells) -> tuple[Floats, Test]:
+        rows, statistics = self._running(summary)
+        kept = self._method.usable(statistics) if self._method.usable else slice(None)
+        return rows[kept], self._method.build(statistics[kept])
 
-    def _tests(self, summary: dict[str, Floats]) -> Table:
-        test, cells = self._test, self._cells
-        labels = cells.labels or ({"test": np.arange(self._log_bf.size)} if cells.shape else {})
-        columns = [
-            *(Column(name, values, "label") for name, values in labels.items()),
-            *(
-                Column(k, v, "count" if k in COUNTS else "number")
-                for k, v in test.statistics.items()
-            ),
-            *factor_columns(self._log_bf, np.reshape(self.probability, -1)),
-            *(Column(name, values, brief=bool(cells.shape)) for name, values in summary.items()),
-        ]
-        if self._hypotheses.is_plain:
-            columns.append(Column("log_bf_bic", test.log_bf_bic(), heading="log BF by BIC"))
-        null, alternative = self._hypotheses.claims(test)
-        return Table("tests", f"H0: {null}. H1: {alternative}", tuple(columns))
+    def _running(self, cells: Cells, steps: int = 200) -> tuple[Floats, Any]:
+        """The statistics of ever more rows, of which the last must be those that were tested."""
+        from posterity.api.bf.merging import are_close
+        from posterity.api.bf.streams import running
 
-    def _widths(self) -> Table:
-        name, width = self._test.width
-        # A concentration below one would not do for every test, so its steps go up.
-        widths = width * (4.0 ** np.arange(4) if name == "concentration" else _WIDTH_FACTORS)
-        logs = [self._hypotheses.log_bf(self._test.with_width(w)).log[0] for w in widths.tolist()]
-        columns = Column("width", widths, heading=name), *factor_columns(np.array(logs))
-        return Table("widths", "Under other widths of the prior", columns)
+        shape = next(iter(vars(cells.statistics).values())).shape[1:]
+        rows, statistics = running(cells.parts, cells.levels, shape, steps)
+        statistics = self._method.of_rows(statistics) if self._method.of_rows else statistics
+        if not are_close(cells.statistics, statistics[-1:]):
+            raise InputError("The data have changed since they were tested. Run the test again.")
+        return rows, statistics
+
+    def _fit_checks(self, summary: Cells | None) -> Iterator["Check"]:
+        from posterity.api.bf.fits import fit_checks
+
+        if summary and not summary.shape:
+            self._running(summary, 1)
+        rows = summary or replace(self._cells, parts=())
+        return fit_checks(rows, self._method.allows_unequal_variances)
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
+        from posterity.api.bf.pictures import category_names, test_names
+        from posterity.api.draws import Variable
+
+        cells, values = self._named, self.posterior.sample(size, rng)
+        dims: dict[str, Any] = {f"test_{k}": np.arange(n) for k, n in enumerate(cells.shape)}
+        dims = {"test": test_names(cells)} if len(cells.shape) == 1 else dims
+        if self._test.effect.name:
+            return {"effect": Variable(values, dims)}
+        return {"shares": Variable(values, dims | {"category": category_names(cells)})}

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posterity.analyses.bf.anova.layout import Layout
+from posterity.analyses.bf.anova.layout import Layout, solve
 from posterity.analyses.bf.nested import Range
 from posterity.errors import InputError
 from posterity.families.zellner import zellner_siow
@@ -25,7 +25,6 @@ from posterity.numerics.arrays import Floats, Indices, in_chunks
 
 _CHUNK_CELLS = 1 << 18
 _FAINT = 1e-4
-_LEAST_SINGULAR_VALUE = 1e-10
 
 
 class Scales(NamedTuple):
@@ -74,7 +73,8 @@ class Model:
 
     def _least_squares(self, within: Floats, between: Floats) -> Floats:
         layout = self.layout
-        estimate, rank, self.residual = _solve(within, layout.count)
+        estimate, inverse, self.residual = solve(within, layout.count)
+        rank = inverse.shape[1]
         self.confounded = rank < len(estimate) - bool(layout.subjects)
         self.rank = rank + layout.subjects - 1
         if self.rank < self.dof and self.residual <= layout.rounding**2:
@@ -84,8 +84,8 @@ class Model:
             )
         if layout.subjects:
             stacked = np.vstack([within, *(_FAINT * between)])
-            estimate, rank, _ = _solve(stacked, layout.count)
-        self.aliased = rank < len(estimate)
+            estimate, inverse, _ = solve(stacked, layout.count)
+        self.aliased = inverse.shape[1] < len(estimate)
         return estimate
 
     def log_prior(self, axis: int, log_g: Floats) -> Floats:
@@ -185,11 +185,3 @@ class Model:
         pivots = np.log(root.diagonal(axis1=1, axis2=2)[:, :kept]).sum(axis=1)
         rest = log_g.sum(axis=1) + np.log(inflation) @ layout.repeats - np.log(layout.count)
         return np.asarray(root, float), -pivots - 0.5 * rest
-
-
-def _solve(root: Floats, count: float) -> tuple[Floats, int, float]:
-    """The shortest least-squares solution for the last column, the rank and the residual."""
-    left, values, right = np.linalg.svd(root[:, :-1], full_matrices=False)
-    seen = values > _LEAST_SINGULAR_VALUE * count**0.5
-    estimate = (root[:, -1] @ left[:, seen] / values[seen]) @ right[seen]
-    return estimate, int(seen.sum()), float(((root[:, -1] - root[:, :-1] @ estimate) ** 2).sum())

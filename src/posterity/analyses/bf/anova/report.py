@@ -1,6 +1,7 @@
 """An ANOVA in tables and words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from posterity.numerics.arrays import Floats
 from posterity.numerics.special import log_sum_exp
 from posterity.render.description import Column, Table
 from posterity.render.words import percent
+
+if TYPE_CHECKING:
+    from posterity.render.figure import Figure
 
 
 def _labels(name: str, values: Sequence[str]) -> Column:
@@ -63,3 +67,31 @@ def finding(models: Table, inclusion: Mapping[str, float]) -> str:
         f"Of {models.length} models, the most probable is {best}, at {percent(probability)}. "
         f"The inclusion Bayes factors are {factors}."
     )
+
+
+def figures(
+    models: Table, included: Table, effects: Table, response: str, level: float
+) -> dict[str, Callable[[], "Figure"]]:
+    """A picture of each of the three tables."""
+
+    def of_models() -> "Figure":
+        from posterity.analyses.bf.figures import models_figure
+
+        return models_figure(models.columns[0].values, models.columns[1].values, response)
+
+    def of_terms() -> "Figure":
+        from posterity.analyses.bf.figures import inclusion_figure
+
+        return inclusion_figure(*(column.values for column in included.columns[:3]))
+
+    def of_effects() -> "Figure":
+        from posterity.render.forest import interval_figure
+
+        names, median, low, high = (column.values for column in effects.columns)
+        return interval_figure(
+            names, low, median, high, f"{response}, from the average level",
+            title="The full model's effects", reference=0.0,
+            caption=f"Dots are posterior medians, and lines {percent(level)} intervals.",
+        )  # fmt: skip
+
+    return {"models": of_models, "inclusion": of_terms, "effects": of_effects}

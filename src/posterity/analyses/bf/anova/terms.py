@@ -43,6 +43,19 @@ class AddedFactors(Added):
         logs, errors = np.array(found).T
         return Estimate(logs, float(errors.max()))
 
+    def estimates(self) -> tuple[Floats, Floats] | None:
+        (layout,), nesting = self.layouts, self.nesting
+        model = Model(layout, range(len(nesting.margins)), self.scales)
+        if model.aliased or (dof := model.dof - model.rank) < 1:
+            return None
+        # The terms' variances are so large there that the prior no longer matters.
+        vague = np.where(np.arange(model.dimensions) < model.terms, 30.0, 0.0)
+        columns = np.eye(layout.design.width)[nesting.columns(nesting.added)]
+        centre, root = model.affine(vague[None], columns)
+        unit = layout.unit * (model.residual / dof) ** 0.5 / self._per_weight
+        delta, sd = (nesting.sign or 1) * centre / unit, np.linalg.norm(root, axis=2) / unit
+        return delta, np.sqrt((sd**2 * model.dof + 0.5 * delta**2) / dof)
+
     def log_bf_bic(self, terms: tuple[int, ...]) -> Floats:
         """The BIC's approximation to the same. Repeated measures have no one n, and so none."""
 

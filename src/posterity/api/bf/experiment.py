@@ -1,0 +1,100 @@
+"""All that an ANOVA keeps of its data, and how further rows join it."""
+
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Self
+
+from posterity.analyses.bf.anova.layout import Filled, Layout, Subjects
+from posterity.api.bf.factorial import Factorial, Labelled, require_small
+from posterity.errors import InputError, option
+from posterity.formulas.design import Design
+from posterity.tables.output import Library
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A design and the statistics of its rows.
+
+    Attributes:
+        cells: The moments of each combination of levels, over all subjects.
+        subject: The name of the subjects' column, if there is one.
+        names: The subjects' labels, which keep one from being counted as two.
+        sources: The tables themselves, for the jobs that read rows. No file has them.
+    """
+
+    design: Design
+    cells: Filled
+    rows_read: int
+    notes: tuple[str, ...]
+    subject: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    subjects: Subjects | None = None
+    library: Library | None = None
+    sources: tuple[Factorial, ...] = ()
+
+    @classmethod
+    def of(cls, rows: Factorial, like: Self | None = None) -> Self:
+        """Read the rows once. Further ones also get the levels that `like` has."""
+        found, table = rows.read(), rows.table
+        known = {
+            k: [*v, *like.labels[k]] if like and k in like.labels else v
+            for k, v in found.labels.items()
+        }
+        design = require_small(found._replace(labels=known).design(rows.formula))
+        filled, names = found.coded(design), found.labels[rows.subject[0]] if rows.subject else []
+        subjects = Subjects.of(design, filled) if rows.subject else None
+        cells = filled.without_subjects(design)
+        own = rows.subject, tuple(sorted(names)), subjects
+        return cls(design, cells, table.rows_read, table.notes, *own, table.library, (rows,))
+
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """Each factor's levels."""
+        return {name: list(factor.levels) for name, factor in self.design.factors.items()}
+
+    def layout(self) -> Layout:
+        """The statistics as the models take them."""
+        return Layout.of(self.design, self.cells, self.subjects)
+
+    def __add__(self, other: Self) -> Self:
+        from posterity.api.saving.merging import merge_notes
+
+        if self.design.formula != other.design.formula:
+            raise InputError("The formulas name different columns. Spell both tables' alike.")
+        for name in sorted(set(self.names) & set(other.names))[:1]:
+            raise InputError(
+                f"Subject {name!r:.60} is in both sets of rows, and statistics cannot join a "
+                "subject's rows. Test all the rows at once, or give new subjects new labels."
+            )
+        both = Labelled(self.labels, self.cells) + Labelled(other.labels, other.cells)
+        design, subjects = require_small(both.design(self.design.formula)), None
+        if self.subjects and other.subjects:
+            first, second = self.subjects, other.subjects
+            subjects = first.recoded(self.design, design) + second.recoded(other.design, design)
+        return replace(
+            self,
+            design=design,
+            cells=both.coded(design).merged(),
+            rows_read=self.rows_read + other.rows_read,
+            notes=merge_notes(self.notes + other.notes),
+            names=tuple(sorted(self.names + other.names)),
+            subjects=subjects,
+            sources=self.sources + other.sources if self.sources and other.sources else (),
+        )
+
+    def unchanged(self) -> Self:
+        """The same, after a pass to see that its tables still have its statistics."""
+        return self.with_rows(reduce(add, (self.of(rows, self) for rows in self.sources)))
+
+    def with_rows(self, again: Self) -> Self:
+        """The same, with the tables of `again`, which must have the very same statistics."""
+        from posterity.api.bf.merging import are_close
+
+        labelled = again.labels == self.labels and again.names == self.names
+        if not (labelled and are_close(self.cells.moments, again.cells.moments)):
+            raise InputError(
+                "The data have changed since they were tested, or are other rows. Give all the "
+                f"rows as {option('data')}, or run the test again."
+            )
+        return replace(self, sources=again.sources)

@@ -1,0 +1,66 @@
+"""Which checks of the likelihood a test's statistics call for, and the rows that they read."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from posterity.analyses.bf import residuals
+from posterity.api.bf.cells import Cells
+from posterity.api.bf.streams import Rows
+from posterity.errors import option
+from posterity.render.check import Check
+from posterity.statistics import Events, Moments, Trials
+from posterity.statistics.vectors import Scatter
+
+_T = TypeVar("_T")
+_TRANSFORM = "Test a transformation of the values, such as their logs or ranks."
+_AS_VALUES = "Give each row's count or rate to bf.ttest, which measures their spread."
+
+
+def without_rows(*names: str) -> Iterator[Check]:
+    """These checks, skipped."""
+    reason = f"It needs the rows of one data set. After loading, give them as {option('data')}."
+    return (Check(name, "skipped", reason) for name in names)
+
+
+def fit_checks(cells: Cells, allows_unequal_variances: bool) -> Iterator[Check]:
+    """Counts of categories have none, since their alternative fits any table."""
+    statistics, has_rows = cells.statistics, cells.parts and not cells.shape
+    if isinstance(statistics, Moments) and statistics.count.shape[1] == 2:
+        if allows_unequal_variances:
+            yield Check("unequal variances", "ok", "The model allows them to differ.")
+        else:
+            yield residuals.equal_variances(statistics, f"Leave out {option('equal_var', True)}.")
+    if isinstance(statistics, Trials | Events):
+        yield from [_overdispersion(cells)] if has_rows else without_rows("overdispersion")
+    elif isinstance(statistics, Moments | Scatter | dict):
+        yield from _normality(cells) if has_rows else without_rows("outliers", "shape")
+
+
+def _over_rows(cells: Cells, consume: Callable[[Iterator[Rows]], _T]) -> list[_T]:
+    return [stream.scan(cells.levels, consume) for part in cells.parts for stream in part]
+
+
+def _overdispersion(cells: Cells) -> Check:
+    totals = cells.statistics._map(np.ravel)
+
+    def sums(batches: Iterator[Rows]) -> Any:
+        return sum(residuals.pearson_sums(rows.statistics, totals[rows.groups]) for rows in batches)
+
+    return residuals.overdispersion(sum(_over_rows(cells, sums)), totals.batch_shape[0], _AS_VALUES)
+
+
+def _normality(cells: Cells) -> Iterator[Check]:
+    whole = cells.statistics[0]
+
+    def of_batch(rows: Rows) -> residuals.Residuals:
+        if isinstance(whole, Moments):
+            return residuals.within_samples(rows.statistics.mean, whole[rows.groups], rows.place)
+        pairs = np.column_stack([rows.statistics.x, rows.statistics.y])
+        return residuals.within_scatter(pairs, whole, rows.place)
+
+    def survey(batches: Iterator[Rows]) -> residuals.Survey:
+        return residuals.surveyed(map(of_batch, batches), cells.rows_used)
+
+    return residuals.normal_checks(_over_rows(cells, survey), _TRANSFORM)
