@@ -16,6 +16,7 @@ from posterity.render.json import schema
 
 SHRINK = "shrink examples/cancer.csv --by city --successes deaths --trials at_risk"
 COMPARE = "compare examples/sellers.csv --by seller --successes positive --trials reviews"
+ON_SAVED_RESULTS = {"show", "update", "merge"}  # tested in tests/saving
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +38,7 @@ def run_json(command, *more):
     return parsed
 
 
-@pytest.mark.parametrize("verb", ["", *main.commands])
+@pytest.mark.parametrize("verb", ["", *sorted(main.commands.keys() - ON_SAVED_RESULTS)])
 def test_the_example_in_the_help_runs(verb):
     example = run(f"{verb} --help").stdout.split("Example")[1].split("\n")[1]
     result = run(example.strip().removeprefix("posterity "))
@@ -48,6 +49,8 @@ def test_the_example_in_the_help_runs(verb):
 
 def verbs(group=main, library=po):
     for name, command in group.commands.items():
+        if name in ON_SAVED_RESULTS:
+            continue
         function = getattr(library, name)
         if hasattr(command, "commands"):
             yield from verbs(command, function)

@@ -73,6 +73,16 @@ def test_point_masses_are_labelled_with_their_probability():
     assert np.trapezoid(line.y, line.x) == pytest.approx(0.7, abs=0.005)
 
 
+def test_a_dominant_point_mass_leaves_the_rest_in_view():
+    figure = figure_of(po.Mixture([po.Point(0), po.Normal(5, 1)], [0.9999, 0.0001]))
+    assert figure.x.limits[0] < 0 < 7 < figure.x.limits[1]
+
+
+def test_points_alone_are_stems():
+    _, inside = marks(figure_of(po.Mixture([po.Point(0.5), po.Point(2)], [1, 3])), Points)
+    assert (inside.x.tolist(), inside.y) == ([0.5, 2], pytest.approx([0.25, 0.75]))
+
+
 def test_counts_are_stems_with_the_region_in_colour():
     figure = figure_of(po.binomial(3, 10).predictive(20))
     outside, inside = marks(figure, Points)
@@ -101,6 +111,7 @@ def test_many_curves_become_intervals():
         po.Point([1, 2]),
         SPIKE,
         po.Uniform(0, 1),
+        po.InverseGamma(0.001, 0.001),
         po.Normal(np.arange(6).reshape(2, 3), 1),
         po.Beta(np.arange(1, 100_001), 5),
         po.binomial(0, 10**9).predictive(3),

@@ -32,7 +32,7 @@ def write_report(
         with suppress(OSError):
             if target.samefile(expanduser(source)):  # noqa: PTH111
                 raise InputError(f"'{path}' holds the data. Choose another path for the report.")
-    how = Reproduction("shell", command) if command else recipe and reproduction(recipe)
+    how = Reproduction("shell", command) if command else reproduction(recipe) if recipe else None
     with replacing(target) as draft:
         checks = tuple(_checks_that_run(result)) if checks is None else checks
         html = page(result.describe(), checks, how, __version__)

@@ -40,7 +40,7 @@ def _reporting(ctx: click.Context) -> Iterator[None]:
             status = BAD_INPUT if isinstance(error, InputError) else NOT_ACCURATE
             _exit(_discreet(f"Error: {error}", ctx), status)
         if isinstance(error, click.ClickException):
-            error.message = _discreet(error.message, ctx)
+            error.message = _discreet(error.message, ctx)  # type: ignore[misc]
         raise
 
 

@@ -1,29 +1,22 @@
 """Pictures of distributions: densities, point masses and the regions that hold most of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
 from posterity.distributions.base import Distribution
-from posterity.distributions.mixture import Mixture
-from posterity.distributions.point import Point
+from posterity.distributions.curves import LARGEST, Curve, Span
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_level, quiet
-from posterity.render.figure import Area, Axis, Figure, Line, Mark, Points, Rule, Tone
+from posterity.render.figure import Axis, Figure, Line, Mark, Points, Rule
 from posterity.render.forest import interval_figure
-from posterity.render.words import number, percent
+from posterity.render.words import percent
 
 RegionKind = Literal["central", "hpd"]
-Span = tuple[float, float]
 
 MOST_CURVES = 8
 _REGIONS = {"central": "central interval", "hpd": "highest-density region"}
-_SCORES = np.linspace(-3.2, 3.2, 17)  # normal scores of the quantiles that place the points
-_POINTS_PER_GAP = 12
-_MOST_STEMS = 120
-_LOG_AXIS_SKEW = 25  # how many times longer than the lower arm an upper one needs a log axis
 
 
 @quiet
@@ -56,21 +49,19 @@ def density_figure(
             list(curves), low, median, high, axis,
             title=title, reference=reference, caption=caption, percent=percent,
         )  # fmt: skip
-    levels = special.ndtr(_SCORES)
-    quantiles = [d.ppf(levels) for d in curves.values()]
-    regions = [_region(d, level, region) for d in curves.values()]
-    log = (reference is None or reference > 0) and all(map(_needs_log, curves.values(), quantiles))
-    span = _span(quantiles, regions, reference, log)
+    shapes = {name: Curve(d, _region(d, level, region)) for name, d in curves.items()}
+    log = (reference is None or reference > 0) and all(c.needs_log_axis for c in shapes.values())
+    span = _span(shapes.values(), reference, log)
+    if not log:
+        span = _out_to_the_ends(span, [d.support() for d in curves.values()])
     marks: list[Mark] = [] if reference is None else [Rule("x", reference)]
-    for tone, (name, d) in enumerate(curves.items()):
-        x = _grid(d, quantiles[tone], regions[tone], span, log)
-        marks += _marks(d, x, regions[tone], log, name or None, tone)
+    for tone, (name, shape) in enumerate(shapes.items()):
+        marks += shape.marks(span, log, name or None, tone)
     top = _top(marks)
-    counts = all(d._discrete for d in curves.values())
+    counts = all(shape.is_stems for shape in shapes.values())
     caption = f"The {shaded} is {'in colour' if counts else 'shaded'}."
     if prior is not None and prior.proper:
-        x = _grid(prior, prior.ppf(levels), [], span, log)
-        behind = list(_marks(prior, x, [], log, "prior", "muted"))
+        behind = list(Curve(prior, []).marks(span, log, "prior", "muted"))
         marks, top = behind + marks, max(top, min(_top(behind), 3 * top))
     elif prior is not None:
         caption += " The prior is improper, so it has no curve."
@@ -105,94 +96,24 @@ def region_ends(d: Distribution, level: float, region: RegionKind) -> tuple[Floa
     return low, d.median(), high
 
 
-def _needs_log(d: Distribution, quantiles: Floats) -> bool:
-    """Whether a long upper tail would squeeze most of a positive quantity against zero."""
-    low, median, high = quantiles[[3, 8, 13]]
-    return bool(not d._discrete and quantiles[0] > 0 and high > _LOG_AXIS_SKEW * median > low)
-
-
-def _span(
-    quantiles: Sequence[Floats], regions: Sequence[list[Span]], reference: float | None, log: bool
-) -> Span:
-    """The axis: each region with its tails, as far as they leave the region room to be seen."""
+def _span(curves: Iterable[Curve], reference: float | None, log: bool) -> Span:
+    """The ends of the axis."""
     forward, back = (np.log, np.exp) if log else (np.asarray, np.asarray)
-    ends = [] if reference is None else [forward(reference)]
-    for values, region in zip(quantiles, regions, strict=True):
-        z = forward(values)
-        inner = np.concatenate([z[[3, -4]], forward(np.ravel(region))])
-        inner = inner[np.isfinite(inner)]
-        low, high = inner.min(initial=z[8]), inner.max(initial=z[8])
-        reach = 0.4 * (high - low) or np.inf
-        ends += [min(low, max(z[0], low - reach)), max(high, min(z[-1], high + reach))]
-    low, high = np.clip([min(ends), max(ends)], *((-690, 690) if log else (-1e300, 1e300)))
+    ends = [end for curve in curves for end in curve.extent(log)]
+    ends += [] if reference is None else [float(forward(reference))]
+    low, high = np.clip([min(ends), max(ends)], -forward(LARGEST), forward(LARGEST))
     margin = 0.03 * (high - low) or 0.5 * abs(low) or 1.0
     return float(back(low - margin)), float(back(high + margin))
 
 
-def _grid(d: Distribution, quantiles: Floats, region: list[Span], span: Span, log: bool) -> Floats:
-    """Where to evaluate: across the axis, and more closely where the probability is."""
-    even = (np.geomspace if log else np.linspace)(*span, 240)
-    if d._discrete:
-        return _values_taken(d, even)
-    steps = np.linspace(0, len(quantiles) - 1, _POINTS_PER_GAP * (len(quantiles) - 1) + 1)
-    close = np.interp(steps, np.arange(len(quantiles)), quantiles)
-    low, high = d.support()
-    x = np.unique(np.concatenate([even, close, np.ravel(region), [low, high]]))
-    return x[(x >= max(span[0], low)) & (x <= min(span[1], high))]
-
-
-def _values_taken(d: Distribution, near: Floats) -> Floats:
-    """The possible values just below those given, which need not be whole after a transform."""
-    below = d.cdf(near)
-    return np.unique(d.ppf(below[below > 0].clip(max=1 - 1e-12)))
-
-
-def _marks(
-    d: Distribution, x: Floats, region: list[Span], log: bool, label: str | None, tone: Tone
-) -> Iterator[Mark]:
-    if d._discrete and len(x) <= _MOST_STEMS:
-        yield from _stems(x, d.pdf(x), region, label, tone)
-        return
-    smooth, share, atoms = _without_atoms(d)
-    if smooth is not None:
-        y = share * smooth.pdf(x) * (x if log else 1.0)
-        x, y = x[np.isfinite(y)], y[np.isfinite(y)]
-        for low, high in region:
-            inside = (x >= low) & (x <= high)
-            yield Area(x[inside], np.zeros(inside.sum()), y[inside], tone=tone)
-        yield Line(x, y, dashed=tone == "muted", label=label, tone=tone)
-    for value, mass in atoms:
-        share_at = f"{percent(mass)} at exactly {number(value)}"
-        yield Rule("x", value, label=f"{label}: {share_at}" if label else share_at, tone=tone)
-
-
-def _stems(
-    x: Floats, mass: Floats, region: list[Span], label: str | None, tone: Tone
-) -> Iterator[Mark]:
-    inside = np.full(len(x), not region)
-    for low, high in region:
-        inside |= (x >= low) & (x <= high)
-    parts: list[tuple[np.ndarray, str | None, Tone]] = [
-        (~inside, None, "muted"),
-        (inside, label, tone),
-    ]
-    for chosen, name, colour in parts:
-        heights = np.outer(mass[chosen], [0, 1, np.nan]).ravel()
-        yield Line(np.repeat(x[chosen], 3), heights, tone=colour)
-        yield Points(x[chosen], mass[chosen], label=name, tone=colour)
-
-
-def _without_atoms(d: Distribution) -> tuple[Distribution | None, float, list[Span]]:
-    """The part that has a density, its probability, and each point mass with its own."""
-    if isinstance(d, Point):
-        return None, 0.0, [(float(d.value), 1.0)]
-    if d._discrete or not isinstance(d, Mixture):
-        return d, 1.0, []
-    values = np.unique(d._atoms()[0])
-    if not len(values):
-        return d, 1.0, []
-    smooth, log_share = d._density()
-    return smooth, float(np.exp(log_share)), list(zip(values, d.pmf(values), strict=True))
+def _out_to_the_ends(span: Span, supports: Sequence[tuple[Floats, Floats]]) -> Span:
+    """Show an end of the support that is near, as 0 and 1 often are for a rate."""
+    (low, high), first, last = span, float(np.min(supports)), float(np.max(supports))
+    near, margin = 0.3 * (high - low), 0.02 * (high - low)
+    return (
+        first - margin if 0 < low - first + margin < near else low,
+        last + margin if 0 < last - high + margin < near else high,
+    )
 
 
 def _top(marks: Sequence[Mark]) -> float:

@@ -33,6 +33,7 @@ def verdict(checks: Sequence[Check]) -> str:
     ran = sum(check.status != "skipped" for check in checks)
     if not ran:
         return "No check could be made of this result."
-    if flagged:
-        return f"{len(flagged)} of {plural(ran, 'check')} raised a flag: {', '.join(flagged)}."
-    return f"{plural(ran, 'check')} found no problem."
+    if not flagged:
+        skipped = f" Skipped: {len(checks) - ran}." if ran < len(checks) else ""
+        return f"{plural(ran, 'check')} found no problem.{skipped}"
+    return f"{len(flagged)} of {plural(ran, 'check')} raised a flag: {', '.join(flagged)}."

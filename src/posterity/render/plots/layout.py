@@ -30,7 +30,7 @@ def size_of(figure: Figure) -> tuple[float, float]:
 @quiet
 def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
     """Draw on `ax`, keeping in view whatever it already holds."""
-    width, height = ax.bbox.size * 72 / ax.figure.dpi
+    width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     longest = max((display_width(name) for name in _row_names(figure.y)), default=0)
     room = max(width / _LETTER - max(min(longest, _LONGEST_NAME) - 12, 0), 16)
     xs, ys = [], []
@@ -161,7 +161,8 @@ def _name_points(ax: Axes, figure: Figure, room: float, lettering: Lettering) ->
 
 def _add_legend(ax: Axes, room: float, lettering: Lettering) -> int:
     """Put the legend above the axes, where it hides nothing, and count its lines."""
-    handles, labels = (part[:_MOST_LEGEND_ENTRIES] for part in ax.get_legend_handles_labels())
+    handles, labels = ax.get_legend_handles_labels()
+    del handles[_MOST_LEGEND_ENTRIES:], labels[_MOST_LEGEND_ENTRIES:]
     if not labels:
         return 0
     widths = [0.9 * display_width(label) + 6 for label in labels]

@@ -44,7 +44,7 @@ class Lettering:
         short = [shorten(text, width) for text in whole]
         if len(set(short)) < len(set(whole)):
             alike = {text for text, cut in zip(whole, short, strict=True) if short.count(cut) > 1}
-            start = max(len(os.path.commonprefix(list(alike))) - 4, 0)
+            start = max(len(os.path.commonprefix(list(alike))) - 4, 0)  # noqa: RUF071
             short = [shorten(ELLIPSIS + t[start:] if t in alike else t, width) for t in whole]
         return list(map(_escape, short))
 

@@ -83,8 +83,9 @@ def _points(ax: Axes, mark: Points, pen: Pen) -> None:
     if count > _MOST_DOTS:
         _cloud(ax, mark, pen)
         return
-    size, alpha = (5.0, 1.0) if count <= 60 else (3.5, 0.7) if count <= 400 else (2.5, 0.5)
-    ax.plot(mark.x, mark.y, "o", markersize=size, markeredgewidth=0, alpha=alpha, **vars(pen))
+    size, alpha = (6.0, 1.0) if count <= 60 else (3.5, 0.7) if count <= 400 else (2.5, 0.5)
+    rim = 0.6 if count <= 60 else 0  # sets a dot off from the bar or line under it
+    ax.plot(mark.x, mark.y, "o", ms=size, mec="white", mew=rim, alpha=alpha, **vars(pen))
 
 
 def _cloud(ax: Axes, mark: Points, pen: Pen) -> None:

@@ -15,7 +15,7 @@ class PlainNumbers(ticker.Formatter):
         self._log = log
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        return self._signed(f"{x * self._factor:,.6g}")
+        return self._signed(f"{x * self._factor:,.9g}")
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
         if self._log or len(values) < 2:
