@@ -48,7 +48,7 @@ def test_published_tables(case, model_prior):
     for key, value in found.items():
         expected = REFERENCES[case][f"{model_prior.replace('-', '_')}_{key}"]
         assert_allclose(value, expected, atol=1e-7, rtol=0)
-    assert r.log_bf() == pytest.approx(REFERENCES[case]["log_bf_full_vs_null"], abs=1e-7)
+    assert r.log_bf == pytest.approx(REFERENCES[case]["log_bf_full_vs_null"], abs=1e-7)
 
 
 def test_r_squared_near_one():
@@ -58,10 +58,10 @@ def test_r_squared_near_one():
         x, 4 * i + x[:, 1] / 8 + (3 * i % 13 - 6) / 2**16, prior="g", model_prior="uniform"
     )
     assert_allclose(r.inclusion, [1.0, 0.0649877118709474, 0.0545009803140632], rtol=1e-8)
-    assert r.log_bf() == pytest.approx(844.652319181612, rel=1e-8)
+    assert r.log_bf == pytest.approx(844.652319181612, rel=1e-8)
     # Its exclusion is far too improbable for a double, yet its Bayes factor is known.
-    alone = [r.log_bf(terms) for terms in ([], r.terms[1:2], r.terms[2:], r.terms[1:])]
-    expected = r.log_bf() - np.log(r.inclusion[1] * r.inclusion[2]) - np.logaddexp.reduce(alone)
+    alone = [r.log_bf_of(terms) for terms in ([], r.terms[1:2], r.terms[2:], r.terms[1:])]
+    expected = r.log_bf - np.log(r.inclusion[1] * r.inclusion[2]) - np.logaddexp.reduce(alone)
     assert r.log_inclusion_bf[0] == pytest.approx(expected, abs=0.01)
 
 
@@ -73,7 +73,7 @@ def test_nearly_collinear_columns():
     assert_allclose(
         r.inclusion, [0.960196003353441, 0.960196075281063, 0.53580964555538], rtol=1e-6
     )
-    assert r.log_bf() == pytest.approx(19.3215804294049, rel=1e-6)
+    assert r.log_bf == pytest.approx(19.3215804294049, rel=1e-6)
 
 
 @pytest.mark.parametrize(("n", "signal"), [(8, 1.0), (25, 0.0), (25, 0.5), (25, 1e4), (2000, 0.06)])
@@ -189,7 +189,7 @@ def test_weights_act_as_precisions():
     ones = np.c_[np.ones(len(y)), x] * np.sqrt(w)[:, None]
     left = [np.linalg.lstsq(ones[:, :k], y * np.sqrt(w))[1][0] for k in (6, 1)]
     expected = 19 / 2 * np.log(26) - 24 / 2 * np.log1p(25 * left[0] / left[1])
-    assert po.average(x, y, weights=w, prior="g").log_bf() == pytest.approx(expected)
+    assert po.average(x, y, weights=w, prior="g").log_bf == pytest.approx(expected)
 
 
 class TestSearch:

@@ -143,7 +143,7 @@ def test_arrays_update_and_predict():
         (lambda r: r.predict({"x": 1, "unit price": 2, "g": "d"}), "'g' is 'd' in row 0.*a level"),
         (lambda r: r.predict({"x": [1, None], "unit price": 2, "g": "a"}), "'x' is empty in row 1"),
         (lambda r: r.predict({"x": 1}), "no column 'unit price'"),
-        (lambda r: r.update(table().assign(g="new")), "a level that the fitted data did not"),
+        (lambda r: r.update(table(), formula="y ~ x"), "keeps the first fit's formula"),
         (lambda r: r.contrast({"z": 1}), "'z'"),
         (lambda _: po.regress(table(), "g ~ x"), "'g' holds labels"),
         (lambda _: po.regress(table().assign(y=1), "y ~ x"), "'y' is constant"),

@@ -34,6 +34,8 @@ class Observations:
 
     Attributes:
         weights: A column's name, one weight for each row of the table, or None.
+        keyword: The option that gave them.
+        required: Further columns of numbers, without which a row is incomplete.
 
     Example:
         >>> rows = Observations.of({"y": [1, 2, 6], "g": ["a", "b", "b"]}, "y ~ g")
@@ -44,6 +46,8 @@ class Observations:
     table: RowSource
     design: Design
     weights: str | Floats | None = None
+    keyword: str = "weights"
+    required: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -88,14 +92,13 @@ class Observations:
         y: object = None,
         weights: object = None,
         options: ReadOptions = _DEFAULTS,
+        *,
+        widen: bool = False,
     ) -> Self:
-        """Further rows for a design that is already fitted."""
+        """Rows for a fitted design. `widen` makes room in it for their levels and ranges."""
         table = _table_for(design, data, y, options)
-        return cls(table, design, _weights(weights, table))
-
-    def widened(self) -> Self:
-        """The same rows under a design that has room for their levels and ranges too."""
-        return replace(self, design=widened(self.design, self._scan_table))
+        rows = cls(table, design, _weights(weights, table))
+        return replace(rows, design=widened(design, rows._scan_table)) if widen else rows
 
     @property
     def distributed(self) -> bool:
@@ -119,7 +122,9 @@ class Observations:
         if isinstance(self.weights, np.ndarray) and len(self.weights) != self.table.length:
             raise self._wrong_length(len(self.weights))
         if found is None:
-            raise InputError(f"Every weight is zero. Give {option('weights')} some that are not.")
+            raise InputError(
+                f"Every weight is zero. Give {option(self.keyword)} some that are not."
+            )
         return found
 
     def products(self) -> Products:
@@ -129,6 +134,7 @@ class Observations:
 
     def _scan_table(self, consume: Callable[[Iterator[Cells]], Any], merge: _Merge[Any]) -> Any:
         numbers, labels = self.design.columns_needed()
+        numbers += [name for name in self.required if name not in numbers]
         numbers += [self.weights] if isinstance(self.weights, str) else []
         return self.table.scan(numbers, labels, consume, merge=merge)
 
@@ -159,7 +165,7 @@ class Observations:
 
     def _wrong_length(self, count: int) -> InputError:
         return InputError(
-            f"{option('weights')} has {count:,} values, which is not the number "
+            f"{option(self.keyword)} has {count:,} values, which is not the number "
             "of rows. Give one for each row."
         )
 
@@ -170,6 +176,18 @@ def predictors(design: Design, new: object, options: ReadOptions = _DEFAULTS) ->
         *design.columns_needed(response=False),
         lambda batches: np.vstack([design.matrix(cells, response=False) for cells in batches]),
         complete=True,
+    )
+
+
+def column_if_present(new: object, name: object, options: ReadOptions) -> Floats | None:
+    """A column of numbers, if `new` is a table that has one of this name."""
+    if not isinstance(name, str) or not _is_table(new):
+        return None
+    table = open_rows(new, [], options)
+    if name.casefold() not in map(str.casefold, table.header):
+        return None
+    return table.scan(
+        [name], [], lambda batches: np.hstack([c.numbers[:, 0] for c in batches]), complete=True
     )
 
 

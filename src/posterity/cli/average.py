@@ -4,8 +4,7 @@ from typing import Any
 
 import click
 
-from posterity.cli import options
-from posterity.cli.running import run
+from posterity.cli import options, predicting
 
 
 @click.command(short_help="Weigh every subset of a regression's terms, and average them.")
@@ -29,6 +28,7 @@ from posterity.cli.running import run
 @click.option(
     "--progress/--no-progress", default=None, help="Draw a progress bar.  [default: in a terminal]"
 )
+@predicting.flag
 @options.level
 @options.reading
 @click.argument("formula", required=False)
@@ -45,4 +45,4 @@ def average(named_formula: str | None, **flags: Any) -> None:
       posterity average examples/uscrime.csv 'y ~ .'
     """
     flags["formula"] = flags["formula"] or named_formula
-    run("average", **flags)
+    predicting.run_and_predict("average", **flags)

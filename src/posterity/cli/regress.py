@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from posterity.cli import options
+from posterity.cli import options, predicting
 from posterity.cli.running import run
 from posterity.errors import InputError, option
 
@@ -43,6 +43,7 @@ from posterity.errors import InputError, option
 @click.option("--degrees", type=int, metavar="N", help="Weigh degrees 0 to N of the first term.")
 @click.option("--strengths", metavar="X,Y", help="Weigh these ridge strengths, or 'auto'.")
 @click.option("--cv", is_flag=True, help="With either of those, add leave-one-out scores.")
+@predicting.flag
 @options.level
 @options.reading
 @click.argument("formula", required=False)
@@ -67,10 +68,12 @@ def regress(named_formula: str | None, cv: bool, **flags: Any) -> None:
     if len(paths) > 1 or (cv and not paths):
         raise InputError("Give one of --degrees and --strengths, with or without --cv.")
     if not paths:
-        run("regress", **flags)
+        predicting.run_and_predict("regress", **flags)
         return
     if any([flags.pop("family") not in (None, "normal"), flags["trials"], flags["exposure"]]):
         raise InputError(f"--{paths[0]} is for linear regression. Leave it out.")
+    if flags.pop("predict"):
+        raise InputError(f"--predict needs one regression. Leave --{paths[0]} out.")
     strengths = None if flags["strengths"] == "auto" else _numbers("strengths", flags["strengths"])
     flags |= {"strengths": strengths, "cv": cv, "level": None, "formula": flags["formula"] or ""}
     run(f"evidence_by_{paths[0][:-1]}", **flags)

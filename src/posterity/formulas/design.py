@@ -105,6 +105,10 @@ class Design:
         matrix[0, 0] = 1.0
         return matrix
 
+    def with_intercept(self, rows: Floats) -> Floats:
+        """Rows of the columns as multiples of the intercept, if there is one, and the weights."""
+        return np.column_stack([np.ones(len(rows)), rows]) if self.intercept else rows
+
     def columns_needed(self, *, response: bool = True) -> tuple[list[str], list[str]]:
         """The table's columns to read as numbers, and those to read as labels."""
         variables = self.formula.variables + [self.formula.response] * response

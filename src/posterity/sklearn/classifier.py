@@ -17,7 +17,7 @@ from posterity.api.observations import Observations
 from posterity.distributions.beta import Beta
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Mask, as_flag, quiet
-from posterity.sklearn.common import new_rows, repeats, with_intercept
+from posterity.sklearn.common import new_rows, repeats
 from posterity.statistics.products import Products
 
 
@@ -152,9 +152,12 @@ class _Binary:
             self.means = np.append(np.log(self._counts[0] / self._counts[1]), np.zeros(x.shape[1]))
             return
         likelihood = Likelihood(
-            [(rows, False)], rows.design, products, Logistic(), self._old_likelihood
+            rows, False, rows.design, products, Logistic(), self._old_likelihood
         )
-        self.posterior = Approximation(likelihood, settings).fit.posterior
+        self.posterior = (
+            Approximation(likelihood, settings).normals.as_fit(likelihood.problem).posterior
+        )
+        self._design = rows.design
         means = self.posterior.shares[:, 0] @ self.posterior.spectrum.shift
         self.means = means if self._intercept else np.append(0.0, means)
 
@@ -174,7 +177,7 @@ class _Binary:
         if self.posterior is None:
             rate = Beta(*self._counts)
             return np.array([[rate.mean()], [rate.std()]]).repeat(len(x), axis=1)
-        return probabilities(self.posterior, with_intercept(x, self._intercept))
+        return probabilities(self.posterior, self._design.with_intercept(x))
 
 
 def _merged(earlier: Products | None, more: Products) -> Products:

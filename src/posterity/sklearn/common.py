@@ -26,8 +26,3 @@ def new_rows(estimator: Any, x: Any) -> Floats:
     """Rows to predict at, checked against those that were fitted."""
     check_is_fitted(estimator)
     return np.asarray(validate_data(estimator, x, dtype=np.float64, reset=False))
-
-
-def with_intercept(x: Floats, intercept: bool) -> Floats:
-    """The multiples of the intercept, if there is one, and of the weights."""
-    return np.pad(x, ((0, 0), (int(intercept), 0)), constant_values=1.0)

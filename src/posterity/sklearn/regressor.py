@@ -13,9 +13,10 @@ from posterity.analyses.regression.problem import Problem
 from posterity.api.observations import Observations
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
+from posterity.api.regress.verb import recipe_for
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_flag
-from posterity.sklearn.common import new_rows, repeats, with_intercept
+from posterity.sklearn.common import new_rows, repeats
 
 
 class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -82,13 +83,14 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             return mean
         if self._fit is None:
             return mean, np.full(len(x), np.inf)
-        rows = with_intercept(x, self._summary.design.intercept)
+        rows = self._summary.design.with_intercept(x)
         return mean, Combinations.of(self._fit, rows, 1.0).std()
 
     def result(self) -> Regression:
         """What `posterity.regress` returns for the rows so far: intervals, evidence and more."""
         check_is_fitted(self)
-        return Regression(self._summary, self._settings)
+        result: Regression = recipe_for(self._summary, self._settings, {}).fit()
+        return result
 
     def _summarise(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Summary:
         x, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
@@ -96,7 +98,8 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         intercept = as_flag(self.fit_intercept, "fit_intercept")
         summary = Summary.of(Observations.of(x, y, weights, intercept=intercept))
         products = summary.products.as_repeats()
-        return replace(summary, products=products, response=products.select([-1]), sources=())
+        response = products.select([-1])
+        return replace(summary, products=products, response=response, weighting=None, sources=())
 
     def _solve(self) -> Self:
         options = self.get_params(deep=False)

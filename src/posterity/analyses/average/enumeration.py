@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from posterity.analyses.average.evidence import Evidence
+from posterity.analyses.average.leaders import Leaders, PrioritySample
 from posterity.analyses.average.space import Space
 from posterity.analyses.average.sweep import Nodes, Sweep, substitute
 from posterity.numerics.arrays import Floats, Mask
 
+LISTED = 10
 MOST_TERMS = 30
 # A size limit lets more terms in, while a model's code fits one integer and the models are few.
 _MOST_LIMITED_TERMS = 62
@@ -30,6 +32,7 @@ class Findings(NamedTuple):
         log_weights: Their log prior weights plus log Bayes factors.
         sample: The models that stand for all in intervals, with `shares` that sum to one.
         models: How many models were summed, or visited.
+        omitted: The probability of the models that an enumeration only samples.
         standard_errors: Of a search's inclusion probabilities.
     """
 
@@ -41,6 +44,7 @@ class Findings(NamedTuple):
     sample: Mask
     shares: Floats
     models: int
+    omitted: float = 0.0
     standard_errors: Floats | None = None
 
 
@@ -52,15 +56,20 @@ def can_enumerate(space: Space) -> bool:
     )
 
 
-def enumerate_models(space: Space, evidence: Evidence, top: int, progress: Progress) -> Findings:
-    """Sum over every model, and keep the `top` most probable."""
-    terms, leaders, expected = len(space.free), _Leaders(top), _most_models(space)
+def enumerate_models(
+    space: Space, evidence: Evidence, top: int, progress: Progress, seed: int
+) -> Findings:
+    """Sum over every model, and keep the best, and `top` that stand for all."""
+    terms, expected, seen = len(space.free), _most_models(space), 0
+    leaders, sample = Leaders(LISTED), PrioritySample(top, seed)
 
     def weigh(leaves: Nodes, unexplained: Floats) -> tuple[Floats, Floats]:
+        nonlocal seen
         log_weights, shrinkage = evidence(unexplained, leaves.columns)
         log_weights += space.log_prior.take(leaves.size)
-        leaders.offer(leaves, log_weights)
-        progress(leaders.seen / expected)
+        leaders.offer(leaves.code, log_weights)
+        sample.offer(leaves.code, log_weights)
+        progress((seen := seen + len(log_weights)) / expected)
         return log_weights, shrinkage
 
     needs = [0] * terms
@@ -69,41 +78,24 @@ def enumerate_models(space: Space, evidence: Evidence, top: int, progress: Progr
     sweep = Sweep(space, space.widths.tolist(), needs, weigh)
     root, zero = space.root[..., None], np.zeros(1, np.intp)
     sums = sweep.run(Nodes(root[space.held :, space.held :], zero, zero, zero + space.held))
-    best, log_weights = leaders.ranked(terms)
-    shares = np.exp(log_weights - log_weights[0])
+    (best, log_weights), (sampled, logs) = leaders.ranked(), sample.ranked()
+    log_mass, bits = float(sums.log_mass[0]), 1 << np.arange(terms)
+    certain = np.exp(logs[logs > sample.threshold] - log_mass)
+    omitted = max(1 - float(certain.sum()), 0.0) if len(certain) < seen else 0.0
+    drawn = len(logs) - len(certain)  # they share what is left, which is known exactly
+    shares = np.append(certain, np.full(drawn, omitted / max(drawn, 1)))
     return Findings(
         log_odds=sweep.log_masses[1] - sweep.log_masses[0],
         means=substitute(root, sums.means)[:-1, 0],
-        log_mass=float(sums.log_mass[0]),
-        best=best,
+        log_mass=log_mass,
+        best=best[:, None] & bits > 0,
         log_weights=log_weights,
-        sample=best,
+        sample=sampled[:, None] & bits > 0,
         shares=shares / shares.sum(),
-        models=leaders.seen,
+        models=seen,
+        omitted=omitted,
     )
 
 
 def _most_models(space: Space) -> int:
     return sum(comb(len(space.free), size) for size in range(space.largest + 1))
-
-
-class _Leaders:
-    """The heaviest leaves so far."""
-
-    def __init__(self, count: int) -> None:
-        self._count, self._threshold, self.seen = count, -np.inf, 0
-        self._codes, self._logs = np.empty(0, np.intp), np.empty(0)
-
-    def offer(self, leaves: Nodes, log_weights: Floats) -> None:
-        self.seen += len(log_weights)
-        entrants = np.flatnonzero(log_weights > self._threshold)
-        self._codes = np.concatenate([self._codes, leaves.code[entrants]])
-        self._logs = np.concatenate([self._logs, log_weights[entrants]])
-        if len(entrants) and len(self._logs) > self._count:
-            kept = self._logs.argpartition(-self._count)[-self._count :]
-            self._codes, self._logs = self._codes[kept], self._logs[kept]
-            self._threshold = self._logs[0]
-
-    def ranked(self, terms: int) -> tuple[Mask, Floats]:
-        order = np.argsort(-self._logs)
-        return self._codes[order, None] & (1 << np.arange(terms)) > 0, self._logs[order]

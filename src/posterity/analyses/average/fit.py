@@ -84,7 +84,7 @@ class Averaging:
         common = self.space, evidence, settings.top, progress
         if self.searched:
             return search_models(*common, settings.sweeps, settings.seed)
-        return enumerate_models(*common)
+        return enumerate_models(*common, settings.seed)
 
     @cached_property
     def mixed(self) -> int:
@@ -102,10 +102,9 @@ class Averaging:
 
     @property
     def omitted(self) -> float:
-        """The probability of the models that intervals leave out. A search samples from all."""
-        if self.searched or self.mixed == self.findings.models:
-            return 0.0
-        return max(1 - float(self.probabilities[: self.mixed].sum()), 0.0)
+        """The probability of the models that intervals only sample, though all were summed."""
+        beyond = 0.0 if self.searched else float(self.findings.shares[self.mixed :].sum())
+        return max(self.findings.omitted, beyond)
 
     @property
     def error(self) -> float:

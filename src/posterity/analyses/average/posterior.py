@@ -22,7 +22,7 @@ from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, Mask, quiet
 from posterity.numerics.special import log_sum_exp
 
 _ERROR = 5e-7
@@ -77,9 +77,11 @@ class Nodes:
         if not (hyperprior := hyperprior_of(prior, space.count)):
             g = np.full(len(columns), np.inf if prior == "bic" else space.count)
             return np.arange(len(columns)), g, self._shares
-        # Where models are left out or sampled, there is no use in being far finer than that.
+        # Where models are sampled, there is no use in being far finer than that.
         averaging, roots = self._averaging, np.sqrt(self._shares)
-        budget = _SAMPLED_ERROR if averaging.searched else max(_ERROR, 0.02 * averaging.omitted)
+        budget = max(
+            _ERROR, _SAMPLED_ERROR * (1.0 if averaging.searched else averaging.omitted * 4)
+        )
         tolerances = np.minimum(budget / (roots * roots.sum()), 0.01)
         model, g, weights = rules_for_g(unexplained, columns, space.dof, hyperprior, tolerances)
         return model, g, weights * self._shares[model]
@@ -129,11 +131,23 @@ class Posterior:
 
     def coefficients(self, rows: Floats, log_odds: Floats) -> Distribution:
         """rows·weights, each of which is not exactly zero with the given log odds."""
-        return Averaged(_Rows(self, rows, 0.0, 0.0, log_odds), np.arange(len(rows)))
+        return Averaged(_Rows(self, rows, 0.0, np.zeros(len(rows)), log_odds), np.arange(len(rows)))
 
-    def responses(self, centred: Floats, noise: bool) -> Distribution:
-        """The mean response at rows less their mean, or with `noise` a new observation."""
-        return Averaged(_Rows(self, centred, 1.0, float(noise)), np.arange(len(centred)))
+    def draw(
+        self, rows: Floats, size: int, rng: np.random.Generator
+    ) -> tuple[Mask, Floats, Floats]:
+        """Joint draws of the model, of σ, and of rows·(the mean response, weights)."""
+        nodes, space = self.nodes, self.averaging.space
+        chosen = rng.choice(len(nodes.model), size, p=np.exp(nodes.log_weights))
+        weights, sd = nodes.draw(chosen, rng)
+        levels = self.level + sd * rng.standard_normal(size) / np.sqrt(self.weight)
+        values = weights @ (rows[:, 1 + space.order] / space.norms[:-1]).T
+        models = self.averaging.findings.sample[nodes.model[chosen]]
+        return models, sd, values + np.outer(levels, rows[:, 0])
+
+    def responses(self, centred: Floats, noise: Floats) -> Distribution:
+        """The mean response at rows less their mean, plus errors of variance `noise`·σ²."""
+        return Averaged(_Rows(self, centred, 1.0, noise), np.arange(len(centred)))
 
 
 class _Rows(SharedNodes):
@@ -146,7 +160,7 @@ class _Rows(SharedNodes):
         posterior: Posterior,
         rows: Floats,
         level: float,
-        noise: float,
+        noise: Floats,
         log_odds: Floats | None = None,
     ) -> None:
         space, self.posterior = posterior.averaging.space, posterior
@@ -160,7 +174,7 @@ class _Rows(SharedNodes):
         return self.posterior.nodes.log_weights
 
     def _moments(self, members: Indices) -> tuple[Floats, Floats]:
-        errors = np.full(len(members), self.shared_error + self.noise)
+        errors = self.shared_error + self.noise[members]
         centre, scale = self.posterior.nodes.moments(self.rows[members], errors)
         return centre + self.shift, scale
 
@@ -190,7 +204,7 @@ class _Rows(SharedNodes):
         if not only_difference:
             raise InputError("These quantities are correlated. Divide draws from sample() instead.")
         nodes = self.posterior.nodes
-        errors = 2 * self.noise * (first != second)
+        errors = (self.noise[first] + self.noise[second]) * (first != second)
         centre, scale = nodes.moments(self.rows[first] - self.rows[second], errors)
         gap = StudentT._of(nodes.df, centre, np.where(scale > 0, scale, 1.0))
         either = Mixture([gap, Point._of(centre)], np.stack([scale > 0, scale == 0], axis=-1))
@@ -199,7 +213,9 @@ class _Rows(SharedNodes):
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
         weights, sd = self.posterior.nodes.draw(nodes, rng)
         errors = np.sqrt(self.shared_error) * rng.standard_normal((len(nodes), 1))
-        errors = errors + np.sqrt(self.noise) * rng.standard_normal((len(nodes), len(members)))
+        errors = errors + np.sqrt(self.noise[members]) * rng.standard_normal(
+            (len(nodes), len(members))
+        )
         return np.asarray(self.shift + weights @ self.rows[members].T + sd[:, None] * errors)
 
 

@@ -8,11 +8,10 @@ from posterity.analyses.average.fit import Averaging
 from posterity.analyses.average.search import CHAINS
 from posterity.analyses.average.space import EXACT_FIT
 from posterity.errors import option
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats
 from posterity.render.description import Column, Method, Table
 from posterity.render.words import percent, plural
 
-_LISTED_MODELS = 10
 _LISTED_TERMS = 8
 _UNSETTLED = 0.05
 _PRIOR_WORDS = {
@@ -24,23 +23,18 @@ _PRIOR_WORDS = {
 
 
 def models_table(averaging: Averaging, names: Sequence[Sequence[str]]) -> Table:
-    """The first of the best models, which have the terms `names`."""
-    findings, listed = averaging.findings, slice(len(names))
-    log_prior = averaging.space.log_prior[findings.best[listed].sum(axis=1)]
+    """The best models, which have the terms `names`."""
+    findings = averaging.findings
+    log_prior = averaging.space.log_prior[findings.best.sum(axis=1)]
     sizes = np.array([len(terms) for terms in names])
-    log_bf = np.where(sizes > 0, findings.log_weights[listed] - log_prior, 0.0)
+    log_bf = np.where(sizes > 0, findings.log_weights - log_prior, 0.0)
     columns = (
-        Column("probability", averaging.probabilities[listed], "probability"),
+        Column("probability", averaging.probabilities, "probability"),
         Column("log_bf", log_bf, heading="log BF"),
         Column("size", sizes, "count"),
         Column("model", np.array([" + ".join(terms) or "1" for terms in names], object), "label"),
     )
     return Table("models", "The most probable models, against the intercept alone", columns)
-
-
-def listed_models(averaging: Averaging) -> Mask:
-    """The models that a report lists."""
-    return averaging.findings.best[:_LISTED_MODELS]
 
 
 def finding(averaging: Averaging, names: Sequence[str], inclusion: Floats) -> str:
@@ -92,11 +86,10 @@ def notes(averaging: Averaging) -> list[str]:
         if averaging.error > _UNSETTLED:
             found.append(f"The chains still disagree. Raise {option('sweeps')}.")
     elif averaging.omitted > 1e-6:
-        kept = plural(averaging.mixed, "most probable model")
         found.append(
-            f"Intervals, sds and signs come from the {kept}; the rest hold "
-            f"{percent(averaging.omitted)} of the probability ({option('top')} keeps more). "
-            "Inclusion probabilities and means come from all."
+            f"Intervals, sds and signs mix {plural(averaging.mixed, 'model')}, in which a sample "
+            f"stands for the least probable {percent(averaging.omitted)} ({option('top')} keeps "
+            "more). Inclusion probabilities and means come from all."
         )
     if settings.prior == "bic":
         found.append("BIC only approximates the evidence; the stated error leaves that out.")

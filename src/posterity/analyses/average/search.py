@@ -7,7 +7,7 @@ means. Independent chains, started at models of different sizes, give the standa
 
 import numpy as np
 
-from posterity.analyses.average.enumeration import Findings, Progress
+from posterity.analyses.average.enumeration import LISTED, Findings, Progress
 from posterity.analyses.average.evidence import Evidence
 from posterity.analyses.average.space import Space
 from posterity.analyses.average.sweep import Nodes, Sweep, substitute
@@ -42,7 +42,7 @@ def search_models(
     )
     models = np.unpackbits(packed, axis=1, count=len(space.free)).astype(bool)
     logs = np.concatenate(log_weights)[first]
-    best = np.argsort(-logs, kind="stable")[:top]
+    best = np.argsort(-logs, kind="stable")[:LISTED]
     counts = np.bincount(chains.rng.permutation(visited)[:top])
     sample = chains.rng.permutation(np.flatnonzero(counts))
     without, within = log_sum_exp(log_masses, axis=1)

@@ -52,8 +52,16 @@ class Family(ABC):
         """Which rows are possible."""
 
     @abstractmethod
-    def link(self, mean: float) -> float:
+    def link(self, mean: Floats) -> Floats:
         """The η that gives this mean for a size of one."""
+
+    @abstractmethod
+    def mean(self, eta: Floats) -> Floats:
+        """The inverse."""
+
+    @abstractmethod
+    def saturated(self, y: Floats, size: Floats) -> Floats:
+        """The greatest value of `terms` for each row."""
 
     @abstractmethod
     def constant(self, y: Floats, size: Floats) -> Floats:
@@ -82,8 +90,14 @@ class Logistic(Family):
     def valid(self, y: Floats, size: Floats) -> Mask:
         return np.asarray((y >= 0) & (y <= size) & (y == np.floor(y)) & (size == np.floor(size)))
 
-    def link(self, mean: float) -> float:
-        return float(special.logit(mean))
+    def link(self, mean: Floats) -> Floats:
+        return np.asarray(special.logit(mean))
+
+    def mean(self, eta: Floats) -> Floats:
+        return expit(eta)
+
+    def saturated(self, y: Floats, size: Floats) -> Floats:
+        return np.asarray(special.xlogy(y, y / size) + special.xlog1py(size - y, -y / size))
 
     def constant(self, y: Floats, size: Floats) -> Floats:
         return np.zeros(len(y)) if size.max() == 1 else log_multiset(size - y + 1, y)
@@ -113,14 +127,20 @@ class PoissonCounts(Family):
     def valid(self, y: Floats, size: Floats) -> Mask:
         return np.asarray((y >= 0) & (y == np.floor(y)))
 
-    def link(self, mean: float) -> float:
-        return float(np.log(mean))
+    def link(self, mean: Floats) -> Floats:
+        return np.log(mean)
+
+    def mean(self, eta: Floats) -> Floats:
+        return np.exp(eta.clip(-600, 600))
+
+    def saturated(self, y: Floats, size: Floats) -> Floats:
+        return np.zeros(len(y))
 
     def constant(self, y: Floats, size: Floats) -> Floats:
         return -log_factorial_remainder(y)
 
     def terms(self, eta: Floats, y: Floats, size: Floats) -> Terms:
-        mean = size * np.exp(np.clip(eta, -600, 600))
+        mean = size * self.mean(eta)
         excess = mean - y
         return Terms(weighted_log_ratio(y, mean, excess) - excess, -excess, mean)
 
@@ -128,7 +148,7 @@ class PoissonCounts(Family):
         return np.ones_like(eta)
 
     def given(self, eta: Floats, size: Floats) -> Distribution:
-        return Poisson._of(size * np.exp(np.clip(eta, -600, 600)))
+        return Poisson._of(size * self.mean(eta))
 
 
 FAMILIES = {family.name: family for family in (Logistic(), PoissonCounts())}

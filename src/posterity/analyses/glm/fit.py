@@ -8,29 +8,21 @@ from scipy import special
 
 from posterity.analyses.glm.laplace import Laplace, Maximum, Prior, laplace, maximum
 from posterity.analyses.glm.likelihood import Likelihood
+from posterity.analyses.glm.normals import Normals
 from posterity.analyses.glm.strength import SIGNAL_SD, integrate_strength
-from posterity.analyses.regression.fit import Fit
 from posterity.analyses.regression.gaussian import covers_intercept
-from posterity.analyses.regression.posterior import Posterior
 from posterity.analyses.regression.priors import Settings, one_number
-from posterity.analyses.regression.spectrum import Spectrum
 from posterity.distributions.mvnormal import MvNormal
 from posterity.distributions.normal import Normal
-from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.special import HALF_LOG_2PI
 
-_NOTEWORTHY_ERROR = 0.1
-_ROUGH = "The posterior is skewed, so its normal approximation is only rough."
-
 
 class Approximation:
-    """A regression for counts, in the form that linear regression gives its own posterior.
+    """The posterior, and what else is read from the rows when it is first asked for.
 
     Attributes:
-        flat_intercept: Whether there is an intercept with a flat prior.
-        has_null: Whether setting the weights to zero leaves just one model.
         null: The likelihood about the best fit without weights.
         top: The normal approximation at the most probable strength.
     """
@@ -42,20 +34,16 @@ class Approximation:
         shape = (
             prior.event_shape if isinstance(prior, MvNormal) else getattr(prior, "batch_shape", ())
         )
-        self.flat_intercept = design.intercept and not covers_intercept(shape, design)
-        self.has_null = self.flat_intercept or not design.intercept
+        self._flat_intercept = design.intercept and not covers_intercept(shape, design)
         self.null = self._near = likelihood.expand(self._start())
+        self._given: Prior | None = None
         if not isinstance(prior, str):
             words = f"{'coefficients' if shape else 'each weight'} {prior!r:.200}"
-            fit = self._under(self._explicit(prior), words)
+            self.normals = self._under(self._explicit(prior), words)
         elif prior == "flat" and design.width:
-            fit = self._flat()
+            self.normals = self._flat()
         else:
-            fit = self._ridge(settings)
-        error = self._error()
-        notes = (_ROUGH,) if error > _NOTEWORTHY_ERROR else ()
-        words = "; ".join(filter(None, (fit.prior, "flat on the intercept" * self.flat_intercept)))
-        self.fit: Fit = replace(fit, prior=words, method="laplace", error=error, notes=notes)
+            self.normals = self._ridge(settings)
 
     @cached_property
     @quiet
@@ -73,6 +61,16 @@ class Approximation:
         pearson = self.likelihood.pearson(self.top.mode)
         return pearson / dof if special.chdtrc(dof, pearson) < 1e-3 else 1.0
 
+    @cached_property
+    @quiet
+    def conflict(self) -> float | None:
+        """How often a prior of fixed scale would give estimates so far out, by a χ² on both."""
+        if (prior := self._given) is None or not (rank := int(prior.root.any(axis=1).sum())):
+            return None
+        fall = self.maximum.log_likelihood - self.likelihood.expand(self.top.mode).value
+        fall += prior.constant - prior.log_density(self.top.mode)
+        return float(special.chdtrc(min(rank, self.maximum.parameters), max(2 * fall, 0.0)))
+
     @property
     def null_evidence(self) -> float:
         """The log evidence with every weight at zero."""
@@ -84,8 +82,8 @@ class Approximation:
         likelihood, theta = self.likelihood, np.zeros(len(self.likelihood.to_weights))
         if not len(theta):
             raise InputError("The model has no terms and no intercept. Give it at least one.")
-        level = likelihood.family.link(likelihood.mean)
-        if self.flat_intercept and not np.isfinite(level):
+        level = likelihood.family.link(np.array(likelihood.mean))
+        if self._flat_intercept and not np.isfinite(level):
             raise InputError(
                 f"The response {likelihood.design.formula.response.inner!r} has the same outcome "
                 f"in every row, so its {likelihood.family.scale} cannot be measured. Add rows, or "
@@ -96,7 +94,7 @@ class Approximation:
 
     def _explicit(self, prior: Normal | MvNormal) -> Prior:
         """A prior in the data's own units, carried over to θ."""
-        to_weights, first = self.likelihood.to_weights, int(self.flat_intercept)
+        to_weights, first = self.likelihood.to_weights, int(self._flat_intercept)
         # A factor's effects are centred to sum to zero, as in linear regression.
         covered, expansion = to_weights[first:], self.likelihood.design.reported[first:, first:]
         ones = np.ones(len(expansion))
@@ -106,7 +104,7 @@ class Approximation:
         target = whiten @ ((ones * prior.loc) @ expansion)
         return Prior(whiten @ covered, target, float(log_jacobian - len(covered) * HALF_LOG_2PI))
 
-    def _flat(self) -> Fit:
+    def _flat(self) -> Normals:
         likelihood, remedy = self.likelihood, option("prior", "ridge")
         replace(likelihood.problem, products=likelihood.products).inverse_root("a flat prior")
         if self.maximum.separated:
@@ -114,11 +112,9 @@ class Approximation:
                 "The terms separate the outcomes, so under a flat prior some coefficients are "
                 f"infinite. Use {remedy}, which keeps them finite."
             )
-        fit = self._under(Prior.independent(0 * self.null.theta), "flat on the weights")
-        reason = f"Under a flat prior on the weights the evidence does not exist. Use {remedy}."
-        return replace(fit, no_evidence=reason)
+        return self._under(Prior.independent(0 * self.null.theta), "flat on the weights")
 
-    def _ridge(self, settings: Settings) -> Fit:
+    def _ridge(self, settings: Settings) -> Normals:
         likelihood, columns = self.likelihood, "standardised columns"
         penalties = np.append(np.zeros(likelihood.first), np.ones(likelihood.design.width))
         if not likelihood.design.width:
@@ -132,28 +128,30 @@ class Approximation:
             fit = self._under(
                 Prior.independent(strength * penalties), f"{words}, strength {strength:g}"
             )
-            return replace(fit, hyper={"strength": lambda: Point(strength)})
+            return replace(fit, log_strengths=np.log([strength]))
         varying = max(int(np.count_nonzero(~likelihood.problem.constant)), 1)
         grid = integrate_strength(likelihood, penalties, varying, self.null)
         words += f", √({varying}/strength) half-normal({SIGNAL_SD:g})"
         fit = self._mixture(grid.nodes, grid.log_weights, words)
-        return replace(fit, hyper={"strength": grid.distribution})
+        return replace(fit, log_strengths=-grid.log_g)
 
-    def _under(self, prior: Prior, words: str) -> Fit:
-        node = laplace(self.likelihood, prior, self._near)
+    def _under(self, prior: Prior, words: str) -> Normals:
+        self._given, node = prior, laplace(self.likelihood, prior, self._near)
         return self._mixture([node], np.array([node.log_evidence]), words)
 
-    def _mixture(self, nodes: list[Laplace], log_weights: Floats, words: str) -> Fit:
-        """Each normal is a pattern of the linear model that has nothing left to learn."""
-        likelihood, self.top = self.likelihood, nodes[int(log_weights.argmax())]
+    def _mixture(self, nodes: list[Laplace], log_weights: Floats, words: str) -> Normals:
+        to_weights, self.top = self.likelihood.to_weights, nodes[int(log_weights.argmax())]
         self._near = self.top.expansion
-        modes = np.array([node.mode for node in nodes]) @ likelihood.to_weights.T
-        roots = likelihood.to_weights @ np.array([node.root for node in nodes])
-        problem = replace(likelihood.problem, proper_intercept=likelihood.design.intercept)
-        zeros, ones = np.zeros_like(modes), np.ones((len(nodes), 1))
-        spectrum = Spectrum(problem, modes, roots, zeros, zeros, zeros[:, 0], zeros[:, 0])
-        posterior = Posterior(spectrum, np.ones(1), ones, np.inf, log_weights[:, None])
-        return Fit(whole=posterior, prior=words)
+        return Normals(
+            mode=to_weights @ self.top.mode,
+            means=np.array([node.mode for node in nodes]) @ to_weights.T,
+            roots=to_weights @ np.array([node.root for node in nodes]),
+            log_weights=log_weights,
+            log_strengths=None,
+            words="; ".join(filter(None, (words, "flat on the intercept" * self._flat_intercept))),
+            flat_intercept=self._flat_intercept,
+            error=self._error(),
+        )
 
     def _error(self) -> float:
         """A mean that is off by d sds moves a probability by 0.4·d, and skewness adds to that."""

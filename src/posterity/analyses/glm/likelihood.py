@@ -42,10 +42,10 @@ class _Piece(NamedTuple):
 
 
 class Likelihood:
-    """The rows of one or more sources, under a family.
+    """Some rows under a family.
 
     Args:
-        sources: Each with whether its blocks' weights are sizes. If not, they count its rows.
+        sized: Whether the blocks' weights are sizes. If not, they count their rows.
         products: The summary of all the rows, weighted by either.
         earlier: Weighted least squares that stands in for rows which are no longer at hand.
 
@@ -58,23 +58,25 @@ class Likelihood:
 
     def __init__(
         self,
-        sources: Sequence[tuple[Source, bool]],
+        source: Source,
+        sized: bool,
         design: Design,
         products: Products,
         family: Family,
         earlier: Products | None = None,
     ) -> None:
-        self.family, self.design, self.products, self._sources = family, design, products, sources
+        self.family, self.design, self.products = family, design, products
+        self._source, self._sized = source, sized
         self.problem = Problem(products.as_repeats(), design)
         first = self.first = int(design.intercept)
         self._centre, self._scales = first * products.mean[:-1], self.problem.scales
         self.to_weights = np.diag(np.append(np.ones(first), 1 / self._scales))
         self.to_weights[:first, first:] = -self._centre / self._scales
-        self.repeats = products.weight != products.count and not all(sized for _, sized in sources)
+        self.repeats = products.weight != products.count and not sized
         self._earlier = None if earlier is None else self._standardised(earlier)
         self._held: list[_Piece] | None = None
         fits = products.count * (design.width + 4) <= _HELD_CELLS
-        if fits and not any(source.distributed for source, _ in sources):
+        if fits and not source.distributed:
             self._held = self._over(list, add)
         self.constant, events, sizes, longest = self._over(self._survey, _surveys_merged)
         self.reach = float(np.sqrt(longest))
@@ -137,20 +139,16 @@ class Likelihood:
         """What `consume` makes of all the rows."""
         if self._held is not None:
             return consume(self._held)
+        return self._source.scan(quiet(lambda blocks: consume(self._pieces(blocks))), merge)
 
-        def scan(source: Source, sized: bool) -> _T:
-            return source.scan(quiet(lambda blocks: consume(self._pieces(blocks, sized))), merge)
-
-        return reduce(merge, (scan(*source) for source in self._sources))
-
-    def _pieces(self, blocks: Iterator[Block], sized: bool) -> Iterator[_Piece]:
+    def _pieces(self, blocks: Iterator[Block]) -> Iterator[_Piece]:
         scales = self.to_weights.diagonal().copy()
         length = max(_PIECE_CELLS // len(scales), 512)
         for block in blocks:
             ones = np.ones(len(block.y))
             given = ones if block.weights is None else block.weights
-            size, weight = (given, ones) if sized else (ones, given)
-            self._require_valid(block, size, sized)
+            size, weight = (given, ones) if self._sized else (ones, given)
+            self._require_valid(block, size)
             for rows in (slice(start, start + length) for start in range(0, len(ones), length)):
                 x = block.x[rows]
                 z = np.empty_like(x, shape=(len(x), len(scales)))  # in x's own memory order
@@ -159,10 +157,10 @@ class Likelihood:
                 z *= scales
                 yield _Piece(z, block.y[rows].copy(), size[rows], weight[rows])
 
-    def _require_valid(self, block: Block, size: Floats, sized: bool) -> None:
+    def _require_valid(self, block: Block, size: Floats) -> None:
         if not (valid := self.family.valid(block.y, size)).all():
             row, family = int(valid.argmin()), self.family
-            beside = f", with {size[row]:g} for {family.size}" * sized
+            beside = f", with {size[row]:g} for {family.size}" * self._sized
             raise InputError(
                 f"The response {self.design.formula.response.inner!r} is {block.y[row]:g}"
                 f"{block.place(row)}{beside}, but {family.name} regression needs "

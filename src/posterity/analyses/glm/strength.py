@@ -15,9 +15,6 @@ import numpy as np
 
 from posterity.analyses.glm.laplace import Laplace, Prior, laplace
 from posterity.analyses.glm.likelihood import Expansion, Likelihood
-from posterity.distributions.base import Distribution
-from posterity.distributions.links import LOG
-from posterity.distributions.tabulated import Tabulated
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 from posterity.numerics.peaks import highest_peak, locate
@@ -36,13 +33,6 @@ class Strengths(NamedTuple):
     log_g: Floats
     nodes: list[Laplace]
     log_weights: Floats
-
-    def distribution(self) -> Distribution:
-        """The posterior of the strength 1/g, which like its prior has no mean."""
-        from scipy.interpolate import CubicSpline
-
-        spline = CubicSpline(self.log_g, self.log_weights - self.log_weights.max())
-        return Tabulated(lambda z: np.asarray(spline(-z)), -self.log_g[::-1], LOG, 0.5)
 
 
 def integrate_strength(

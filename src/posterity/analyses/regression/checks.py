@@ -1,6 +1,6 @@
 """Whether a regression fits its rows, judged by their leave-one-out predictions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -18,8 +18,49 @@ from posterity.statistics.batches import Source
 
 ALARM = 0.01
 """The share of data from the model on which each check may fire."""
-FEWEST_ROWS = 10
+NORMAL = ("outliers", "curvature", "unequal variance", "shape")
+COUNTS = NORMAL[:2]
+_FEWEST_ROWS = 10
+_OVERDISPERSED = 1.1
 _FITTED = "the fitted value"
+
+
+def of_rows(
+    names: Sequence[str], source: Source, design: Design, count: float, scorer: Scorer
+) -> Iterator[Check]:
+    """The checks of these names: outliers among all the rows, and patterns in a sample."""
+    if count < _FEWEST_ROWS:
+        yield from skipped(names, f"It takes {_FEWEST_ROWS} rows to judge the fit.")
+        return
+    sample = Sample.of(source, design)
+    residuals = scorer(sample.values, sample.weights)
+    makers: dict[str, Callable[[], Check]] = {
+        "outliers": lambda: outliers(source, scorer, count, design.formula.response),
+        "curvature": lambda: curvature(design, sample, residuals),
+        "unequal variance": lambda: unequal_variance(design, sample, residuals),
+        "shape": lambda: shape(design, residuals),
+    }
+    yield from (makers[name]() for name in names)
+
+
+def skipped(names: Sequence[str], reason: str) -> Iterator[Check]:
+    """The same checks, where they cannot run."""
+    return (Check(name, "skipped", reason) for name in names)
+
+
+def overdispersion(ratio: float, size: str) -> Check:
+    """From the counts' variance over the model's, which is 1 unless it is clearly more."""
+    if ratio < _OVERDISPERSED:
+        return Check("overdispersion", "ok", "The counts vary no more than the model allows.")
+    outcome = "successes" if size == "trials" else "events"
+    return Check(
+        "overdispersion",
+        "flag",
+        f"The counts' variance is {number(ratio, 2)} times what the model allows, so the intervals "
+        f"should be about {number(ratio**0.5, 2)} times as wide.",
+        f"Add the terms that are missing, or give each row a rate of its own: use shrink with "
+        f"{option(outcome)}, {option(size)} and {option('covariates')}.",
+    )
 
 
 def outliers(source: Source, scorer: Scorer, count: float, response: Variable) -> Check:
@@ -120,7 +161,7 @@ def _trends(ranks: Floats, sample: Sample, fitted: Floats) -> Iterator[tuple[str
 def shape(design: Design, residuals: Residuals) -> Check:
     """Whether the residuals are normal, by Shapiro and Wilk's test."""
     scores = residuals.score[residuals.score != 0]
-    if len(scores) < FEWEST_ROWS or np.ptp(scores) < 1e-6:
+    if len(scores) < _FEWEST_ROWS or np.ptp(scores) < 1e-6:
         return Check("shape", "skipped", "The residuals are too few or too alike to have a shape.")
     if (tail := stats.shapiro(scores).pvalue) > ALARM:
         return Check("shape", "ok", "The residuals look normal.")

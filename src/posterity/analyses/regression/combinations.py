@@ -98,17 +98,9 @@ class Rows(SharedNodes):
         return gap, Point._of(0 * centre), self.log_weights
 
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
-        posterior, draws = self.posterior, np.empty((len(nodes), len(members)))
-        for node in np.unique(nodes):
-            chosen = np.flatnonzero(nodes == node)
-            centre, root = posterior.affine(self.rows[members], int(node))
-            gaps = rng.standard_normal((len(chosen), root.shape[1])) @ root.T
-            if self.noise.any():
-                variance = posterior.variance.take(posterior.nodes[node]) * self.noise[members, 0]
-                gaps += rng.standard_normal(gaps.shape) * np.sqrt(variance)
-            if posterior.df < np.inf:
-                gaps *= np.sqrt(posterior.df / rng.chisquare(posterior.df, (len(chosen), 1)))
-            draws[chosen] = centre + gaps
+        draws, sd = self.posterior.draw(self.rows[members], nodes, rng)
+        if self.noise.any():
+            draws += np.outer(sd, np.sqrt(self.noise[members])) * rng.standard_normal(draws.shape)
         return draws
 
     def heavy(self, members: Indices, order: int) -> Mask:

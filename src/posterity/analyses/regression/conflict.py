@@ -1,31 +1,27 @@
-"""Whether the prior predicts the data, and whether other priors find the same."""
+"""Whether the prior predicts the data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy import special
 
 from posterity.analyses.regression.fit import NOISE, Fit
-from posterity.analyses.regression.problem import Noise
+from posterity.analyses.regression.priors import Settings
 from posterity.errors import option
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import quiet
 from posterity.render.check import Check
-from posterity.render.description import Column, Table
 from posterity.render.words import percent
 
 _ALARM = 0.01
-_LISTED = 20
 _WEIGHTS = "coefficients"
 
 
 @quiet
-def tail_probabilities(fit: Fit, noise: Noise, fixed: bool, scaled: bool) -> dict[str, float]:
-    """How often the prior would give least-squares estimates as far out as these.
-
-    Args:
-        fixed: Whether the weights' prior was given, and not learnt from the data.
-        scaled: Whether its variance is a multiple of σ².
-    """
+def tail_probabilities(fit: Fit, settings: Settings) -> dict[str, float]:
+    """How often a prior of fixed scale would give least-squares estimates as far out as these."""
+    noise, named = settings.noise, isinstance(settings.prior, str)
+    fixed = not named or settings.strength is not None or settings.prior == "g"
+    fixed, scaled = fixed and fit.method != "plug-in", NOISE not in fit.hyper
     spectrum = fit.whole.spectrum
     dof, squares = spectrum.problem.dof - spectrum.rank, spectrum.residual.min()
     if noise.known is None and dof < 1:
@@ -67,37 +63,3 @@ def conflict(tails: Mapping[str, float]) -> Check:
     if of_noise:
         remedy = f"Check that {option(NOISE)} is a variance in the data's units, or leave it out."
     return Check("prior conflict", "flag", finding, remedy)
-
-
-def sensitivity(terms: Sequence[str], signs: Mapping[str, Floats], level: float) -> Check:
-    """From each coefficient's probability of being positive by prior, the fit's own first.
-
-    A finding changes if a clear sign becomes doubtful, or if one that is doubtful becomes clear
-    even allowing for the number of coefficients. A borderline one that just crosses does not.
-    """
-    if len(signs) < 2 or not terms:
-        return Check("prior sensitivity", "skipped", "No other prior applies to this model.")
-    names, table = list(signs), np.array(list(signs.values()))
-    clear, doubtful = (1 - level) / 2, min(4 * (1 - level), 0.4)
-    against = np.where(table[0] > 0.5, 1 - table, table)
-    lost = (against[0] < clear) & (against > doubtful)
-    gained = (against[0] > doubtful) & (np.minimum(table, 1 - table) < clear / (5 * len(terms)))
-    changed, moves = (lost | gained).any(axis=0), np.ptp(table, axis=0)
-    listed = np.sort(np.argsort(-(moves + changed), kind="stable")[:_LISTED])
-    columns = [Column("term", np.array(terms, object)[listed], "label")]
-    columns += [Column(name, row[listed], "probability") for name, row in signs.items()]
-    details = Table("priors", "P(coefficient > 0) under each prior", tuple(columns))
-    if not changed.any():
-        finding = f"Under the priors {', '.join(names[1:])}, no clear sign comes or goes."
-        return Check("prior sensitivity", "ok", finding, table=details)
-    term = int((moves * changed).argmax())
-    other = int(abs(table[:, term] - table[0, term]).argmax())
-    return Check(
-        "prior sensitivity",
-        "flag",
-        f"The probability that {terms[term]} is positive is {percent(table[0, term])}, but "
-        f"{percent(table[other, term])} under the prior {names[other]}.",
-        f"Report both, or say what you know with {option('prior')}. Correlated terms often cause "
-        "this; average shows which of them the data need.",
-        details,
-    )

@@ -26,6 +26,8 @@ _WIDEST_STEP = 0.5
 _RIPPLE = 5e-8
 _MOST_NODES = 20_000
 _TAIL_DROP = 20.0
+_DRAWN_NODES = 4_096
+_DRAWN_CELLS = 1 << 21
 
 
 class Quadrature(NamedTuple):
@@ -92,6 +94,21 @@ class Fit:
         if len(variances) == 1:
             return components[0]
         return Mixture._of([components], posterior.log_weights)
+
+    def draw(
+        self, rows: Floats, size: int, rng: np.random.Generator
+    ) -> tuple[Floats, dict[str, Floats]]:
+        """Joint draws of rows·(intercept, weights), and by name of σ and of a strength or g."""
+        posterior = self.posterior
+        if self.quadrature is not None:  # a finer grid, so that its steps do not show in the draws
+            points, cells = self.quadrature.points, self.whole.spectrum.values.size + 1
+            count = max(min(_DRAWN_NODES, _DRAWN_CELLS // cells), len(points))
+            posterior = self.quadrature.at(np.linspace(points[0], points[-1], count))
+        nodes = rng.choice(len(posterior.nodes), size, p=np.exp(posterior.log_weights))
+        values, sd = posterior.draw(rows, nodes, rng)
+        strengths = posterior.strengths[posterior.nodes[nodes] % len(posterior.strengths)]
+        learnt = {"strength": strengths, "g": 1 / strengths} if self.quadrature else {}
+        return values, {"noise_sd": sd} | {k: v for k, v in learnt.items() if k in self.hyper}
 
 
 def integrate(

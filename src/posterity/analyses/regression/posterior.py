@@ -156,6 +156,23 @@ class Posterior:
             root = np.column_stack([level / np.sqrt(products.weight), root])
         return centre + level * products.mean[-1], root * np.sqrt(self.variance[pattern, strength])
 
+    def draw(self, rows: Floats, nodes: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Draws of rows·(intercept, weights) and of σ together, one at each of these nodes."""
+        spectrum, products = self.spectrum, self.spectrum.problem.products
+        places = np.divmod(self.nodes[nodes], len(self.strengths))
+        sd = np.sqrt(self.variance[places])
+        if self.df < np.inf:
+            sd *= np.sqrt(self.df / rng.chisquare(self.df, len(nodes)))
+        scales = sd[:, None] * np.sqrt(self.spreads[places])
+        rotated = self.centres[places] + scales * rng.standard_normal(scales.shape)
+        weights = spectrum.shift[places[0]]
+        for pattern in np.unique(places[0]):
+            chosen = places[0] == pattern
+            weights[chosen] += rotated[chosen] @ spectrum.basis[pattern].T
+        level, rows = spectrum.problem.split(rows)
+        middle = products.mean[-1] + sd * rng.standard_normal(len(sd)) / np.sqrt(products.weight)
+        return weights @ rows.T + np.outer(middle, level), sd
+
     def speeds(self) -> Floats:
         """How many of its own sds, squared, any quantity can move as log λ moves by one."""
         shrunk = self.strengths[:, None] * self.spreads

@@ -1,7 +1,7 @@
 """Made-up rows in which one predictor moves, while the others are held."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,23 +16,34 @@ from posterity.statistics.batches import Labels, Number
 from posterity.statistics.products import Products
 
 
-@quiet
-def movable(design: Design, products: Products) -> dict[str, Variable]:
-    """By column, the variable from which its others follow. The most telling numbers come first."""
-    terms, by_column = design.formula.terms, dict[str, list[Variable]]()
+def can_profile(design: Design) -> bool:
+    """Whether some column can move, with no other that lacks an average."""
+    alone = set(design.formula.terms)
+    averaged = all(v.is_factor or (v,) in alone for v in design.formula.variables)
+    return averaged and bool(_movable(design))
+
+
+def _movable(design: Design) -> dict[str, Variable]:
+    """By column, the variable from which all its others follow."""
+    alone, by_column = set(design.formula.terms), dict[str, list[Variable]]()
     for variable in design.formula.variables:
         by_column.setdefault(variable.column, []).append(variable)
-    slices = dict(zip(terms, design.slices, strict=True))
-    strength = np.nan_to_num((products.root[:, -1] @ products.root) ** 2 / products.squares)
     found = {}
-    for own in by_column.values():
+    for column, own in by_column.items():
         base = min(own, key=lambda variable: len(variable.steps))
-        follow = all(
+        if (base,) in alone and all(
             v.steps[: len(base.steps)] == base.steps and v.is_factor == base.is_factor for v in own
-        )
-        if follow and (base,) in slices:
-            found[base] = base.is_factor, -strength[slices[base,]].sum()
-    return {base.column: base for base in sorted(found, key=found.__getitem__)}
+        ):
+            found[column] = base
+    return found
+
+
+@quiet
+def _most_telling(design: Design, products: Products, choices: Iterable[Variable]) -> Variable:
+    """The number that is most correlated with the response, or failing that the factor."""
+    slices = dict(zip(design.formula.terms, design.slices, strict=True))
+    explained = np.nan_to_num((products.root[:, -1] @ products.root) ** 2 / products.squares)
+    return max(choices, key=lambda v: (not v.is_factor, explained[slices[v,]].sum()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +58,11 @@ class Profile:
     @classmethod
     def of(cls, design: Design, products: Products, along: str | None, at: Any) -> "Profile":
         """Check the user's choices."""
-        choices = movable(design, products)
-        along = next(iter(choices), None) if along is None else along
+        choices = _movable(design)
+        along = _most_telling(design, products, choices.values()).column if along is None else along
         if not isinstance(along, str) or along not in choices:
-            listed = ", ".join(list(choices)[:20]) or "none"
-            raise InputError(
-                f"{option('along', along):.80} cannot move alone. These can: {listed}."
-            )
+            listed = ", ".join(list(choices)[:20])
+            raise InputError(f"{option('along', along):.80} is no predictor. Choose from {listed}.")
         others = {variable.column for variable in design.formula.variables} - {along}
         if not isinstance(at := {} if at is None else at, Mapping) or not at.keys() <= others:
             raise InputError(f"{option('at')} must be a dict of other predictors and their values.")
@@ -107,9 +116,4 @@ class Profile:
             coding = design.term_columns(index, {variable: np.eye(count)})
             shares = coding @ self.products.mean[design.slices[index]]
             return np.asarray(shares + (1 - shares.sum()) / count)[None]
-        if (variable,) not in terms:
-            raise InputError(
-                f"{replace(variable, form='plain')} is only in interactions, so it has no average "
-                f"to be held at. Give {option('at', {variable.column: 1})} or the like."
-            )
         return self.products.mean[None, design.slices[terms.index((variable,))]]

@@ -1,48 +1,44 @@
 """What `regress` returns for logistic and Poisson regression."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from posterity.analyses.glm.families import FAMILIES, Family
+from posterity.analyses.glm.families import FAMILIES
 from posterity.analyses.glm.fit import Approximation
 from posterity.analyses.glm.likelihood import Likelihood
 from posterity.analyses.glm.prediction import predictive
 from posterity.analyses.regression import description
-from posterity.analyses.regression.combinations import Combinations
+from posterity.analyses.regression.fit import Fit
 from posterity.analyses.regression.priors import Settings
+from posterity.analyses.regression.problem import Problem
 from posterity.api.model import Data, Model, aic, bic
-from posterity.api.observations import Observations
+from posterity.api.regress.analysis import attached
+from posterity.api.regress.base import one_each
 from posterity.api.regress.result import Regression
-from posterity.api.regress.sized import Sized, counted_rows
+from posterity.api.regress.rows import Rows
 from posterity.api.regress.summary import Summary
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
-from posterity.formulas.design import INTERCEPT
-from posterity.numerics.arrays import as_counts, as_positive, quiet
+from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Description, Table
 from posterity.render.words import number
-from posterity.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from posterity.analyses.glm.loo import Predictor
+    from posterity.analyses.regression.figures import Response
+    from posterity.analyses.regression.loo import LeaveOneOut
+    from posterity.analyses.regression.residuals import Scorer
+    from posterity.api.recipe import Recipe
+    from posterity.api.regress.settled import Settled
+    from posterity.render.check import Check
+    from posterity.statistics.batches import Source
 
 _OVERDISPERSED = 1.5
-
-
-def regress_counts(
-    read: Callable[..., Observations],
-    name: object,
-    sizes: dict[str, object],
-    settings: Settings,
-    level: float,
-) -> "CountRegression":
-    """`regress` for the family called `name`. `sizes` holds its weights, trials and exposure."""
-    if not isinstance(name, str) or name not in FAMILIES:
-        choices = ", ".join(["normal", *FAMILIES])
-        raise InputError(f"{option('family', name):.80} is unknown. Choose from {choices}.")
-    rows = counted_rows(partial(read, labelled_response=True), FAMILIES[name], sizes)
-    return CountRegression(Summary.of(rows), settings, level, FAMILIES[name])
+_ROUGH = 0.1
 
 
 class CountRegression(Regression):
@@ -53,16 +49,48 @@ class CountRegression(Regression):
         error: An estimate of how far Laplace's approximation moves a coefficient's probabilities.
     """
 
-    def __init__(self, summary: Summary, settings: Settings, level: float, family: Family) -> None:
-        design = summary.design
-        sources = [(replace(s, design=design), isinstance(s, Sized)) for s in summary.sources]
-        likelihood = Likelihood(sources, design, summary.products, family)
-        self._summary, self._settings, self._library = summary, settings, summary.library
-        self._design, self._family, self.family = design, family, family.name
-        self._approximation = Approximation(likelihood, settings)
-        self._fit = self._approximation.fit
-        self.terms = [INTERCEPT] * design.intercept + design.names
-        self.level, self.method, self.error = level, self._fit.method, self._fit.error
+    _approximation: "Approximation | Settled"
+
+    def __init__(self, summary: Summary, settings: Settings, level: float) -> None:
+        self._family, self.family = FAMILIES[summary.family], summary.family
+        super().__init__(summary, settings, level)
+
+    def _solve(self) -> Fit:
+        summary, settings = self._summary, self._settings
+        if summary.settled is not None and summary.settled.holds_under(settings):
+            self._approximation = summary.settled
+        else:
+            rows = Rows.of(summary), summary.sized, self._design, summary.products
+            self._approximation = Approximation(Likelihood(*rows, self._family), settings)
+        self._normals = self._approximation.normals
+        fit = self._normals.as_fit(Problem(summary.products.as_repeats(), self._design))
+        if settings.prior != "flat" or not self._design.width:
+            return fit
+        reason = "Under a flat prior on the weights the evidence does not exist."
+        return replace(fit, no_evidence=f"{reason} Use {option('prior', 'ridge')}.")
+
+    @cached_property
+    def _settled(self) -> Summary:
+        """The summary with the posterior, which a file or a pickle needs in place of the rows."""
+        from posterity.api.regress.settled import Settled
+
+        return replace(self._summary, settled=Settled.of(self._approximation, self._settings))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._settled, self._settings, self.level), {"_recipe": self._recipe}
+
+    def _kept(self, done: str) -> "Recipe[Any]":
+        from posterity.api.saving.digests import digests_of
+
+        recipe = super()._kept(done)
+        if done != "saved":
+            return recipe
+        return replace(recipe, summary=self._settled, digests=digests_of(recipe))
+
+    @property
+    def map(self) -> Floats:
+        """The coefficients' mode, given the most probable strength."""
+        return np.asarray(self._design.reported @ self._normals.mode)
 
     @cached_property
     @quiet
@@ -76,35 +104,75 @@ class CountRegression(Regression):
         size = given.pop(family.size, 1.0)
         if weights is not None or given.keys() & {"trials", "exposure"}:
             raise InputError(f"For {family.name} regression, give only {option(family.size)}.")
-        sizes = (as_counts if family.size == "trials" else as_positive)(size, family.size)
-        rows = self._rows_of(new, given)
-        if sizes.shape not in ((), (len(rows),)):
-            raise InputError(f"{option(family.size)} needs {len(rows):,} values, one for each row.")
-        return predictive(family, self._fit.posterior, rows, sizes + np.zeros(len(rows)))
+        return self._observation_at(self._columns_of(new, given), size)
 
     def predict_link(self, new: object, **read: Any) -> Distribution:
         """The log odds, or the log rate, at each row."""
-        return Combinations.of(self._fit, self._rows_of(new, read))
+        return self._linear(self._columns_of(new, read))
 
-    def predict_mean(self, new: object, **read: Any) -> Distribution:
-        """The probability, or the rate for each unit of exposure, at each row."""
-        return self.predict_link(new, **read).transform(self._family.inverse_link)
+    def _mean_at(self, rows: Floats) -> Distribution:
+        return self._linear(rows).transform(self._family.inverse_link)
 
-    def update(
-        self, data: object, y: object = None, *, weights: object = None, **read: Any
-    ) -> "CountRegression":
-        """The fit to the old rows and these together. The old ones are read again."""
-        given = {"weights": weights} | {key: read.pop(key, None) for key in ("trials", "exposure")}
-        last = self._summary.sources[-1]
-        if isinstance(last.weights, str) and all(value is None for value in given.values()):
-            given[getattr(last, "keyword", "weights")] = last.weights
-        options = ReadOptions.of(read, self.update)
-        more = partial(Observations.more, self._design, data, y, options=options)
-        summary = self._summary + Summary.of(counted_rows(more, self._family, given))
-        return CountRegression(summary, self._settings, self.level, self._family)
+    def _observation_at(self, rows: Floats, size: Any) -> Distribution:
+        family, rows = self._family, self._design.with_intercept(rows)
+        return predictive(family, self._fit.posterior, rows, one_each(size, family.size, len(rows)))
 
-    def _only_linear(self, what: str) -> NoReturn:
-        raise InputError(f"{self.family} regression has no {what}. Use log_evidence, bic or aic.")
+    @property
+    def _predictor(self) -> "Predictor":
+        from posterity.analyses.glm.loo import Predictor
+
+        return Predictor(self._family, self._normals, self._summary.sized)
+
+    @property
+    def _scorer(self) -> "Scorer":
+        return self._predictor.residuals
+
+    def _left_out(self, source: "Source") -> "LeaveOneOut":
+        from posterity.analyses.regression.loo import LeaveOneOut
+
+        rows, log_density, residual = source.scan(self._predictor.scores).T
+        return LeaveOneOut(rows.astype(np.intp), log_density, residual)
+
+    def _checks(self, data: object = None) -> Iterator["Check"]:
+        from posterity.analyses.regression import checks, conflict
+        from posterity.api.regress.sensitivity import of_signs
+
+        summary, tail = self._summary, self._approximation.conflict
+        try:
+            self._rows(data)
+        except InputError as error:
+            if data is not None:
+                raise
+            yield from checks.skipped(["prior sensitivity"], str(error))
+        else:
+            yield of_signs(
+                self, summary if data is None else attached(summary, data, self._columns)
+            )
+        yield conflict.conflict({} if tail is None else {"coefficients": tail})
+        yield from self._row_checks(data, checks.COUNTS)
+        if self._is_binary:
+            yield from checks.skipped(["overdispersion"], "Outcomes of 0 or 1 cannot show it.")
+        else:
+            yield checks.overdispersion(self._approximation.dispersion, self._family.size)
+
+    @property
+    def _is_binary(self) -> bool:
+        products = self._summary.products
+        one_trial = not self._summary.sized or products.weight == products.count
+        return self.family == "logistic" and one_trial
+
+    @property
+    def _unit(self) -> str:
+        return f"{self._family.scale} of {self._outcome}"
+
+    def _response(self) -> "Response":
+        from posterity.analyses.glm.figures import response_of
+
+        summary = self._summary
+        observation = None if summary.sized or self._is_binary else self._observation_at
+        return response_of(
+            self._family, self._outcome, self._linear, observation, summary.sized, self._is_binary
+        )
 
     @property
     def noise_variance(self) -> NoReturn:
@@ -114,16 +182,16 @@ class CountRegression(Regression):
     @property
     def r_squared(self) -> NoReturn:
         """Counts have none."""
-        self._only_linear("R²")
+        raise InputError(f"{self.family} regression has no R². Use log_evidence, bic or aic.")
 
-    def loo(self) -> NoReturn:
-        """Counts have no exact form for it."""
-        self._only_linear("exact leave-one-out scores")
+    @property
+    def _has_null(self) -> bool:
+        return self._normals.flat_intercept or not self._design.intercept
 
     @property
     def log_bf(self) -> float:
         """The log Bayes factor against the model with every weight at zero."""
-        if not self._approximation.has_null:
+        if not self._has_null:
             raise InputError("The prior covers the intercept. Fit a null model, and use select.")
         return self.log_evidence - self._approximation.null_evidence
 
@@ -149,9 +217,7 @@ class CountRegression(Regression):
 
     @property
     def _count(self) -> float:
-        exposed = self.family == "poisson" and any(
-            isinstance(s, Sized) for s in self._summary.sources
-        )
+        exposed = self._summary.weighting == "exposure"
         return self._summary.products.count if exposed else self._summary.products.weight
 
     def as_model(self) -> Model:
@@ -162,7 +228,7 @@ class CountRegression(Regression):
             words=f"{self._likelihood}; {fitted.prior}",
             log_evidence=None if fitted.no_evidence else self.log_evidence,
             no_evidence=fitted.no_evidence or "",
-            improper=frozenset([flat] * self._approximation.flat_intercept),
+            improper=frozenset([flat] * self._normals.flat_intercept),
             log_likelihood=self.log_likelihood,
             parameters=self._approximation.maximum.parameters,
             observations=self._count,
@@ -202,9 +268,10 @@ class CountRegression(Regression):
             "trust their signs more than their sizes.": self.separated,
             f"The counts' variance is {number(dispersion, 2)} times what the model allows, so the "
             "intervals are too narrow.": dispersion > _OVERDISPERSED,
+            "The posterior is skewed, so its normal approximation is rough.": self.error > _ROUGH,
         }
         own = tuple(note for note, applies in notes.items() if applies)
-        return self._summary.notes + own + self._fit.notes + description.coding_notes(self._design)
+        return self._summary.notes + own + description.coding_notes(self._design)
 
     def describe(self) -> Description:
         table, has_evidence = self._main_table(), not self._fit.no_evidence
@@ -225,9 +292,10 @@ class CountRegression(Regression):
                 "level": self.level,
                 "family": self.family,
                 "log_evidence": self.log_evidence if has_evidence else None,
-                "log_bf": self.log_bf if has_evidence and self._approximation.has_null else None,
+                "log_bf": self.log_bf if has_evidence and self._has_null else None,
                 "log_likelihood": self.log_likelihood,
                 "bic": self.bic,
                 "aic": self.aic,
             },
+            figures=self._figures,
         )

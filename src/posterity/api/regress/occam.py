@@ -9,70 +9,22 @@ import numpy as np
 from posterity.analyses.regression.priors import Settings
 from posterity.api.keywords import checked
 from posterity.api.observations import Observations
+from posterity.api.recipe import Recipe
+from posterity.api.regress.analysis import OfFormula
+from posterity.api.regress.path import Path
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
-from posterity.api.select import Selection, select
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import HIGHEST_DEGREE
-from posterity.formulas.terms import Variable
 from posterity.numerics.arrays import Floats, as_flag, as_positive
-from posterity.render.description import Column, Description
-from posterity.render.words import number
 from posterity.statistics.batches import Block
 from posterity.tables import ReadOptions
 
 _USUAL_DEGREE = 6
 _STRENGTHS = 10.0 ** np.arange(-3, 4.5, 0.5)
-
-
-class Path(Selection):
-    """Regressions that differ in one setting, weighed as by `select`.
-
-    Attributes:
-        fits: Each regression, by its degree or strength.
-        log_evidence: In the order of `models`.
-        log_likelihood: Its maximum; infinite for a curve through every point.
-        loo: Each one's leave-one-out log score, if it was asked for.
-    """
-
-    def __init__(self, setting: str, fits: Mapping[Any, Regression], cv: bool) -> None:
-        self.log_evidence = np.array([fit.log_evidence for fit in fits.values()])
-        vars(self).update(vars(select(fits)))
-        self.fits, self._setting = dict(fits), setting
-        self._last = list(fits.values())[-1]
-        peaks = [model.log_likelihood for model in self._candidates]
-        self.log_likelihood = np.array([np.inf if peak is None else peak for peak in peaks])
-        self._left_out = [fit.loo() for fit in fits.values()] if cv else []
-        self.loo = np.array([scores.total for scores in self._left_out]) if cv else None
-        self._library = self._last._library
-
-    def describe(self) -> Description:
-        weighed, last = super().describe(), self._last.describe()
-        columns = [
-            Column(self._setting, np.array(self.models)),
-            Column("probability", np.array(list(self.probability.values())), "probability"),
-            Column("log_evidence", self.log_evidence),
-        ]
-        if self._setting == "degree":
-            columns[0] = replace(columns[0], kind="count")
-            columns += [Column("log_likelihood", self.log_likelihood)]
-            columns += [Column(name, self._columns[name]) for name in ("bic", "aic")]
-        finding = f"The evidence favours {self._setting} {number(self.best)}."
-        if self.loo is not None:
-            rmse = np.array([scores.rmse for scores in self._left_out])
-            columns += [Column("loo", self.loo), Column("loo_rmse", rmse)]
-            finding += f" Leave-one-out favours {number(self.models[self.loo.argmax()])}."
-        title = f"By {self._setting}; higher scores are better"
-        return replace(
-            weighed,
-            finding=finding,
-            tables=(replace(weighed.tables[0], title=title, columns=tuple(columns)),),
-            likelihood=f"in the last row, {last.likelihood}",
-            prior=f"each {self._setting} equally probable; in the last row, {last.prior}",
-            rows_read=last.rows_read,
-            notes=self._last._summary.notes + weighed.notes[self._setting != "degree" :],
-        )
+_MOST_STRENGTHS = 1_000
+_SETTINGS = {field.name for field in fields(Settings)}
 
 
 @checked
@@ -93,7 +45,7 @@ def evidence_by_degree(
         >>> evidence_by_degree(x, x**2 + np.tile([1, -1], 10)).best
         2
     """
-    rows, settings = _open(data, formula, options, evidence_by_degree)
+    rows = _open(data, formula, options, evidence_by_degree)
     (variable, *partners), *others = rows.design.formula.terms or [(None,)]
     if (
         variable is None
@@ -105,18 +57,12 @@ def evidence_by_degree(
             "The formula's first term must be a column of numbers that is in no other term, as in "
             "'y ~ x + z'. It is the one that gets the polynomial."
         )
-    lowest = 0 if others or rows.design.intercept else 1
     if degrees is None:
         degrees = max(min(len(rows.scan(_distinct, np.union1d)) - 1, _USUAL_DEGREE), 1)
-    wanted = sorted(
-        set(degrees if isinstance(degrees, Iterable) else range(lowest, int(degrees) + 1))
-    )
-    if len(wanted) < 2 or not set(wanted) <= set(range(HIGHEST_DEGREE + 1)):
-        raise InputError(f"{option('degrees')} needs two or more, from 0 to {HIGHEST_DEGREE}.")
-    curve = replace(variable, form="poly", degree=int(wanted[-1]))
-    whole = Summary.of(rows.surveyed(replace(rows.design.formula, terms=((curve,), *others))))
-    fits = {int(d): Regression(_lowered(whole, curve, int(d)), settings) for d in wanted}
-    return Path("degree", fits, cv)
+    degrees = list(degrees) if isinstance(degrees, Iterable) else degrees
+    curve = replace(variable, form="poly", degree=_degrees(degrees, rows.design)[-1])
+    rows = rows.surveyed(replace(rows.design.formula, terms=((curve,), *others)))
+    return _fitted(BY_DEGREE, rows, data, formula, {"degrees": degrees, "cv": cv, **options})
 
 
 @checked
@@ -127,26 +73,71 @@ def evidence_by_strength(
 
     The other arguments are those of `evidence_by_degree`.
     """
-    values = np.unique(as_positive(_STRENGTHS if strengths is None else strengths, "strengths"))
-    if len(values) < 2 or options.get("strength") is not None:
-        raise InputError(f"Give {option('strengths')} two or more values, and fix no other.")
-    rows, settings = _open(data, formula, options, evidence_by_strength)
-    summary = Summary.of(rows)
-    fits = {s: Regression(summary, replace(settings, strength=s)) for s in values.tolist()}
-    return Path("strength", fits, cv)
+    rows = _open(data, formula, options, evidence_by_strength)
+    return _fitted(BY_STRENGTH, rows, data, formula, {"strengths": strengths, "cv": cv, **options})
+
+
+class _ByDegree(OfFormula):
+    name = "evidence_by_degree"
+
+    def fit(self, summary: Summary, options: Mapping[str, Any]) -> Path:
+        wanted, settings = _degrees(options["degrees"], summary.design), _settings(options)
+        fits = {degree: Regression(_lowered(summary, degree), settings) for degree in wanted}
+        return Path("degree", fits, as_flag(options["cv"], "cv"))
+
+
+class _ByStrength(OfFormula):
+    name = "evidence_by_strength"
+
+    def fit(self, summary: Summary, options: Mapping[str, Any]) -> Path:
+        given, settings = options["strengths"], _settings(options)
+        values = np.unique(as_positive(_STRENGTHS if given is None else given, "strengths"))
+        if not 2 <= len(values) <= _MOST_STRENGTHS or settings.strength is not None:
+            raise InputError(
+                f"Give {option('strengths')} two or more values, up to {_MOST_STRENGTHS:,}, and "
+                "fix no other."
+            )
+        fits = {s: Regression(summary, replace(settings, strength=s)) for s in values.tolist()}
+        return Path("strength", fits, as_flag(options["cv"], "cv"))
+
+
+BY_DEGREE, BY_STRENGTH = _ByDegree(), _ByStrength()
+
+
+def _settings(options: Mapping[str, Any]) -> Settings:
+    return Settings(**{name: options[name] for name in options.keys() & _SETTINGS})
 
 
 def _open(
-    data: object, formula: object, options: dict[str, Any], verb: Callable[..., Path]
-) -> tuple[Observations, Settings]:
-    names = options.keys() & {field.name for field in fields(Settings)}
-    settings = Settings(**{name: options.pop(name) for name in names})
-    weights, intercept = options.pop("weights", None), options.pop("intercept", True)
-    reading = ReadOptions.of(options, verb)
-    rows = Observations.of(
-        data, formula, weights, reading, intercept=as_flag(intercept, "intercept")
+    data: object, formula: object, options: Mapping[str, Any], verb: Callable[..., Path]
+) -> Observations:
+    _settings(options)  # so that a mistake is named before the rows are read
+    read = {name: given for name, given in options.items() if name not in _SETTINGS}
+    weights, intercept = (
+        read.pop("weights", None),
+        as_flag(read.pop("intercept", True), "intercept"),
     )
-    return rows, settings
+    return Observations.of(data, formula, weights, ReadOptions.of(read, verb), intercept=intercept)
+
+
+def _fitted(
+    analysis: OfFormula, rows: Observations, data: object, formula: object, given: dict[str, Any]
+) -> Path:
+    fitting = _SETTINGS | {"degrees", "strengths", "cv", "intercept"}
+    options = {name: value for name, value in given.items() if name in fitting}
+    columns = {name: value for name, value in given.items() if name not in fitting}
+    columns["formula"] = formula if isinstance(formula, str) else None
+    path: Path = Recipe.of(analysis, Summary.of(rows), data, columns, options).fit()
+    return path
+
+
+def _degrees(given: Any, design: Design) -> list[int]:
+    allowed, lowest = range(HIGHEST_DEGREE + 1), not (design.intercept or design.formula.terms[1:])
+    if not isinstance(given, list):
+        given = list(range(lowest, int(given) + 1)) if given in allowed else []
+    if not all(degree in allowed for degree in given) or len(set(given)) < 2:
+        raise InputError(f"{option('degrees')} needs two or more, from 0 to {HIGHEST_DEGREE}.")
+    return sorted(set(map(int, given)))
 
 
 def _distinct(blocks: Iterator[Block]) -> Floats:
@@ -157,9 +148,10 @@ def _distinct(blocks: Iterator[Block]) -> Floats:
     return values
 
 
-def _lowered(whole: Summary, curve: Variable, degree: int) -> Summary:
+def _lowered(whole: Summary, degree: int) -> Summary:
     """Orthogonal polynomials are nested, so a lower degree only drops columns."""
-    design, lower = whole.design, replace(curve, degree=degree)
+    design, ((curve,), *_) = whole.design, whole.design.formula.terms
+    lower = replace(curve, degree=degree)
     polynomials = dict(design.polynomials)
     polynomial, terms = polynomials.pop(curve), design.formula.terms[1:]
     if degree:
@@ -167,4 +159,5 @@ def _lowered(whole: Summary, curve: Variable, degree: int) -> Summary:
         terms = ((lower,), *terms)
     products = whole.products.select(np.r_[:degree, curve.degree : design.width + 1])
     design = Design(replace(design.formula, terms=terms), design.factors, polynomials)
-    return replace(whole, design=design, products=products)
+    sources = tuple(replace(rows, required=(curve.column,)) for rows in whole.sources)
+    return replace(whole, design=design, products=products, sources=sources)

@@ -1,32 +1,35 @@
 """What `regress` returns."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from posterity.analyses.regression import description, scores
 from posterity.analyses.regression.combinations import Combinations
-from posterity.analyses.regression.fit import NOISE
+from posterity.analyses.regression.fit import NOISE, Fit
 from posterity.analyses.regression.joint import Coefficients
-from posterity.analyses.regression.loo import LeaveOneOut, leave_one_out
 from posterity.analyses.regression.priors import Settings, fit
 from posterity.api.labels import position_of
 from posterity.api.model import FLAT_LOG_VARIANCE, FLAT_MEAN, Data, Model, aic, bic
-from posterity.api.observations import Observations, predictors
+from posterity.api.regress.base import Fitted, one_each
 from posterity.api.regress.summary import Summary
-from posterity.api.result import Result
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.formulas.design import INTERCEPT
-from posterity.numerics.arrays import Floats, as_finite, as_positive, quiet
+from posterity.numerics.arrays import Floats, as_finite, quiet
 from posterity.render.description import Description, Table
-from posterity.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from posterity.analyses.regression.loo import LeaveOneOut
+    from posterity.analyses.regression.residuals import Scorer
+    from posterity.api.draws import Variable
+    from posterity.render.check import Check
+    from posterity.statistics.batches import Source
 
 
-class Regression(Result):
+class Regression(Fitted):
     """A fitted linear regression.
 
     Attributes:
@@ -37,11 +40,17 @@ class Regression(Result):
     """
 
     def __init__(self, summary: Summary, settings: Settings, level: float = 0.95) -> None:
-        self._summary, self._settings, self._library = summary, settings, summary.library
-        self._design = summary.design
-        self._fit = fit(summary.products, summary.design, settings)
+        super().__init__(summary, level)
+        self._settings = settings
+        self._fit = self._solve()
         self.terms = [INTERCEPT] * summary.design.intercept + summary.design.names
-        self.level, self.method, self.error = level, self._fit.method, self._fit.error
+        self.method, self.error = self._fit.method, self._fit.error
+
+    def _solve(self) -> Fit:
+        return fit(self._summary.products, self._design, self._settings)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._summary, self._settings, self.level), {"_recipe": self._recipe}
 
     @cached_property
     def coefficients(self) -> Combinations:
@@ -110,45 +119,56 @@ class Regression(Result):
                 "The covariance says nothing of a new row's noise. Give the reciprocal of its "
                 f"variance as {option('weights')}, or use predict_mean."
             )
-        rows = self._rows_of(new, read)
-        shares = as_positive(1.0 if weights is None else weights, "weights")
-        if shares.shape not in ((), (len(rows),)):
-            raise InputError(f"{option('weights')} needs {len(rows):,} values, one for each row.")
-        return Combinations.of(self._fit, rows, 1 / shares)
+        rows = self._columns_of(new, read)
+        return self._observation_at(rows, 1.0 if weights is None else weights)
 
-    def predict_mean(self, new: object, **read: Any) -> Distribution:
-        """The mean response at each row of a table or matrix, without the noise."""
-        return Combinations.of(self._fit, self._rows_of(new, read))
+    def _linear(self, rows: Floats, noise: Floats | float = 0.0) -> Combinations:
+        return Combinations.of(self._fit, self._design.with_intercept(rows), noise)
 
-    def _rows_of(self, new: object, read: dict[str, Any]) -> Floats:
-        columns = predictors(self._design, new, ReadOptions.of(read, self.predict))
-        return np.pad(columns, ((0, 0), (int(self._design.intercept), 0)), constant_values=1.0)
+    def _mean_at(self, rows: Floats) -> Distribution:
+        return self._linear(rows)
 
-    def update(
-        self, data: object, y: object = None, *, weights: object = None, **read: Any
-    ) -> "Regression":
-        """The fit to the old rows and these together. The old ones are not read again."""
-        earlier = self._summary.sources[-1].weights if self._summary.sources else None
-        if weights is None and isinstance(earlier, str):
-            weights = earlier
-        rows = Observations.more(self._design, data, y, weights, ReadOptions.of(read, self.update))
-        return Regression(self._summary + Summary.of(rows), self._settings, self.level)
+    def _observation_at(self, rows: Floats, size: Any) -> Distribution:
+        return self._linear(rows, 1 / one_each(size, "weights", len(rows)))
 
-    def loo(self) -> LeaveOneOut:
-        """Exact leave-one-out scores for each row. This reads the data again."""
-        if self._summary.correlated:
-            raise InputError(
-                "Leave-one-out needs independent rows. Give weights, not a covariance."
-            )
+    def loo(self, data: object = None) -> "LeaveOneOut":
+        """Each row's leave-one-out score. This reads the rows again, or after `load`, `data`."""
+        from posterity.analyses.regression.loo import LeaveOneOut
+
         parts, start = [], 0
-        for source in self._summary.sources:
-            part = leave_one_out(self._fit, replace(source, design=self._design))
+        for source in self._rows(data).tables:
+            part = self._left_out(source)
             parts.append(part._replace(rows=part.rows + start))
             start += source.table.length
-        joined = LeaveOneOut(*map(np.concatenate, zip(*parts, strict=True)))
-        if len(joined.rows) != self._summary.products.count:
-            raise InputError("The data have changed since they were fitted. Fit them again.")
-        return joined
+        return LeaveOneOut(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _left_out(self, source: "Source") -> "LeaveOneOut":
+        from posterity.analyses.regression.loo import leave_one_out
+
+        return leave_one_out(self._fit, source)
+
+    @property
+    def _scorer(self) -> "Scorer":
+        from posterity.analyses.regression.loo import residuals_of
+
+        return residuals_of(self._fit)
+
+    def _checks(self, data: object = None) -> Iterator["Check"]:
+        from posterity.analyses.regression import checks, conflict
+        from posterity.api.regress.sensitivity import of_signs
+
+        yield of_signs(self, self._summary)
+        yield conflict.conflict(conflict.tail_probabilities(self._fit, self._settings))
+        yield from self._row_checks(data, checks.NORMAL)
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
+        from posterity.api.draws import Variable
+
+        coefficients, others = self._fit.draw(self._design.reported, size, rng)
+        if self._summary.correlated or self._summary.family != "normal":
+            del others["noise_sd"]
+        named = {"coefficient": Variable(coefficients, {"term": self.terms})}
+        return named | {name: Variable(values) for name, values in others.items()}
 
     @property
     def log_evidence(self) -> float:
@@ -217,7 +237,7 @@ class Regression(Result):
 
     @property
     def _likelihood(self) -> str:
-        weighted = any(source.weights is not None for source in self._summary.sources)
+        weighted = self._summary.weighting == "weights"
         noise = ", with variance σ²/weight" if weighted else ""
         noise = ", with the covariance given" if self._summary.correlated else noise
         return description.likelihood(self._design, noise)
@@ -251,4 +271,5 @@ class Regression(Result):
             rows_used=int(summary.products.count),
             notes=summary.notes + self._fit.notes + description.coding_notes(self._design),
             values={"level": self.level, "r_squared": maximum.r_squared, **values},
+            figures=self._figures,
         )

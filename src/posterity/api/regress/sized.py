@@ -1,12 +1,12 @@
 """The rows of a regression for counts, each with its number of trials or its exposure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from posterity.analyses.glm.families import Family
+from posterity.analyses.glm.families import FAMILIES, Family
 from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.statistics.batches import Cells
@@ -15,8 +15,6 @@ from posterity.statistics.batches import Cells
 @dataclass(frozen=True, eq=False)
 class Sized(Observations):
     """Rows whose `weights` are their sizes, which the option `keyword` gave."""
-
-    keyword: str = "weights"
 
     def _weighted(self, cells: Cells) -> Cells:
         """A row of size zero is left out, which must not lose a count."""
@@ -30,18 +28,19 @@ class Sized(Observations):
             )
         return super()._weighted(cells)
 
-    def _wrong_length(self, count: int) -> InputError:
-        return _reworded(super()._wrong_length(count), self.keyword)
-
 
 def counted_rows(
-    read: Callable[[Any], Observations], family: Family, given: dict[str, object]
+    read: Callable[[Any], Observations], name: object, given: Mapping[str, object]
 ) -> Observations:
     """Call `read` with whichever of weights, trials and exposure was given."""
-    named = [name for name, value in given.items() if value is not None]
-    for name in set(named) - {"weights", family.size}:
+    if not isinstance(name, str) or name not in FAMILIES:
+        choices = ", ".join(["normal", *FAMILIES])
+        raise InputError(f"{option('family', name):.80} is unknown. Choose from {choices}.")
+    family = FAMILIES[name]
+    named = [keyword for keyword, value in given.items() if value is not None]
+    for keyword in set(named) - {"weights", family.size}:
         raise InputError(
-            f"{option(name)} does not apply to {family.name} regression. "
+            f"{option(keyword)} does not apply to {family.name} regression. "
             f"Use {option(family.size)}, or leave it out."
         )
     if len(named) > 1:
@@ -51,7 +50,7 @@ def counted_rows(
     try:
         rows = read(given[family.size])
     except InputError as error:
-        raise _reworded(error, family.size) from None
+        raise InputError(str(error).replace(option("weights"), option(family.size))) from None
     if isinstance(rows.weights, np.ndarray) and np.ndim(given[family.size]) == 0:  # type: ignore[arg-type]
         raise InputError(f"{option(family.size)} must name a column, or have a value for each row.")
     return _with_two_outcomes(Sized(rows.table, rows.design, rows.weights, family.size), family)
@@ -67,7 +66,3 @@ def _with_two_outcomes(rows: Observations, family: Family) -> Observations:
                 "response must be counts, or for logistic regression one of two labels."
             )
     return rows
-
-
-def _reworded(error: InputError, keyword: str) -> InputError:
-    return InputError(str(error).replace(option("weights"), option(keyword)))

@@ -1,16 +1,15 @@
-"""All that a linear regression keeps of its data, and how further rows join it."""
+"""All that a regression keeps of its data, and how further rows join it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.formulas.pooling import pooled
 from posterity.formulas.summing import products_of
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.numerics.matrices import as_positive_definite
@@ -18,6 +17,9 @@ from posterity.statistics import Moments
 from posterity.statistics.batches import Cells
 from posterity.statistics.products import Products
 from posterity.tables.output import Library
+
+if TYPE_CHECKING:
+    from posterity.api.regress.settled import Settled
 
 _Pair = tuple[Products, Products]
 
@@ -28,8 +30,9 @@ class Summary:
 
     Attributes:
         response: The response alone and unweighted, by which `select` knows the data.
-        sources: The tables themselves, which only leave-one-out reads again.
-        correlated: Whether the rows were whitened by a known covariance.
+        weighting: What weighs the rows: "weights", "trials", "exposure", "covariance" or nothing.
+        sources: The tables themselves, for the jobs that read rows. No file or pickle has them.
+        settled: A posterior that no statistics could give again, where the rows may be gone.
     """
 
     design: Design
@@ -37,36 +40,36 @@ class Summary:
     response: Products
     rows_read: int
     notes: tuple[str, ...] = ()
+    family: str = "normal"
+    weighting: str | None = None
     library: Library | None = None
     sources: tuple[Observations, ...] = ()
-    correlated: bool = False
-
-    @staticmethod
-    def split_noise(given: Any) -> tuple[Floats | None, Any]:
-        """A covariance matrix, if that is what was given, and the variance left after whitening."""
-        if not isinstance(given, list | tuple) and not getattr(given, "ndim", 0):
-            return None, given
-        matrix = as_finite(given, "noise_variance")
-        return as_positive_definite(
-            np.diag(matrix) if matrix.ndim == 1 else matrix, "noise_variance"
-        ), 1.0
+    settled: "Settled | None" = None
 
     @classmethod
-    def of(cls, rows: Observations, covariance: Floats | None = None) -> Self:
-        """Read the rows once."""
-        if covariance is not None and rows.weights is not None:
-            raise InputError(
-                f"A covariance already weighs the rows. Leave {option('weights')} out."
-            )
+    def of(cls, rows: Observations, family: str = "normal", covariance: Any = None) -> Self:
+        """Read the rows once. `covariance` is that of their noise, or its diagonal."""
+        weighting = None if rows.weights is None else rows.keyword
         if covariance is None:
             products, response = rows.scan_cells(partial(_summarise, rows.design), _both_added)
         else:
-            products, response = _whiten(rows, covariance)
+            weighting, (products, response) = "covariance", _whiten(rows, covariance)
         table = rows.table
         skipped = table.rows_used - int(products.count)
-        notes = table.notes + (f"Rows of weight zero were left out: {skipped:,}.",) * (skipped > 0)
-        read, correlated = table.rows_read, covariance is not None
-        return cls(rows.design, products, response, read, notes, table.library, (rows,), correlated)
+        zeros = f"{skipped:,} {'row was' if skipped == 1 else 'rows were'} left out for a zero in"
+        notes = table.notes + (f"{zeros} the {weighting}.",) * (skipped > 0)
+        counted = rows.design, products, response, table.rows_read
+        return cls(*counted, notes, family, weighting, table.library, (rows,))
+
+    @property
+    def correlated(self) -> bool:
+        """Whether the rows were whitened by a known covariance."""
+        return self.weighting == "covariance"
+
+    @property
+    def sized(self) -> bool:
+        """Whether the weights are trials or exposures."""
+        return self.weighting in ("trials", "exposure")
 
     @property
     def moments(self) -> Moments:
@@ -75,12 +78,18 @@ class Summary:
         return Moments(*map(np.array, (float(response.count), *response.mean, *response.squares)))
 
     def __add__(self, other: Self) -> Self:
-        """Both sets of rows, with the polynomials that one fit to them all would have."""
-        if self.correlated:
+        """Both sets of rows, with the levels and polynomials that one fit to them would have."""
+        from posterity.api.saving.merging import merge_notes
+        from posterity.formulas.pooling import pooled
+
+        if self.correlated or other.correlated:
             raise InputError(
                 "Rows with a covariance matrix cannot be added to, since new rows may be "
                 "correlated with them. Fit all the rows at once."
             )
+        if len(kinds := {self.weighting, other.weighting} - {None}) > 1:
+            given = " and others ".join(sorted(option(str(kind)) for kind in kinds))
+            raise InputError(f"Some rows have {given}. Give them all the same one.")
         design, products = pooled((self.design, self.products), (other.design, other.products))
         return replace(
             self,
@@ -88,9 +97,14 @@ class Summary:
             products=products,
             response=self.response + other.response,
             rows_read=self.rows_read + other.rows_read,
-            notes=self.notes + other.notes,
-            sources=self.sources + other.sources,
+            notes=merge_notes(self.notes + other.notes),
+            weighting=self.weighting or other.weighting,
+            sources=self.sources + other.sources if self.sources and other.sources else (),
+            settled=None,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"sources": ()}
 
 
 def _summarise(design: Design, batches: Iterator[Cells]) -> _Pair:
@@ -105,7 +119,13 @@ def _both_added(first: _Pair, second: _Pair) -> _Pair:
     return first[0] + second[0], first[1] + second[1]
 
 
-def _whiten(rows: Observations, covariance: Floats) -> tuple[Products, Products]:
+def _whiten(rows: Observations, given: Any) -> _Pair:
+    if rows.weights is not None:
+        raise InputError(f"A covariance already weighs the rows. Leave {option('weights')} out.")
+    matrix = as_finite(given, "noise_variance")
+    covariance: Floats = as_positive_definite(
+        np.diag(matrix) if matrix.ndim == 1 else matrix, "noise_variance"
+    )
     blocks = rows.scan(list)
     if len(covariance) != rows.table.length:
         raise InputError(

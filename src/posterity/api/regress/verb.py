@@ -1,11 +1,14 @@
 """The call that fits a regression."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from posterity.analyses.regression.priors import Settings
 from posterity.api.keywords import checked
 from posterity.api.observations import Observations
+from posterity.api.recipe import Recipe
+from posterity.api.regress.analysis import OfFormula, open_rows, table_and_formula
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
 from posterity.errors import InputError, option
@@ -72,25 +75,51 @@ def regress(
         >>> print(r.terms, r.coefficients.mean().round(2))
         ['Intercept', 'x'] [0.15 1.94]
     """
-    if (data is not None and x is not None) or (formula is not None and y is not None):
-        raise InputError("Give a table and a formula, or the arrays x and y, but not both.")
-    level, options = as_level(level), ReadOptions.of(read, regress)
-    covariance, noise_variance = Summary.split_noise(noise_variance)
-    settings = Settings(prior, method, strength, g, scale, standardize, noise_variance, scaled)
-    data, formula = (data if x is None else x), (formula if y is None else y)
-    read_rows = partial(Observations.of, data, formula, options=options, intercept=intercept)
-    if family != "normal":
-        from posterity.api.regress.generalised import regress_counts
-
-        sizes = {"weights": weights, "trials": trials, "exposure": exposure}
-        return regress_counts(read_rows, family, sizes, settings, level)
-    if trials is not None or exposure is not None:
-        name, needed = ("trials", "logistic") if exposure is None else ("exposure", "poisson")
-        raise InputError(f"{option(name)} needs {option('family', needed)}.")
-    summary = Summary.of(read_rows(weights), covariance)
-    if isinstance(prior, str) and covariance is None and noise_variance is None:
+    data, formula = table_and_formula(data, formula, x, y)
+    options = {"prior": prior, "method": method, "strength": strength, "g": g, "scale": scale}
+    options |= {"standardize": standardize, "noise_variance": noise_variance, "scaled": scaled}
+    options |= {"family": family, "level": level}
+    covariance = None
+    if isinstance(noise_variance, list | tuple) or getattr(noise_variance, "ndim", 0):
+        covariance, options["noise_variance"] = noise_variance, 1.0  # what whitening leaves
+    _settings(options)  # so that a mistake is named before the rows are read
+    sizes = {"weights": weights, "trials": trials, "exposure": exposure}
+    opening = {"intercept": intercept, "labelled_response": family != "normal"}
+    reading = partial(Observations.of, data, formula, options=ReadOptions.of(read, regress))
+    summary = Summary.of(open_rows(partial(reading, **opening), family, sizes), family, covariance)
+    if family == "normal" and isinstance(prior, str) and noise_variance is None:
         _refuse_identifiers(summary)
-    return Regression(summary, settings, level)
+    columns = {"formula": formula if isinstance(formula, str) else None, **sizes, **read}
+    options["intercept"] = intercept
+    fitted: Regression = Recipe.of(REGRESS, summary, data, columns, options).fit()
+    return fitted
+
+
+class _Regressing(OfFormula):
+    name = "regress"
+
+    def fit(self, summary: Summary, options: Mapping[str, Any]) -> Regression:
+        if options["family"] != summary.family:
+            raise InputError(f"{option('family')} cannot change. Fit the rows again.")
+        if summary.family == "normal":
+            return Regression(summary, *_settings(options))
+        from posterity.api.regress.generalised import CountRegression
+
+        return CountRegression(summary, *_settings(options))
+
+
+REGRESS = _Regressing()
+
+
+def recipe_for(summary: Summary, settings: Settings, columns: Mapping[str, Any]) -> Recipe[Summary]:
+    """The call of `regress` that would make this summary and fit it so."""
+    options = {"family": summary.family, "level": 0.95, "intercept": summary.design.intercept}
+    return Recipe(REGRESS, summary, columns, vars(settings) | options)
+
+
+def _settings(options: Mapping[str, Any]) -> tuple[Settings, float]:
+    own = {k: v for k, v in options.items() if k not in ("family", "level", "intercept")}
+    return Settings(**own), as_level(options["level"])
 
 
 def _refuse_identifiers(summary: Summary) -> None:

@@ -1,8 +1,8 @@
-"""`average`: which terms belong in a regression, and estimates that allow for not knowing."""
+"""What `average` returns."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,84 +11,26 @@ from posterity.analyses.average.fit import Averaging, Settings
 from posterity.analyses.average.posterior import Posterior
 from posterity.analyses.average.space import Space
 from posterity.analyses.regression.description import coefficient_table
-from posterity.api.keywords import checked
 from posterity.api.labels import position_of
-from posterity.api.observations import Observations, predictors
-from posterity.api.result import Result
+from posterity.api.regress.base import Fitted, one_each
+from posterity.api.regress.summary import Summary
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats, Mask, as_level, quiet
+from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.numerics.special import expit
 from posterity.render.description import Column, Description, Table
 from posterity.render.progress import progress_bar
 from posterity.render.words import percent
-from posterity.tables import ReadOptions
+
+if TYPE_CHECKING:
+    from posterity.analyses.regression.residuals import Scorer
+    from posterity.api.draws import Variable
+    from posterity.render.check import Check
+    from posterity.render.figure import Figures
 
 
-@quiet
-@checked
-def average(
-    data: object = None,
-    formula: object = None,
-    *,
-    x: object = None,
-    y: object = None,
-    prior: str = "zs",
-    model_prior: str = "beta-binomial",
-    force: str | Iterable[str] = (),
-    max_size: int | None = None,
-    weights: object = None,
-    method: str = "auto",
-    top: int = 4096,
-    sweeps: int = 200,
-    seed: int = 0,
-    progress: bool | None = None,
-    level: float = 0.95,
-    **read: Any,
-) -> "ModelAverage":
-    """Average linear regressions over all the subsets of a formula's terms.
-
-    A factor enters whole, and an interaction only with its main effects.
-
-    Args:
-        data: A path, a data frame or a dict of columns.
-        formula: The response and the candidates, such as ``"y ~ ."``.
-        x: In place of `data`, a matrix with a column for each candidate.
-        y: In place of `formula`, the response.
-        prior: For each model's weights: "zs" (Zellner–Siow), "g" (g = n), "hyper-g" or "bic".
-        model_prior: "beta-binomial" makes all sizes equally probable, and "uniform" all models.
-        force: Terms that every model has, as a list or separated by commas.
-        max_size: The most terms in a model, besides the forced ones.
-        weights: A column or values. A row's noise has the variance σ² over its weight.
-        method: "enumerate", "search", or "auto", which enumerates up to 30 terms.
-        top: How many models the intervals mix.
-        sweeps: How often each of a search's 32 chains reconsiders each term.
-        seed: The search's seed.
-        progress: Whether to draw a progress bar. By default, in a terminal and after a second.
-        level: The probability in each reported interval.
-        **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
-
-    Example:
-        >>> table = {"y": [1, 3, 4, 7, 9, 10], "a": [0, 1, 2, 3, 4, 5], "b": [1, 0, 0, 1, 0, 1]}
-        >>> r = average(table, "y ~ a + b")
-        >>> r.top_model, r.inclusion.round(2)
-        (['a'], array([0.99, 0.19]))
-    """
-    settings = Settings(prior, model_prior, max_size, method, top, sweeps, seed)
-    level, options = as_level(level), ReadOptions.of(read, average)
-    if (data is not None and x is not None) or (formula is not None and y is not None):
-        raise InputError("Give a table and a formula, or the arrays x and y, but not both.")
-    rows = Observations.of(data if x is None else x, formula if y is None else y, weights, options)
-    if not rows.design.intercept or not rows.design.width:
-        raise InputError(
-            f"{option('formula')} needs an intercept, which every model has, and at least one "
-            "candidate term, as in 'y ~ a + b'."
-        )
-    return ModelAverage(rows, settings, _positions(rows.design, force, "force"), level, progress)
-
-
-def _positions(design: Design, given: object, keyword: str) -> list[int]:
+def positions(design: Design, given: object, keyword: str) -> list[int]:
     """Which terms are named. Spaces, backticks and an interaction's order do not matter."""
 
     def key(name: object) -> frozenset[str]:
@@ -112,7 +54,7 @@ def _positions(design: Design, given: object, keyword: str) -> list[int]:
     return [position for text in texts for position in named(text)]
 
 
-class ModelAverage(Result):
+class ModelAverage(Fitted):
     """The result of `average`. Its arrays follow `terms`, where a factor has one entry a level.
 
     Attributes:
@@ -125,21 +67,24 @@ class ModelAverage(Result):
         error: The estimated largest absolute error in an inclusion probability.
     """
 
+    _curve_points = 21  # each costs a mixture of thousands of models
+
+    @quiet
     def __init__(
         self,
-        rows: Observations,
+        summary: Summary,
         settings: Settings,
         forced: list[int],
         level: float,
         progress: bool | None,
     ) -> None:
-        design, products = rows.design, rows.products()
+        super().__init__(summary, level)
+        design, products = summary.design, summary.products
         space = Space.of(design, products, forced, settings.model_prior, settings.max_size)
         with progress_bar("Averaging models", progress) as advance:
             averaging = Averaging(space, settings, advance)
-        self._design, self._products, self._averaging = design, products, averaging
-        self._level, self._library = level, rows.table.library
-        self._rows, self._notes = (rows.table.rows_read, rows.table.rows_used), rows.table.notes
+        self._averaging, self._forced = averaging, forced
+        self._candidates = [design.term_names[i] for i in space.free]
         self._posterior = Posterior(averaging, float(products.mean[-1]), products.weight)
 
         log_odds = self._by_effect(averaging.findings.log_odds, np.inf)
@@ -149,6 +94,10 @@ class ModelAverage(Result):
         self.inclusion, self.prior_inclusion = expit(log_odds), expit(prior_log_odds)
         self.log_inclusion_bf = np.where(log_odds == prior_log_odds, 0.0, log_odds - prior_log_odds)
         self.coefficients = self._posterior.coefficients(design.expansion, log_odds)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = self._summary, self._averaging.settings, self._forced, self.level, None
+        return type(self), arguments, {"_recipe": self._recipe}
 
     def __getitem__(self, term: str) -> Distribution:
         """One coefficient, by name."""
@@ -184,40 +133,89 @@ class ModelAverage(Result):
 
     @property
     def omitted(self) -> float:
-        """The probability of the models beyond `top`, which intervals leave out."""
+        """The probability of the models for which a sample stands in intervals and draws."""
         return self._averaging.omitted
 
     @cached_property
     def intercept(self) -> Distribution:
         """The posterior of the intercept."""
-        return self._posterior.responses(-self._products.mean[None, :-1], noise=False)[0]
+        return self._mean_at(np.zeros((1, self._design.width)))[0]
 
-    def predict(self, new: object, **read: Any) -> Distribution:
-        """A new observation, of weight one, at each row of a table or matrix."""
-        return self._posterior.responses(self._centred(new, read), noise=True)
+    def predict(self, new: object, *, weights: Any = 1.0, **read: Any) -> Distribution:
+        """A new observation at each row of a table or matrix, with noise variance σ²/weight."""
+        return self._observation_at(self._columns_of(new, read), weights)
 
-    def predict_mean(self, new: object, **read: Any) -> Distribution:
-        """The mean response at each row of a table or matrix, without the noise."""
-        return self._posterior.responses(self._centred(new, read), noise=False)
+    def _mean_at(self, rows: Floats) -> Distribution:
+        return self._posterior.responses(self._centred(rows), np.zeros(len(rows)))
 
-    def _centred(self, new: object, read: dict[str, Any]) -> Floats:
-        columns = predictors(self._design, new, ReadOptions.of(read, self.predict))
-        return (columns - self._products.origin[:-1]) - self._products.offset[:-1]
+    def _observation_at(self, rows: Floats, size: Any) -> Distribution:
+        noise = 1 / one_each(size, "weights", len(rows))
+        return self._posterior.responses(self._centred(rows), noise)
+
+    def _centred(self, rows: Floats) -> Floats:
+        products = self._summary.products
+        return (rows - products.origin[:-1]) - products.offset[:-1]
+
+    @property
+    def log_bf(self) -> float:
+        """The log Bayes factor of the model with every term, against the intercept alone."""
+        return self.log_bf_of(self._design.term_names)
 
     @quiet
-    def log_bf(self, terms: str | Iterable[str] | None = None) -> float:
-        """The log Bayes factor, against the intercept alone, of these terms or else of all."""
+    def log_bf_of(self, terms: str | Iterable[str]) -> float:
+        """The log Bayes factor of the model with these terms, against the intercept alone."""
         design, space = self._design, self._averaging.space
-        chosen = _positions(design, design.term_names if terms is None else terms, "terms")
+        chosen = positions(design, terms, "terms")
         taken = np.zeros(design.width, bool)
         for position in chosen:
             taken[design.slices[position]] = True
         unexplained = np.array([space.unexplained(taken[space.order])])
         return float(self._averaging.evidence(unexplained, taken.sum(keepdims=True))[0][0])
 
+    @property
+    def _scorer(self) -> "Scorer":
+        """Under the most probable model."""
+        from posterity.analyses.regression import loo, priors
+
+        space, design = self._averaging.space, self._design
+        taken = np.sort(space.order[space.columns_of(self._averaging.findings.best[:1])[0]])
+        terms = zip(design.formula.terms, design.slices, strict=True)
+        best = design.of_terms(term for term, columns in terms if columns.start in taken)
+        products = self._summary.products.select(columns := np.append(taken, -1))
+        scorer = loo.residuals_of(priors.fit(products, best, priors.Settings("flat")))
+        return lambda values, weights: scorer(values[:, columns], weights)
+
+    def _checks(self, data: object = None) -> Iterator["Check"]:
+        from posterity.analyses.regression.checks import NORMAL
+        from posterity.api.average.sensitivity import of_terms
+
+        yield of_terms(self)
+        yield from self._row_checks(data, NORMAL)
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
+        from posterity.api.draws import Variable
+
+        rows = self._design.reported.copy()
+        rows[0, 1:] = -self._summary.products.mean[:-1]
+        models, sd, values = self._posterior.draw(rows, size, rng)
+        return {
+            "included": Variable(models, {"candidate": self._candidates}),
+            "coefficient": Variable(values[:, 1:], {"term": self.terms}),
+            "intercept": Variable(values[:, 0]),
+            "noise_sd": Variable(sd),
+        }
+
+    @property
+    def _figures(self) -> "Figures":
+        from posterity.analyses.average.figures import inclusion_figure, size_figure
+
+        inclusion = partial(inclusion_figure, self._averaging, self._candidates)
+        size = partial(size_figure, self._averaging)
+        return {"inclusion": inclusion, "size": size, **super()._figures}
+
     @quiet
     def _main_table(self) -> Table:
-        name, *estimates = coefficient_table(self.terms, self.coefficients, self._level).columns
+        name, *estimates = coefficient_table(self.terms, self.coefficients, self.level).columns
         forced = self._by_effect(np.zeros(len(self._averaging.space.free)), 1.0) > 0
         log_bf = np.where(forced, np.nan, self.log_inclusion_bf)
         columns = [
@@ -230,14 +228,13 @@ class ModelAverage(Result):
         ]
         if (errors := self._averaging.findings.standard_errors) is not None:
             columns.insert(2, Column("inclusion_se", self._by_effect(errors, 0.0), brief=False))
-        title = f"Terms, and their averaged coefficients with {percent(self._level)} intervals"
+        title = f"Terms, and their averaged coefficients with {percent(self.level)} intervals"
         return Table("terms", title, tuple(columns))
 
     @quiet
     def describe(self) -> Description:
-        averaging, design = self._averaging, self._design
-        candidates = [design.term_names[i] for i in averaging.space.free]
-        models = [self._names(model) for model in report.listed_models(averaging)]
+        averaging, design, candidates = self._averaging, self._design, self._candidates
+        models = [self._names(model) for model in averaging.findings.best]
         return Description(
             analysis="average",
             finding=report.finding(averaging, candidates, expit(averaging.findings.log_odds)),
@@ -246,11 +243,11 @@ class ModelAverage(Result):
             prior=report.prior(averaging, self._names(np.zeros(len(candidates), bool))),
             method=self.method,
             error=self.error,
-            rows_read=self._rows[0],
-            rows_used=self._rows[1],
-            notes=(*self._notes, *report.notes(averaging)),
+            rows_read=self._summary.rows_read,
+            rows_used=int(self._summary.products.count),
+            notes=(*self._summary.notes, *report.notes(averaging)),
             values={
-                "level": self._level,
+                "level": self.level,
                 "model_count": averaging.findings.models,
                 "top_model": " + ".join(self.top_model) or "1",
                 "top_probability": self.top_probability,
@@ -258,4 +255,5 @@ class ModelAverage(Result):
                 "omitted": self.omitted,
                 "intercept": float(self.intercept.mean()),
             },
+            figures=self._figures,
         )

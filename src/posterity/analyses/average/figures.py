@@ -1,0 +1,51 @@
+"""Pictures of a model average."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from posterity.analyses.average.fit import Averaging
+from posterity.analyses.regression.figures import MOST_ROWS
+from posterity.numerics.special import expit, log_sum_exp
+from posterity.render.figure import Axis, Bars, Figure, Line, Points
+
+_NEGLIGIBLE = 1e-4
+
+
+def inclusion_figure(averaging: Averaging, names: Sequence[str]) -> Figure:
+    """The free terms, from the most probable down."""
+    shown = np.argsort(-averaging.findings.log_odds, kind="stable")[:MOST_ROWS]
+    rows = np.arange(float(len(shown)))
+    marks = (
+        Bars(rows, expit(averaging.findings.log_odds[shown]), label="posterior"),
+        Points(expit(averaging.prior_log_odds[shown]), rows, label="prior", tone=1),
+    )
+    most = f"The {MOST_ROWS} most probable of {len(names):,} terms"
+    return Figure(
+        "Which terms belong" if len(names) <= MOST_ROWS else most,
+        Axis("probability of being in the model", percent=True, limits=(0, 1)),
+        Axis("", rows=[names[term] for term in shown]),
+        marks,
+        "A bar that passes its dot is a term that the data speak for.",
+    )
+
+
+def size_figure(averaging: Averaging) -> Figure:
+    """How many free terms the model has."""
+    space, findings = averaging.space, averaging.findings
+    shares = np.bincount(findings.sample.sum(axis=1), findings.shares, space.largest + 1)
+    last = min(max(2 * int(np.flatnonzero(shares > _NEGLIGIBLE)[-1]), 20), space.largest)
+    sizes, shares = np.arange(last + 1.0), shares[: last + 1]
+    prior = np.exp(space.log_size_prior - log_sum_exp(space.log_size_prior))[: last + 1]
+    marks = (
+        *[Line(sizes, prior, dashed=True, label="prior", tone="muted")] * (not space.needs),
+        Line(sizes, shares, label="posterior"),
+        Points(sizes, shares),
+    )
+    return Figure(
+        "Model size",
+        Axis(f"number of terms{' besides the forced ones' * bool(space.held)}"),
+        Axis("probability", percent=True),
+        marks,
+        f"The probability of each size of model. The mean is {expit(findings.log_odds).sum():.1f}.",
+    )
