@@ -11,7 +11,7 @@ from posterity.numerics.arrays import Floats
 from posterity.render.figure import Area, Axis, Bars, Figure, Line, Mark, Points, Rule
 from posterity.render.words import number
 
-_LARGEST_ON_A_LOG_AXIS = 35.0
+_LARGEST_ON_A_LOG_AXIS = 14.0
 _MOST_MARKED = 40
 _MOST_MODELS = 12
 _WEAK = "weak evidence"

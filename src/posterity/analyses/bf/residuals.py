@@ -113,7 +113,7 @@ def _shape(scores: Floats, remedy: str) -> Check:
 
 def equal_variances(groups: Moments, remedy: str) -> Check:
     """Bartlett's test among the groups, on the last axis, of each test, on the first."""
-    name = "unequal variances"
+    name = "unequal variance"
     usable = (groups.count >= _FEWEST_FOR_VARIANCE) & (groups.squares > 0)
     if not (tested := usable.sum(axis=1) > 1).any():
         return Check(name, "skipped", "It takes two groups of three or more values that vary.")

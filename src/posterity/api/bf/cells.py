@@ -36,7 +36,7 @@ class Cells:
         paired: Whether the statistics are those of differences within pairs.
         unpaired: If subjects paired the rows, how many rows found no partner.
         parts: The rows themselves, if they are at hand: for each table or call in turn, the
-            streams that grew side by side.
+            `Source`s that grew side by side.
     """
 
     statistics: Any
@@ -50,7 +50,7 @@ class Cells:
     order: tuple[str, ...] = ()
     paired: bool = False
     unpaired: int | None = None
-    parts: tuple[tuple[Stream, ...], ...] = ()
+    parts: tuple[tuple[Any, ...], ...] = ()
 
     def place(self, bad: NDArray[np.bool_]) -> str:
         """Words for the first test of a batch that has a fault."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from posterity.api.bf.calling import spelled
-from posterity.api.bf.cells import Cells, order_of, read
+from posterity.api.bf.cells import Cells, read
 from posterity.api.bf.settings import Given
 from posterity.api.bf.streams import Stream
 from posterity.errors import InputError, option
@@ -71,22 +71,28 @@ def centred(rows: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0.0) -> Cells:
-    """Moments shaped (tests, samples). Variation below rounding, at a size of `blur`, is none."""
+    """Moments shaped (tests, samples). They were taken from numbers of the size `blur`."""
     shape = common_shape(**{name: a.shape[1:] for name, a in zip(names, arrays, strict=False)})
     fields = np.empty((3, *shape, len(arrays)))
     for k, rows in enumerate(arrays):
         fields[0, ..., k], fields[1, ..., k], gaps = centred(rows)
         fields[2, ..., k] = np.vecdot(gaps.T, gaps.T).T
-    count, mean, squares = fields.reshape(3, -1, len(arrays))
-    squares[squares < count * (_ROUNDING * (abs(mean) + blur)) ** 2] = 0
+    moments = without_rounding(Moments(*fields.reshape(3, -1, len(arrays))), blur)
+    count = moments.count
     rows_read, rows_used = len(count) * sum(map(len, arrays)), int(count.sum())
     notes = tuple(count_left_out(rows_read, rows_used, names))
     streams = tuple(
         Stream(ARRAYS, Moments, {"value": rows}, {}, int(count[0, k]), k)
         for k, rows in enumerate(arrays)
     )
-    return Cells(
-        Moments(count, mean, squares), shape, rows_read, rows_used, notes=notes, parts=(streams,)
+    return Cells(moments, shape, rows_read, rows_used, notes=notes, parts=(streams,))
+
+
+def without_rounding(moments: Moments, blur: Floats | float) -> Moments:
+    """The same, but variation below rounding, at a size of `blur`, is none."""
+    count, mean, squares = moments.count, moments.mean, moments.squares
+    return Moments(
+        count, mean, squares * (squares >= count * (_ROUNDING * (abs(mean) + blur)) ** 2)
     )
 
 
@@ -103,7 +109,9 @@ def from_table(given: Given, x: Any, y: Any, by: Any, subject: Any, paired: bool
     if by is not None and y is not None:
         raise InputError(f"Give a second sample by {option('y')} or by {option('by')}, not both.")
     if paired and by is not None:
-        return _matched(given, x, by, subject)
+        from posterity.api.bf.matched import matched
+
+        return matched(given, x, by, subject)
     if by is not None:
         return read(given, Moments, {"value": x}, by=by)
     if paired:
@@ -131,29 +139,3 @@ def from_table(given: Given, x: Any, y: Any, by: Any, subject: Any, paired: bool
 def _gaps(pairs: Pairs) -> Moments:
     gaps = pairs.residual(np.array(1.0))
     return Moments(gaps.count, gaps.y, gaps.yy)
-
-
-def _matched(given: Given, x: Any, by: Any, subject: Any) -> Cells:
-    """Differences within subjects, from a table with a row for each subject and condition."""
-    if subject is None:
-        raise InputError(
-            f"A paired test with {option('by')} needs {option('subject')} to pair rows."
-        )
-    cells = read(given, Moments, {"value": x}, by=by, subject=subject)
-    order, count = order_of(cells.levels[0]), cells.statistics.count
-    if (count > 1).any():
-        repeated = str(cells.levels[1][np.nonzero(count > 1)[2][0]])
-        raise InputError(f"Subject {repeated!r} has several rows in one condition. Average them.")
-    first, second = np.where(count > 0, cells.statistics.mean, np.nan).transpose(1, 2, 0)
-    gaps = differences(*(side if cells.shape else side[:, 0] for side in (first, second)))
-    used = 2 * gaps.rows_used
-    return replace(
-        cells,
-        statistics=gaps.statistics,
-        rows_used=used,
-        levels=(),
-        order=(order,),
-        paired=True,
-        unpaired=cells.rows_used - used,
-        parts=gaps.parts,
-    )

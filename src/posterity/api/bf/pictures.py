@@ -75,11 +75,13 @@ class Pictures(NamedTuple):
             prior=measure and measure.prior,
             reference=max(nulls, key=lambda end: abs(end - self.estimates["median"][0])),
         )
-        lines = "lines bound" if hypotheses.null_interval else "line is"
-        caption = f"{figure.caption} The vertical {lines} the null; "
-        caption += f"{verdict(float(self.result.log_bf), *hypotheses.claims(self.test))}."
+        found = verdict(float(self.result.log_bf), *hypotheses.claims(self.test))
+        caption = f"{figure.caption} {found}."
         caption += " The curves cover both sides." * (hypotheses.alternative != "two-sided")
-        marks = *(Rule("x", end) for end in nulls[: 2 * (len(nulls) > 1)]), *figure.marks
+        kept = (mark for mark in figure.marks if not isinstance(mark, Rule))
+        label = "null interval" if hypotheses.null_interval else "null"
+        first, *others = nulls
+        marks = *kept, Rule("x", first, label=label), *(Rule("x", end) for end in others)
         return replace(figure, marks=marks, caption=caption)
 
     @quiet
@@ -99,7 +101,7 @@ class Pictures(NamedTuple):
             caption=self._intervals(),
         )  # fmt: skip
         null = Points(
-            np.asarray(measure.null), np.arange(len(alpha), dtype=float), label="under H0", tone=1
+            np.asarray(measure.null), np.arange(len(alpha)) - 0.15, label="under H0", tone=1
         )
         return replace(figure, marks=(*figure.marks, null))
 
@@ -144,4 +146,7 @@ class Pictures(NamedTuple):
         joint = " minus " if name == "δ" else " and "
         measured = self._named("x", "y", "successes", "events", joint=joint)
         of = f" of {measured}" * bool(measured and "x" not in self.cells.labels)
-        return ", ".join([name + of, *self.cells.order]) + " (in sds)" * (name == "δ")
+        order = (words.removeprefix("odds ") for words in self.cells.order)
+        return ", ".join([name + of, *order]).replace(", of ", " of ", not of) + " (in sds)" * (
+            name == "δ"
+        )

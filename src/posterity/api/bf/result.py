@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from posterity.render.check import Check
     from posterity.render.figure import Figure
 
-_PLOTTED_WIDTHS = 17
+_PLOTTED_WIDTHS = 13
+_FEWEST_PLOTTED_ROWS = 8
 
 
 class BayesFactor(Result):
@@ -132,7 +133,8 @@ class BayesFactor(Result):
         found = report.describe(estimates, sequence, settings.level, self.prior_odds, self.error)
         missing = f"Evidence over time needs the rows of one data set, as {option('data')}."
         figures = {"widths": self._widths_figure} if single else {}
-        figures |= {"sequence": self._sequence_figure} if self._has_rows else {}
+        if self._has_rows and (settings.sequential or origin.rows_used >= _FEWEST_PLOTTED_ROWS):
+            figures["sequence"] = self._sequence_figure
         notes = found.notes + (missing,) * (settings.sequential and not self._has_rows)
         return replace(found, notes=notes, figures=figures)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from math import prod
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,8 +26,19 @@ class Rows(NamedTuple):
     place: Place
 
 
+class Source(Protocol):
+    """Rows that can be read any number of times."""
+
+    @property
+    def size(self) -> int:
+        """How many there are."""
+
+    def scan(self, levels: Levels, consume: Callable[[Iterator[Rows]], _T]) -> _T:
+        """Make one pass. A reader may have to start over, so `consume` keeps no outside state."""
+
+
 class Stream(NamedTuple):
-    """The arguments that gave `count` complete rows. It holds the caller's data, and no copy.
+    """The arguments that gave `size` complete rows. It holds the caller's data, and no copy.
 
     Attributes:
         sample: The rows' group, if they have no keys.
@@ -38,12 +49,12 @@ class Stream(NamedTuple):
     kind: type[Statistic]
     outcome: Mapping[str, Any]
     keys: Mapping[str, Any]
-    count: int  # type: ignore[assignment]
+    size: int
     sample: int = 0
     convert: Callable[[Any], Any] | None = None
 
     def scan(self, levels: Levels, consume: Callable[[Iterator[Rows]], _T]) -> _T:
-        """Make one pass. A reader may have to start over, so `consume` keeps no outside state."""
+        """Make one pass over the table, or over the arrays as one."""
         from posterity.formulas.codings import Factor
         from posterity.tables.rows import open_rows
 
@@ -99,13 +110,13 @@ def _spelled(levels: NDArray[Any]) -> tuple[str, ...]:
 
 
 def running(
-    parts: Sequence[Sequence[Stream]], levels: Levels, shape: tuple[int, ...], most: int
+    parts: Sequence[Sequence[Source]], levels: Levels, shape: tuple[int, ...], most: int
 ) -> tuple[Floats, Any]:
     """Numbers of rows, evenly spaced, and each group's statistic after that many.
 
     The streams of one part are taken to grow together, in proportion to their sizes.
     """
-    sizes = [sum(stream.count for stream in part) for part in parts]
+    sizes = [sum(stream.size for stream in part) for part in parts]
     steps, size = min(sum(sizes), most), prod(shape)
     edges = np.cumsum([0, *sizes]) * steps / sum(sizes)
     found = [
@@ -122,7 +133,7 @@ def running(
 
 
 def _by_step(
-    stream: Stream, levels: Levels, span: tuple[float, float], shape: tuple[int, int]
+    stream: Source, levels: Levels, span: tuple[float, float], shape: tuple[int, int]
 ) -> tuple[Indices, Any]:
     """The rows and the statistics of each step, for a stream that is spread over a span of them."""
     steps, size = shape
@@ -130,7 +141,7 @@ def _by_step(
     def consume(batches: Iterator[Rows]) -> tuple[Indices, Any]:
         counts, total = np.zeros(steps, np.intp), None
         for statistics, groups, _ in batches:
-            shares = (counts.sum() + np.arange(len(groups)) + 0.5) / stream.count
+            shares = (counts.sum() + np.arange(len(groups)) + 0.5) / stream.size
             step = np.minimum(np.interp(shares, (0, 1), span).astype(np.intp), steps - 1)
             part = statistics.pooled(step * size + groups, steps * size)
             counts, total = counts + np.bincount(step, None, steps), total + part if total else part

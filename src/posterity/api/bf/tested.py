@@ -69,7 +69,10 @@ class Tested(BayesFactor):
         described = self._described(origin, estimates)
         columns = self._recipe.columns if self._recipe else {}
         pictures = Pictures(self, self._test, self._named, self._settings, columns, estimates)
-        return replace(described, figures={**pictures.figures(), **described.figures})
+        figures = {**pictures.figures(), **described.figures}
+        if "counts" in columns and not self._settings.sequential:
+            figures.pop("sequence", None)  # such rows are a table's cells, in no order of time
+        return replace(described, figures=figures)
 
     @property
     def _named(self) -> Cells:

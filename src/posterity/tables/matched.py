@@ -1,0 +1,38 @@
+"""Differences within subjects, formed and summed inside the engine."""
+
+import narwhals as nw
+
+from posterity.errors import InputError, option
+from posterity.statistics import Moments
+from posterity.tables.casts import as_integer, typed
+from posterity.tables.engine import Source, fetch, reduce_source
+from posterity.tables.groups import Groups, rank_labels
+from posterity.tables.pairing import repeated_subject
+from posterity.tables.request import ONE_GROUP, Request
+
+
+def reduce_matched(source: Source, request: Request) -> Groups:
+    """The moments of each subject's value under the first label of "by", less that under the other.
+
+    They have no "subject" label, and their rows are the subjects that have both values. The caller
+    has already reduced the table without its subjects, which checks the values and the labels.
+    """
+    rows = source.tidy(typed(source.used(), request, source.names)).drop_nulls()
+    conditions, _ = rank_labels(fetch(rows.group_by("by").agg(nw.len()))["by"])
+    if len(conditions) != 2:
+        raise InputError(f"Rows with a {option('subject')} must have two labels in {option('by')}.")
+    within = [key for key in request.keys if key == "within"]
+    is_first = as_integer(nw.col("by") == nw.lit(conditions.tolist()[0]))
+    subjects = (
+        rows.with_columns(first=is_first, second=1 - is_first)
+        .with_columns(value=nw.col("value") * (nw.col("first") - nw.col("second")))
+        .group_by(*within, "subject")
+        .agg(nw.col("value", "first", "second").sum())
+    )
+    is_repeated = (nw.col("first") > 1) | (nw.col("second") > 1)
+    for name in fetch(subjects.filter(is_repeated).sort("subject").head(1))["subject"]:
+        raise repeated_subject(name)
+    pairs = subjects.filter(nw.col("first") == nw.col("second")).select(*within, "value")
+    keys = {key: key for key in within} | {"by": ONE_GROUP}
+    names = {key: key for key in (*within, "value")}
+    return reduce_source(Source(pairs, names), Request(Moments, {"value": "value"}, keys))
