@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.shrink import estimates_of, values_of
 from posterity.errors import InputError
 from posterity.numerics.arrays import quiet
 from posterity.render.description import Column, Table
+from posterity.render.figure import Figure
+from posterity.render.forest import interval_figure
 from posterity.render.words import percent
 
 _RUNGS = ("separate", "pooled", "james-stein", "ml2", "reml", "map2", "full")
@@ -61,4 +64,24 @@ def side_by_side(
     return (
         Table("groups", f"Each group's {noun}, by each method", tuple(columns)),
         Table("methods", title, summary),
+    )
+
+
+def figure(
+    groups: Groups, fits: Mapping[str, Pooling], tables: Mapping[str, Table], position: int
+) -> Figure:
+    """One group's estimate and interval by each method."""
+    rows = [values_of(table) for table in tables.values()]
+    estimates = (
+        estimates_of(row, fit.headline) for row, fit in zip(rows, fits.values(), strict=True)
+    )
+    return interval_figure(
+        list(fits),
+        [row["low"][position] for row in rows],
+        [values[position] for values in estimates],
+        [row["high"][position] for row in rows],
+        groups.quantity,
+        title=f"{groups.heading} {groups.labels[position]}, by each method",
+        caption=f"Each line spans a {percent(groups.level)} interval.",
+        by="method",
     )

@@ -24,6 +24,25 @@ class Outcome(NamedTuple):
     raw: Floats
 
 
+class Volume(NamedTuple):
+    """How much data each group has, under the user's name for that."""
+
+    name: str
+    values: Floats
+
+
+def volume_of(statistics: Statistic, names: Mapping[str, str]) -> Volume:
+    """Each group's trials, exposure, precision or number of values."""
+    if isinstance(statistics, Trials):
+        return Volume(names.get("trials", "trials"), statistics.trials)
+    if isinstance(statistics, Events):
+        return Volume(names.get("exposure", "exposure"), statistics.exposure)
+    if isinstance(statistics, Estimates):
+        return Volume(f"precision, 1/{names.get('se', 'se')}²", statistics.precision)
+    assert isinstance(statistics, Moments)
+    return Volume(names.get("n", "number of values"), statistics.count)
+
+
 @quiet
 def outcome_of(statistics: Statistic, names: Mapping[str, str]) -> Outcome:
     """The outcome that the statistics summarise, headed by the user's `names` for the keywords."""

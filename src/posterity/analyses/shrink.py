@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.pooling import Pooling
-from posterity.analyses.outcomes import Outcome
 from posterity.distributions.base import Distribution
 from posterity.errors import option
 from posterity.numerics.arrays import Floats, quiet
@@ -18,19 +18,19 @@ from posterity.statistics import Moments, Statistic, Trials
 _FEWEST_FOR_SD = 20
 
 
-def _levels(level: float) -> Floats:
+def central_levels(level: float) -> Floats:
+    """The probabilities at a central interval's low end, at the median, and at its high end."""
     return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
 @quiet
-def group_table(
-    pooling: Pooling, outcome: Outcome, labels: NDArray[Any], heading: str, level: float
-) -> Table:
+def group_table(groups: Groups) -> Table:
     """Each group's data, its posterior, and how far that was shrunk."""
-    low, median, high = pooling.posterior._quantiles(_levels(level))
+    pooling, outcome, level = groups.pooling, groups.outcome, groups.level
+    low, median, high = pooling.posterior._quantiles(central_levels(level))
     headline = pooling.headline
     columns = (
-        Column("group", labels, "label", heading),
+        Column("group", groups.labels, "label", groups.heading),
         *outcome.columns,
         Column("raw", outcome.raw),
         *([Column("mode", pooling.posterior._mode())] if headline == "mode" else []),
@@ -51,7 +51,7 @@ def parameter_table(
     name: str, title: str, distributions: Mapping[str, Distribution], level: float
 ) -> Table:
     """Medians and intervals, which exist even where heavy tails leave no mean."""
-    quantiles = np.array([d._quantiles(_levels(level)) for d in distributions.values()])
+    quantiles = np.array([d._quantiles(central_levels(level)) for d in distributions.values()])
     low, median, high = quantiles.reshape(-1, 3).T
     labels = Column("parameter", np.array(list(distributions), dtype=object), "label")
     return Table(
@@ -73,7 +73,7 @@ def coefficient_tables(pooling: Pooling, level: float) -> tuple[Table, ...]:
     if (regression := pooling.regression) is None:
         return ()
     coefficients = regression.coefficients
-    low, median, high = coefficients._quantiles(_levels(level))
+    low, median, high = coefficients._quantiles(central_levels(level))
     # A plugged-in coefficient has no doubt about its sign to report.
     positive = np.where(low < high, coefficients._tail(np.array(0.0), upper=True), np.nan)
     columns = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.analyses.ranks.discoveries import q_values
 from posterity.analyses.shapes.fit import learn_shape, prob_null, prob_wrong_sign
-from posterity.api.shrink import Shrinkage
+from posterity.api.shrinkage import Shrinkage
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats

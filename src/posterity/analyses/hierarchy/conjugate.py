@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,10 @@ from posterity.analyses.hierarchy.model import Model, Plane, uniform_in_root_cor
 from posterity.analyses.hierarchy.tallies import distinct_pairs
 from posterity.distributions.links import LOG
 from posterity.numerics.arrays import Floats, Indices, Mask, in_chunks
+from posterity.statistics import Events, Trials
+
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.predictions import HeldOut
 
 _MOST_ROUNDING = 2e-6
 _EXTENDED_GAIN = float(np.finfo(np.longdouble).eps / np.finfo(np.float64).eps)
@@ -40,9 +44,9 @@ class CountedModel(Model):
     hyperparameters = ("mean", "concentration")
     is_conjugate = True
 
-    def __init__(self, counts: Floats, sizes: Floats) -> None:
-        counts, sizes, self.repeats, self.member_of = distinct_pairs(counts, sizes)
-        self.members = len(counts)
+    def __init__(self, statistics: Trials | Events) -> None:
+        counts, sizes, self.repeats, self.member_of = distinct_pairs(*statistics.fields.values())
+        self._kind, self.members = type(statistics), len(counts)
         self.counts, self.sizes = np.append(counts, 0.0), np.append(sizes, 0.0)
         self.others = self.sizes
         self.total_count, self.total_size = (
@@ -74,6 +78,10 @@ class CountedModel(Model):
     def rarer_outcome(self, t: float) -> int:
         """Which of `counts` (0) and `others` (1) the noise in a group's estimate comes from."""
         return 0
+
+    def held_out(self, members: Indices, t: Floats, s: Floats) -> "HeldOut":
+        data = self._kind(self.counts[members, None], self.sizes[members, None])
+        return self.components(np.array([self.members]), t, s), data
 
     def plane(self, t: Floats, s: Floats) -> Plane:
         """A group's log size, and how unusual its count is for that size.

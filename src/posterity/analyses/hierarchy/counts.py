@@ -38,7 +38,7 @@ class CountModel(CountedModel):
     likelihood = "Poisson counts, with each group's rate drawn from one Gamma distribution"
 
     def __init__(self, statistics: Events, prior: object = None) -> None:
-        super().__init__(statistics.events, statistics.exposure)
+        super().__init__(statistics)
         if not self.total_size:
             raise InputError("Every exposure is 0, so there is no rate to estimate.")
         events, exposure = self.counts[:-1], self.sizes[:-1]
@@ -103,6 +103,11 @@ class CountModel(CountedModel):
 
     def width(self, t: Floats, s: Floats) -> Floats:
         return np.exp(-s / 2) + np.zeros_like(t)
+
+    def prior_of(self, name: str) -> Distribution | None:
+        if name == "mean":
+            return self.inner.distribution(np.log((self.total_count + 0.5) / self.total_size))
+        return super().prior_of(name)
 
     def tail_powers(self) -> dict[str, float]:
         # A small shape lets the mean be anything, so the data cannot thin its prior's tail.

@@ -1,7 +1,7 @@
 """The two ends of the ladder: every group on its own, and all groups as one."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from posterity.families.normal import NORMAL
 from posterity.families.normal_mean import NORMAL_MEAN
 from posterity.families.poisson import POISSON
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.predictions import Predictions
 
 # Under each default, the posterior's mode is the maximum-likelihood estimate.
 _FAMILIES: dict[type[Statistic], tuple[Family[Any, Any], str]] = {
@@ -46,6 +49,7 @@ def separate(statistics: Statistic, prior: object = None) -> Pooling:
         error=float,
         headline="mode",
         best_fit=partial(_maximum_likelihood, statistics, pool=False),
+        update=(family, belief, statistics, posterior),
     )
 
 
@@ -76,7 +80,21 @@ def pooled(statistics: Statistic, prior: object = None) -> Pooling:
         headline="mode",
         one_value=True,
         best_fit=partial(_maximum_likelihood, statistics, pool=True),
+        update=(family, belief, total, posterior),
+        prior_of=lambda _: _first_parameter(belief) if belief.proper else None,
+        predictions=partial(_pooled_predictions, statistics, common),
     )
+
+
+def _pooled_predictions(statistics: Statistic, common: Distribution) -> "Predictions":
+    from posterity.analyses.hierarchy.predictions import predict_pooled
+
+    if isinstance(statistics, Moments):
+        if statistics.squares.any():
+            statistics = with_pooled_sd(statistics)[0]
+        else:
+            statistics = Estimates(statistics.mean, statistics.total().sd / statistics.count**0.5)
+    return predict_pooled(statistics, common)
 
 
 def with_pooled_sd(moments: Moments) -> tuple[Estimates, float]:
@@ -115,6 +133,7 @@ def _separate_means(moments: Moments) -> Pooling:
         method="closed form",
         error=float,
         headline="mode",
+        shares_sd=True,
         best_fit=partial(_maximum_likelihood, moments, pool=False),
     )
 

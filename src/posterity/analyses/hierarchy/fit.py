@@ -148,6 +148,8 @@ def _pooling(
         error=posterior.error,
         on_boundary=boundary is not None,
         notes=() if boundary is None else (boundary,),
+        predictions=posterior.predictions,
+        prior_of=posterior.model.prior_of,
     )
 
 

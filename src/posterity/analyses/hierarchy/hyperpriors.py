@@ -13,11 +13,13 @@ from posterity.distributions.continuous import Continuous
 from posterity.distributions.links import Link
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
+from posterity.distributions.tabulated import Tabulated
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.numerics.special import log1m_exp, softplus
 
 _FAR_OUT = np.array([80.0, 100.0])
+_DEFAULTS_REACH = np.linspace(-60.0, 60.0, 21)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Hyperprior:
         low: The least coordinate that the prior allows.
         high: The greatest.
         typical: A coordinate that the search for the posterior's peak should reach.
+        given: The distribution that a user gave.
     """
 
     name: str
@@ -43,6 +46,7 @@ class Hyperprior:
     low: float = -np.inf
     high: float = np.inf
     typical: float | None = None
+    given: Distribution | None = None
 
     def value(self, coordinate: Floats) -> Floats:
         """The hyperparameter at a coordinate."""
@@ -65,6 +69,13 @@ class Hyperprior:
     def release(self, coordinate: Floats) -> Floats:
         """The inverse of `confine`."""
         return coordinate + log1m_exp(self.low - coordinate) - log1m_exp(coordinate - self.high)
+
+    def distribution(self, centre: float = 0.0) -> Distribution | None:
+        """The prior, if it has a proper density. `centre` is a default's middle coordinate."""
+        if self.given is not None or self.fixed is not None or not self.proper:
+            return self.given
+        edges = (centre + _DEFAULTS_REACH) / self.factor
+        return Tabulated(lambda z: self.log_density(self.factor * z), edges, self.link)
 
     @property
     def tail_power(self) -> float:
@@ -114,6 +125,7 @@ class Hyperprior:
             low=float(ends[0]),
             high=float(ends[1]),
             typical=self.factor * float(self.link.to_real(prior.median())),
+            given=prior,
         )
 
 

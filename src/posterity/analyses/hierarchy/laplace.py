@@ -26,6 +26,7 @@ from posterity.statistics import Events, Trials
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.posterior import HyperPosterior
+    from posterity.analyses.hierarchy.predictions import HeldOut
 
 _UNUSED = Hyperprior("t", IDENTITY, "", np.zeros_like, fixed=0.0)
 _SLOPES = Hyperprior(
@@ -74,7 +75,7 @@ class LaplaceModel(Model):
         self._response = RateResponse() if isinstance(statistics, Trials) else CountResponse()
         self.scale, self.likelihood = self._response.scale, self._response.likelihood
         self.inner, self.outer, self.s_range = _UNUSED, plain.outer, plain.s_range
-        self._plain, self.members = plain, len(columns)
+        self._plain, self._kind, self.members = plain, type(statistics), len(columns)
         self.member_of = np.arange(self.members)
         counts, sizes = statistics.fields.values()
         rows = np.insert(np.pad(columns, ((0, 2), (0, 0))), 0, 1.0, axis=1)
@@ -169,14 +170,15 @@ class LaplaceModel(Model):
             mean = mean + np.matvec(np.linalg.cholesky(covariance), scores)
         return self._given(members, self._rows[members] @ mean.T, np.zeros(1), s)
 
-    def draw(
-        self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
-    ) -> Floats:
-        mean, covariance = self._coefficients(s)
-        roots = np.linalg.cholesky(covariance) if self._integrated else covariance
-        noise = rng.standard_normal((len(nodes), mean.shape[1]))
-        eta = self._rows[members] @ (mean[nodes] + np.matvec(roots[nodes], noise)).T
-        return self._given(members, eta, np.zeros(1), s[nodes])._sample(eta.shape, rng).T
+    def held_out(self, members: Indices, t: Floats, s: Floats) -> "HeldOut":
+        """One Newton step takes a group's own slope and curvature out of its predictor."""
+        (eta, variance), c = self._predictors(members, s), self._concentration(members, s)
+        counts, sizes = self._counts[members, None], self._sizes[members, None]
+        slope, curvature = self._response.derivatives(counts, sizes, eta, c)
+        variance = np.minimum(variance / np.maximum(1 - variance * curvature, 1e-6), SLOPE_SD**2)
+        eta = eta - np.clip(variance * slope, -_VAGUEST, _VAGUEST)
+        none = np.zeros(1)
+        return self._response.posterior(none, none, eta, variance, c), self._kind(counts, sizes)
 
     @quiet
     def doubt(self, nodes: Nodes) -> tuple[float, float]:
@@ -207,6 +209,9 @@ class LaplaceModel(Model):
     def priors(self) -> tuple[Hyperprior, ...]:
         words = f"at the average covariates, {self._plain.inner.words}"
         return replace(self._plain.inner, words=words), _SLOPES, self.outer
+
+    def prior_of(self, name: str) -> Distribution | None:
+        return self._plain.prior_of(name)
 
     def tail_powers(self) -> dict[str, float]:
         return {"concentration": self.outer.tail_power}

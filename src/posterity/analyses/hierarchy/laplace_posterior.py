@@ -11,6 +11,7 @@ from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.analyses.hierarchy.regression import nodes_of
+from posterity.numerics.arrays import Floats
 from posterity.render.words import percent
 
 _SCORES, _WEIGHTS = hermite_e.hermegauss(5)
@@ -36,6 +37,9 @@ class _Scored(HyperPosterior):
         _, s, log_weights = self._whole.marginal
         split = log_weights[:, None] + np.log(_WEIGHTS / _WEIGHTS.sum())
         return Nodes(np.tile(_SCORES, len(s)), s.repeat(len(_SCORES)), split.reshape(-1))
+
+    def coordinates(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        return self._whole.coordinates(size, rng)
 
 
 def finished(pooling: Pooling, model: LaplaceModel) -> Pooling:

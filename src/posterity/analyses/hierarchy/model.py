@@ -14,6 +14,7 @@ from posterity.numerics.special import LOG_HALF, softplus
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.posterior import HyperPosterior
+    from posterity.analyses.hierarchy.predictions import HeldOut
 
 
 class Plane(NamedTuple):
@@ -93,6 +94,10 @@ class Model(ABC):
         """The priors to report."""
         return self.inner, self.outer
 
+    def prior_of(self, name: str) -> Distribution | None:
+        """A hyperparameter's prior, if it has a proper density."""
+        return next((prior.distribution() for prior in self.priors if prior.name == name), None)
+
     def tail_powers(self) -> Mapping[str, float]:
         """The order from which moments are infinite, for "group", "new" and each hyperparameter."""
         return {}
@@ -130,12 +135,9 @@ class Model(ABC):
         """Independent members, given also those coefficients' normal scores (nodes, scores)."""
         return self.components(members, t, s)
 
-    def draw(
-        self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
-    ) -> Floats:
-        """One joint draw of the members at each of `nodes`, shaped (draws, members)."""
-        places = nodes[:, None] + len(s) * np.arange(len(members))
-        return self.components(members, t, s)._take(places)._sample(places.shape, rng)
+    def held_out(self, members: Indices, t: Floats, s: Floats) -> "HeldOut":
+        """What each node and the other groups say of the members, and the members' own data."""
+        raise NotImplementedError
 
 
 def uniform_in_root_correlation(s: Floats) -> Floats:

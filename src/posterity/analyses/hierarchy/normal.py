@@ -23,11 +23,13 @@ from posterity.statistics import Estimates, Moments
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.posterior import HyperPosterior
+    from posterity.analyses.hierarchy.predictions import HeldOut
 
 _FLAT_MU = Hyperprior("mu", IDENTITY, "mu flat", np.zeros_like, proper=False)
 _FLAT_LOG_SIGMA = Hyperprior("sigma", LOG, "log sigma flat", np.zeros_like, 2.0, proper=False)
 _KNOWN_SIGMA = Hyperprior("sigma", LOG, "", np.zeros_like, 2.0, fixed=0.0)
 _PAIR_NODES = 24
+_LEAST_REST = 1e-10
 
 
 def _dumouchel_density(centre: float, s: Floats) -> Floats:
@@ -94,7 +96,10 @@ class NormalModel(Model):
                 raise InputError(
                     f"The prior on mu must be a Normal, a Point or 'flat', not {mu!r}."
                 )
-            self._mu, self._mu_prior = mu, replace(_FLAT_MU, words=f"mu ~ {mu!r}", proper=True)
+            self._mu, self._mu_prior = (
+                mu,
+                replace(_FLAT_MU, words=f"mu ~ {mu!r}", proper=True, given=mu),
+            )
 
     def _summarise(self, y: Floats, v: Floats, covariates: Floats | None) -> None:
         """Reduce the groups to weighted cross-products, and lay out the members."""
@@ -228,20 +233,29 @@ class NormalModel(Model):
             mean = mean + shrinkage * (self._design[members] @ shifts.T)
         return Normal._of(mean, np.sqrt(own))
 
-    def draw(
-        self, members: Indices, t: Floats, s: Floats, nodes: Indices, rng: np.random.Generator
-    ) -> Floats:
-        mean, own, shrinkage, covariance = self._parts(members, t, s)
-        roots = np.linalg.cholesky(covariance) if self._integrated else covariance
-        noise = rng.standard_normal((len(nodes), 1, roots.shape[1]))
-        shared = np.vecdot(roots[nodes], noise) @ self._design[members].T
-        return rng.normal(mean.T[nodes] + shrinkage.T[nodes] * shared, np.sqrt(own.T[nodes]))
+    def held_out(self, members: Indices, t: Floats, s: Floats) -> "HeldOut":
+        fit, residuals = self._fit.at(t, s, integrated=self._integrated), self._residuals[members]
+        noise = by_rows(np.multiply, 1 / self._precisions[members], np.exp(t))
+        doubt = self._between(members, members, fit.covariance)
+        # One minus the leverage. It is zero for a group that has a coefficient to itself.
+        rest = np.maximum(1 - doubt / (noise + np.exp(-s)), _LEAST_REST)
+        gap = (residuals[:, None] - self._design[members] @ fit.mean.T) / rest
+        truth = Normal._of(np.zeros_like(gap), np.sqrt(np.exp(-s) + doubt / rest))
+        return truth, Estimates(gap, np.sqrt(noise))
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:
         slopes = replace(_FLAT_MU, name="slopes", words="slopes flat")
         sigma = () if self.inner is _KNOWN_SIGMA else (self.inner,)
         return (self._mu_prior, *([slopes] if self.names else []), self.outer, *sigma)
+
+    def prior_of(self, name: str) -> Distribution | None:
+        if name != "tau" or self.outer is not self._default_tau:
+            return super().prior_of(name)
+        centre = self._typical_s - self._typical_t
+        return replace(self.outer, log_density=partial(_dumouchel_density, centre)).distribution(
+            centre
+        )
 
     def tail_powers(self) -> dict[str, float]:
         sigma = self.inner.tail_power + self._within[0] + self.members - self._design.shape[1]

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from posterity.distributions.base import Distribution
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Method
 
 if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.predictions import Predictions
     from posterity.analyses.hierarchy.regression import Regression
 
 
@@ -54,7 +55,12 @@ class Pooling:
         regression: What was learned of the covariates, if there are any.
         headline: The summary of each posterior that is the method's own estimate.
         one_value: Whether all groups have the very same true value.
+        shares_sd: Whether the groups are separate means, with one unknown sd between them.
         best_fit: Gives the greatest log likelihood of the model, and its number of parameters.
+        predictions: Gives each group's surprise to the others, if the method has a population.
+        prior_of: Gives a hyperparameter's prior, if that has a proper density.
+        inner: The fit on the transformed scale, if this one was carried back from that.
+        update: The family, prior, statistics and posterior, if one conjugate update is all.
     """
 
     posterior: Distribution
@@ -72,4 +78,19 @@ class Pooling:
     regression: "Regression | None" = None
     headline: Literal["mean", "median", "mode"] = "mean"
     one_value: bool = False
+    shares_sd: bool = False
     best_fit: Callable[[], tuple[float, int]] | None = None
+    predictions: "Callable[[], Predictions] | None" = None
+    prior_of: Callable[[str], Distribution | None] = lambda _: None
+    inner: "Pooling | None" = None
+    update: tuple[Any, Any, Any, Any] | None = None
+
+    @property
+    def population(self) -> Distribution | None:
+        """The new group's distribution, if the method lets true values differ."""
+        return None if self.one_value or self.on_boundary else self.new_group
+
+    @property
+    def average(self) -> Distribution | None:
+        """The population's centre, on the groups' own scale, if the method has one."""
+        return next((self.hyper[k] for k in ("typical", "mean", "mu") if k in self.hyper), None)

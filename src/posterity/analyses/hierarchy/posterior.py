@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,7 +22,11 @@ from posterity.numerics.interpolation import interpolate
 from posterity.numerics.special import log_sum_exp
 from posterity.numerics.surface import Integral, Surface
 
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.predictions import Predictions
+
 _FEW_MEMBERS = 100
+_MOST_PREDICTED = 100_000
 _MIDDLE = np.zeros(1)
 _TABLE_ERROR = 1e-7
 _MANY_MEMBERS = 600
@@ -100,7 +105,25 @@ class HyperPosterior(SharedNodes):
         return a, b, (log_weights[:, None] + log_shares).reshape(-1)
 
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
-        return self.model.draw(members, *self.marginal[:2], nodes, rng)
+        t, s, _ = self.marginal
+        scores = rng.standard_normal((len(nodes), self.model.shared_scores))
+        given = self.model.given_scores(members, t[nodes], s[nodes], scores)
+        return given._sample(given.batch_shape, rng).T
+
+    def coordinates(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Joint draws of t and s."""
+        return np.full(size, self.joint.t[0]), np.full(size, self.joint.s[0])
+
+    def predictions(self) -> "Predictions":
+        """Each group's surprise to the others. The more groups, the fewer nodes it takes."""
+        from posterity.analyses.hierarchy.predictions import predict
+
+        affordable = _MOST_PREDICTED // self.model.members
+        t, s, log_weights = self.joint if len(self.joint.s) <= affordable else self.marginal
+        if len(s) > max(affordable, 1):
+            weights = np.exp(log_weights)[None]
+            t, s, log_weights = weights @ t, weights @ s, np.zeros(1)
+        return predict(partial(self.model.held_out, t=t, s=s), self.model.member_of, log_weights)
 
     def groups(self) -> Distribution:
         """Every group's distribution."""
@@ -177,8 +200,22 @@ class IntegratedHyperPosterior(HyperPosterior):
     @quiet
     def _coordinate(self, outer: bool) -> Distribution:
         prior = self.model.outer if outer else self.model.inner
-        if prior.fixed is not None:
-            return super()._coordinate(outer)
+        return self._tabulated(outer) if prior.fixed is None else super()._coordinate(outer)
+
+    @quiet
+    def coordinates(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        from posterity.analyses.hierarchy.draws import inner_given_outer
+
+        (t, s), inner, outer = super().coordinates(size, rng), self.model.inner, self.model.outer
+        if outer.fixed is None:
+            s = outer.factor * self._tabulated(outer=True)._invert(rng.random(size))
+        if inner.fixed is None:
+            free = inner_given_outer(self.surface, self.integral.rows, outer.release(s), rng)
+            t = inner.confine(free)[0]
+        return t, s
+
+    def _tabulated(self, outer: bool) -> Tabulated:
+        prior = self.model.outer if outer else self.model.inner
         at, log_weights = self.joint.s if outer else self.joint.t, self.joint.log_weights
         order = at.argsort()
         inside = np.interp(_QUANTILE_EDGES, np.exp(log_weights[order]).cumsum(), at[order])

@@ -34,7 +34,7 @@ class RateModel(CountedModel):
     likelihood = "Binomial counts, with each group's rate drawn from one Beta(a, b)"
 
     def __init__(self, statistics: Trials, prior: object = None) -> None:
-        super().__init__(statistics.successes, statistics.trials)
+        super().__init__(statistics)
         self.others = self.sizes - self.counts
         lists = (1.0, self.counts[:-1]), (1.0, self.others[:-1]), (-1.0, self.sizes[:-1])
         self._sums = MultisetSums(self.repeats, *lists)

@@ -61,6 +61,11 @@ class Regression:
         """A batch in the order of `terms`, in the covariates' own units."""
         return self._members(self.design.term_rows, (len(self.terms),), groups=False)
 
+    @property
+    def term_model(self) -> Model:
+        """The fitted model, with the coefficients as its members."""
+        return self._model.at(self.design.term_rows, groups=False)
+
     def new_group(self, covariates: Mapping[str, NDArray[Any]]) -> Distribution:
         """The true values of groups not yet seen, with these covariates."""
         shape = covariates[self.design.names[0]].shape

@@ -148,4 +148,5 @@ def _carried_back(pooling: Pooling, formula: str, back: Map) -> Pooling:
         improper=(),
         headline="median",
         best_fit=None,
+        inner=pooling,
     )

@@ -7,6 +7,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.extremes import with_pooled_sd
 from posterity.analyses.hierarchy.pooling import Pooling
+from posterity.analyses.hierarchy.predictions import Predictions, predict
 from posterity.analyses.shapes.evidence import NULL_GROUPS, Evidence, Shape
 from posterity.analyses.shapes.search import any_shape, one_peak
 from posterity.distributions.mixture import Mixture
@@ -58,6 +59,7 @@ def learn_shape(statistics: Statistic, name: Any, null: Any) -> tuple[Pooling, S
         error=float,
         on_boundary=all_null,
         notes=notes,
+        predictions=partial(_predictions, evidence, shape),
     )
     return pooling, shape
 
@@ -100,6 +102,19 @@ def _size_notes(groups: int) -> tuple[str, ...]:
 @quiet
 def _shrinkage(posterior: Mixture, shape: Shape, sizes: Floats) -> Floats:
     return np.asarray(np.vecdot(posterior.weights, 1 / (1 + sizes[:, None] / shape.worths)))
+
+
+def _predictions(evidence: Evidence, shape: Shape) -> Predictions:
+    """The shape is taken as known, and a point mass as a component too narrow to tell from one."""
+    low, high = evidence.kind.family.bounds
+    means = np.clip(shape.means, low + 1e-30, high - 1e-15)
+    truth = evidence.kind.prior(means, np.minimum(shape.worths, 1e6 * evidence.sizes.max()))
+    return predict(
+        lambda members: (truth, evidence.members[members[:, None]]),
+        evidence.member_of,
+        np.log(shape.weights),
+        weights_saw_all=False,
+    )
 
 
 def _words(name: str, shape: Shape, evidence: Evidence) -> str:
