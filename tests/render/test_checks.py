@@ -53,6 +53,7 @@ def test_only_a_changed_finding_is_flagged():
     check = sensitivity(wide=lambda: 0.96, narrow=lambda: 0.8)
     assert check.status == "flag"
     assert check.finding == "The finding depends on the prior. Under narrow, B no longer wins."
+    assert sensitivity(a=lambda: 0.1, b=lambda: 0.2).finding.endswith("changes under 1 other.")
     assert "prior=" in check.remedy
     assert Checks([check], "pyarrow").table(check.name).to_pydict() == {
         "prior": ["as fitted", "wide", "narrow"],

@@ -124,6 +124,12 @@ def test_ticks_read_in_full(ticks, percent, expected):
     assert PlainNumbers(percent=percent).format_ticks(ticks) == expected
 
 
+def test_a_wide_logarithmic_axis_shows_powers():
+    ticks = PlainNumbers(log=True)
+    assert ticks.format_ticks([1e-12, 1e-6, 1, 1e6])[1:3] == ["10⁻⁶", "10⁰"]
+    assert ticks.format_ticks([0.1, 10, 1e3, 1e6])[1:3] == ["10", "1,000"]
+
+
 def test_a_second_plot_on_the_same_axes_keeps_the_first_in_view_in_another_colour():
     ax = new_axes()
     assert po.Normal(0, 1).plot(ax=ax, label="near") is ax

@@ -9,6 +9,7 @@ import numpy as np
 from posterity.errors import AccuracyError, InputError, option
 from posterity.render.check import Check
 from posterity.render.description import Column, Kind, Table
+from posterity.render.words import plural
 from posterity.tables.output import Library, to_frame
 
 _Fit = TypeVar("_Fit")
@@ -117,7 +118,8 @@ def prior_sensitivity(
         tried = "one other prior" if len(others) == 1 else f"{len(others)} other priors"
         finding = f"The finding is the same under {tried}.{failures}"
         return Check(_SENSITIVITY, "ok", finding, table=table)
-    finding = f"The finding depends on the prior. {' '.join(changes)}{failures}"
+    more = f" It also changes under {plural(len(changes) - 1, 'other')}." if changes[1:] else ""
+    finding = f"The finding depends on the prior. {changes[0]}{more}{failures}"
     remedy = remedy or f"State what you know with {option('prior')}, or collect more data."
     return Check(_SENSITIVITY, "flag", finding, remedy, table)
 

@@ -21,7 +21,10 @@ _BULK = [3, 8, 13]  # where among them the scores -2, 0 and 2 are
 _POINTS_PER_GAP = 12
 _EVEN_POINTS = 240
 _MOST_STEMS = 120
-_LOG_AXIS_SKEW = 25  # the ratio of an upper quantile to the median that calls for a log axis
+# The ratio of an upper quantile to the median that calls for a log axis. It takes more where the
+# density reaches down to zero, as a log axis would then stretch the lower tail instead.
+_LOG_AXIS_SKEW = 6
+_LOG_AXIS_SKEW_FROM_ZERO = 25
 
 
 class Curve:
@@ -42,9 +45,10 @@ class Curve:
     @property
     def needs_log_axis(self) -> bool:
         """Whether a long upper tail would squeeze most of a positive quantity against zero."""
-        _, median, high = self._quantiles[_BULK]
+        low, median, high = self._quantiles[_BULK]
         is_positive = self._quantiles[0] > 0 and (self._atoms > 0).all()
-        is_long = high > _LOG_AXIS_SKEW * median or high == LARGEST
+        skew = np.clip(median / low, _LOG_AXIS_SKEW, _LOG_AXIS_SKEW_FROM_ZERO)
+        is_long = high > skew * median or high == LARGEST
         return bool(not self._whole._discrete and is_positive and is_long)
 
     def extent(self, log: bool) -> Span:

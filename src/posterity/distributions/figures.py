@@ -28,6 +28,7 @@ def density_figure(
     level: float = 0.95,
     region: RegionKind = "central",
     prior: Distribution | None = None,
+    prior_name: str = "prior",
     reference: float | None = None,
     percent: bool = False,
 ) -> Figure:
@@ -37,6 +38,7 @@ def density_figure(
         curves: By their names in the legend. A lone one called "" has no entry.
         axis: The name of the quantity.
         prior: Drawn in grey where the curves lie, unless it is improper.
+        prior_name: Its name in the legend.
         reference: Where to draw a vertical line, which the axis then includes.
         percent: Whether to show 0.25 as 25%.
     """
@@ -61,10 +63,10 @@ def density_figure(
     counts = all(shape.is_stems for shape in shapes.values())
     caption = f"The {shaded} is {'in colour' if counts else 'shaded'}."
     if prior is not None and prior.proper:
-        behind = list(Curve(prior, []).marks(span, log, "prior", "muted"))
+        behind = list(Curve(prior, []).marks(span, log, prior_name, "muted"))
         marks, top = behind + marks, max(top, min(_top(behind), 3 * top))
     elif prior is not None:
-        caption += " The prior is improper, so it has no curve."
+        caption += f" The {prior_name} is improper, so it has no curve."
     if log:
         caption += " The axis is logarithmic, and areas are still probabilities."
     x_axis = Axis(axis, "log" if log else "linear", percent=percent, limits=span)

@@ -49,7 +49,7 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
     legend_lines = _add_legend(ax, room, lettering)
     title = lettering.lines(figure.title, int(room * style.TEXT_SIZE / style.TITLE_SIZE) + 4, 3)
     ax.set_title(
-        title, loc="left", pad=9 + 15 * legend_lines,
+        title, loc="left", pad=10 + 16 * legend_lines,
         fontsize=style.TITLE_SIZE, color=style.INK, fontfamily=lettering.fonts,
     )  # fmt: skip
 
@@ -169,7 +169,7 @@ def _add_legend(ax: Axes, room: float, lettering: Lettering) -> int:
     columns = len(labels) if sum(widths) <= room + 6 else max(int((room + 6) // max(widths)), 1)
     ax.legend(
         handles, labels,
-        loc="lower left", bbox_to_anchor=(0, 1.01), ncols=columns, frameon=False,
+        loc="lower left", bbox_to_anchor=(0, 1.02), ncols=columns, frameon=False,
         borderaxespad=0, borderpad=0.1, handlelength=1.6, handletextpad=0.5, columnspacing=1.4,
         labelcolor=style.SOFT_INK, prop={"family": lettering.fonts, "size": style.TEXT_SIZE - 0.5},
     )  # fmt: skip

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib import ticker
 
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 class PlainNumbers(ticker.Formatter):
     """Each tick in full, such as 12,000 or 0.25%, with no offset or factor to apply."""
@@ -18,6 +20,8 @@ class PlainNumbers(ticker.Formatter):
         return self._signed(f"{x * self._factor:,.9g}")
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
+        if self._log and _are_far_apart(values):
+            return [self._power(value) for value in values]
         if self._log or len(values) < 2:
             return [self(value) for value in values]
         scaled = np.asarray(values) * self._factor
@@ -31,8 +35,18 @@ class PlainNumbers(ticker.Formatter):
         digits = math.floor(math.log10(largest)) - last_place + 1
         return [self._signed(f"{x:.{digits}g}") for x in scaled]
 
+    def _power(self, x: float) -> str:
+        exponent = f"{x * self._factor:.0e}".partition("e")[2] or 0  # none past the last double
+        return "10" + str(int(exponent)).translate(_RAISED) + self._unit
+
     def _signed(self, text: str) -> str:
         return text.replace("-", "−") + self._unit
+
+
+def _are_far_apart(values: Sequence[float]) -> bool:
+    """Whether ticks are powers of ten, some too long to write out. The outer two are not shown."""
+    shown = np.log10([value for value in values[1:-1] if 0 < value < math.inf])
+    return bool(np.allclose(shown, shown.round()) and abs(shown - 0.5).max(initial=0) > 5)
 
 
 def locator(low: float, high: float, *, log: bool, whole: bool, room: float) -> ticker.Locator:
@@ -42,5 +56,5 @@ def locator(low: float, high: float, *, log: bool, whole: bool, room: float) -> 
         return ticker.LogLocator(subs=multiples, numticks=8)
     trial = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
     longest = max(map(len, PlainNumbers().format_ticks(list(trial))))
-    count = int(np.clip(room // (longest + 4), 2, 8))
+    count = int(np.clip(room // (longest + 3), 2, 8))
     return ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole)
