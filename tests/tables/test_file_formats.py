@@ -3,6 +3,7 @@
 import datetime
 import gzip
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -210,6 +211,14 @@ def test_parquet_columns_are_matched_by_name_and_never_coerced(tmp_path):
         read(tmp_path)
     (tmp_path / "d.csv").write_text("town\n")
     with pytest.raises(InputError, match="different formats"):
+        read(tmp_path)
+
+
+def test_an_open_quotation_mark_among_many_files(tmp_path):
+    for index in range(2 * os.cpu_count() + 1):
+        (tmp_path / f"{index}.csv").write_text('town,sales,calls\n"a ",1,2\n')
+    (tmp_path / "1.csv").write_text('town,sales,calls\na,1,2\n"b,1,2\n"",1,2\n')
+    with pytest.raises(InputError, match=r"line 3 of '.*1\.csv' has a quotation mark"):
         read(tmp_path)
 
 

@@ -1,8 +1,10 @@
 """A DuckDB of our own, which stays off the network and out of the user's folder."""
 
+import signal
+import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -22,31 +24,54 @@ _GLANCE = 0.1
 
 @contextmanager
 def connected(scratch: Path) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A connection that spills into `scratch`, and shows a terminal how long reads are going."""
+    """A connection that spills into `scratch`, shows long reads on a terminal and heeds Ctrl-C."""
     with duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")}) as engine:
-        watched = on_terminal()
         # DuckDB's own bar would print among the results.
         engine.execute(
-            f"SET enable_progress_bar_print = false; SET enable_progress_bar = {watched}"
+            f"SET enable_progress_bar_print = false; SET enable_progress_bar = {on_terminal()}"
         )
-        finished = threading.Event()
-        watcher = threading.Thread(target=_watch, args=(engine, finished), daemon=True)
         try:
-            if watched:
-                watcher.start()
-            yield engine
+            with _watched(engine):
+                yield engine
         except RuntimeError as error:
             if str(error) != _INTERRUPTED:
                 raise
             raise KeyboardInterrupt from None
+
+
+@contextmanager
+def _watched(engine: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    """While DuckDB waits for its threads it misses signals, so another thread is told of them."""
+    inbox, outbox = socket.socketpair()
+    watcher = threading.Thread(target=_watch, args=(engine, inbox), daemon=True)
+    with inbox, outbox:
+        outbox.setblocking(False)
+        listening = False
+        try:
+            watcher.start()
+            with suppress(ValueError):  # only the main thread gets signals
+                previous = signal.set_wakeup_fd(outbox.fileno())
+                listening = previous == -1
+                if not listening:  # an event loop depends on it
+                    signal.set_wakeup_fd(previous)
+            yield
         finally:
-            finished.set()
+            if listening:
+                signal.set_wakeup_fd(-1)
+            outbox.shutdown(socket.SHUT_WR)
             if watcher.is_alive():
                 watcher.join()
 
 
-def _watch(engine: duckdb.DuckDBPyConnection, finished: threading.Event) -> None:
+def _watch(engine: duckdb.DuckDBPyConnection, inbox: socket.socket) -> None:
+    inbox.settimeout(_GLANCE)
     with progress_bar("Reading") as advance:
-        while not finished.wait(_GLANCE):
-            if (percent := engine.query_progress()) >= 0:
-                advance(percent / 100)
+        while True:
+            try:
+                if not (signals := inbox.recv(16)):
+                    return
+                if signal.default_int_handler in map(signal.getsignal, signals):
+                    engine.interrupt()
+            except TimeoutError:
+                if (percent := engine.query_progress()) >= 0:
+                    advance(percent / 100)

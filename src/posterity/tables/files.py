@@ -73,7 +73,7 @@ class Files:
         self._scratch.close()
 
     def _read_text(self, file: TextFile, work: Callable[[Source], _T]) -> _T:
-        if file.careful and not self._quotes_checked:
+        if (file.careful or len(self._parts.paths) > 1) and not self._quotes_checked:
             file.check_quotes()
             self._quotes_checked = True
         try:

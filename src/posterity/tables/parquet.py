@@ -17,16 +17,15 @@ class ParquetFiles(Source):
 
     def __init__(self, engine: duckdb.DuckDBPyConnection, parts: Parts, request: Request) -> None:
         self._paths = parts.paths
-        several = len(parts.paths) > 1
+        listed, several = sql.paths_literal(parts.paths), len(parts.paths) > 1
         # DuckDB's own partitions would come from any folder above, and replace the files' columns.
-        files = (
-            f"read_parquet({sql.paths_literal(parts.paths)}, "
-            f"union_by_name = {several}, hive_partitioning = false)"
-        )
+        files = f"read_parquet({listed}, union_by_name = {several}, hive_partitioning = false)"
         rows = engine.sql(f"FROM {files}")
         if partitions := _partition_columns(parts, rows.columns):
             rows = engine.sql(f"SELECT *, {', '.join(partitions)} FROM {files}")
         super().__init__(nw.from_native(rows), request.names_in(rows.columns))
+        lengths = engine.sql(f"SELECT num_rows FROM parquet_file_metadata({listed})").fetchall()
+        self.most_groups = sum(length for (length,) in lengths)
         if several:
             self._check_types(request)
 

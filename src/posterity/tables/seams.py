@@ -2,7 +2,7 @@
 
 Its threads split a file into shares. They check that each share starts where the last one ended,
 but a bad line at the start of the final share, or one that spans a whole buffer, goes unseen. On
-one thread it sees those, but takes a quotation mark that is never closed for the end of the file.
+one thread, as each of many files gets, it sees those, but ends the file at an unclosed quotation.
 """
 
 import csv
@@ -39,6 +39,17 @@ def splits_cleanly(path: Path, delimiter: str, width: int) -> bool:
                 return False
             advance(min(os.lseek(file.fileno(), 0, os.SEEK_CUR) / size, 1))
     return True
+
+
+def may_end_quoted(path: Path, delimiter: str) -> bool:
+    """Whether a file's last quotation mark, doubled ones aside, could be opening a cell."""
+    opening = False
+    with open_bytes(path) as file:
+        while block := file.read(SHARE) + file.readline(SHARE):
+            if b'"' in block:
+                before, mark, _ = block.replace(b'""', b"").rpartition(b'"')
+                opening = before[-1:] in f"\r\n {delimiter}".encode() if mark else opening
+    return opening
 
 
 def unclosed_quote(lines: Iterable[str], delimiter: str) -> int | None:

@@ -22,7 +22,7 @@ from posterity.tables.formats import (
 )
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, plain
-from posterity.tables.seams import BUFFER, splits_cleanly, unclosed_quote
+from posterity.tables.seams import BUFFER, may_end_quoted, splits_cleanly, unclosed_quote
 from posterity.tables.text import TextTable, names_under_title, nothing_left
 
 _QUOTES = """quote = '"', escape = '"' """
@@ -77,6 +77,8 @@ class TextFile(TextTable):
             f"{_ROW_BY_ROW if careful else 'strict_mode = true'})"
         )
         super().__init__(rows, header, names, request, options)
+        if not is_gzip(self.path):
+            self.most_groups = sum(path.stat().st_size for path in files) // max(len(header), 2)
 
     def check_lines(self) -> None:
         """Raise for the first line that the queries so far set aside, unless it is blank."""
@@ -111,6 +113,8 @@ class TextFile(TextTable):
     def check_quotes(self) -> None:
         """Raise for a quotation mark that is never closed."""
         for path in self._files:
+            if not may_end_quoted(path, self.delimiter):
+                continue
             if line := unclosed_quote(self._lines(path), self.delimiter):
                 raise InputError(
                     f"The row{self._on_line(path, line)} has a quotation mark that is not "
