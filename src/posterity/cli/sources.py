@@ -60,7 +60,8 @@ def _in_database(address: str, table: str | None) -> Iterator[Any]:
                 f"{option('table', 'schema.table')} for one outside the search path."
             )
         schema, name = found[-1]
-        yield ibis.postgres.from_connection(connection).table(name, database=schema)
+        place = (connection.info.dbname, schema)  # Ibis would parse a schema's name given alone
+        yield ibis.postgres.from_connection(connection).table(name, database=place)
 
 
 def _connect(psycopg: Any, address: str) -> Any:

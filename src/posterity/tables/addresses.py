@@ -8,7 +8,7 @@ from typing import Any
 from posterity.errors import InputError, option
 
 # Loose on purpose: a mistyped address holds a password as surely as a correct one.
-_ADDRESS = re.compile(r"\w\w:/|:.*@|(password|pwd)\s*=", re.IGNORECASE | re.DOTALL)
+_ADDRESS = re.compile(r"(?is)(?![a-z]:[\\/]).*?(\w\w:/|:.*@|(password|pwd)\s*=)")
 _SECRETS = (
     (re.compile(r"(?:[^@]*?:/+)??[^:]*(:(?!//).*@)", re.DOTALL), ":***@"),
     (re.compile(r".*?((?:password|pwd)\s*=.*)", re.IGNORECASE | re.DOTALL), "password=***"),
@@ -20,7 +20,7 @@ def is_address(data: object) -> bool:
     if not isinstance(data, str | os.PathLike):
         return False
     text = str(os.fspath(data))
-    return bool(_ADDRESS.search(text)) and not os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
+    return bool(_ADDRESS.match(text)) and not os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
 
 
 def refuse_address(path: object) -> None:
@@ -37,7 +37,7 @@ def without_passwords(message: str, arguments: Iterable[str]) -> str:
     """A message that may quote these arguments, with the passwords in them masked."""
     secrets = [
         (found[1], mask)
-        for argument in arguments
+        for argument in filter(_ADDRESS.match, arguments)
         for pattern, mask in _SECRETS
         if (found := pattern.match(argument))
     ]

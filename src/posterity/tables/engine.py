@@ -20,6 +20,8 @@ from posterity.tables.request import MOST_GROUPS, Request
 
 __all__ = ["Frame", "Source", "fetch", "reduce_source", "to_numpy"]
 
+_HARMLESS = 100_000
+
 
 class Source:
     """A table in an engine. Files override how they name and explain a faulty row.
@@ -60,6 +62,10 @@ class Source:
 
 def reduce_source(source: Source, request: Request) -> Groups:
     """Reduce a table where it lives."""
+    if "subject" in request.keys:
+        from posterity.tables.matched import reduce_matched
+
+        return reduce_matched(source, request)
     require_room(source, request)
     if "by" not in request.keys:  # the rows are the groups, so they are what comes back
         columns = fetch(source.tidy(typed(source.used(numbered=True), request, source.names)))
@@ -95,11 +101,15 @@ def require_room(source: Source, request: Request) -> None:
     """Refuse a lazy table that can be seen to have too many groups, before they are formed."""
     if source.most_groups <= MOST_GROUPS or isinstance(source.frame, nw.DataFrame):
         return
+    most = max(request.most, _HARMLESS)
     if "by" not in request.keys:
-        request.require_few(foreseen_rows(source.used(numbered=True), request.most), source.names)
+        foreseen: float = foreseen_rows(source.used(numbered=True), most)
     elif keys := [key for key in request.keys if key in source.names]:
-        labels = source.used().select(*keys)
-        request.require_few(foreseen_groups(labels, request.most), source.names)
+        foreseen = foreseen_groups(source.used().select(*keys), most)
+    else:
+        return
+    if foreseen > most:  # fewer may be formed, and counted without those that prove empty
+        request.require_few(foreseen, source.names)
 
 
 def _centred(rows: Frame, request: Request) -> Iterator[Frame]:

@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
@@ -108,4 +109,6 @@ def _sent(frame: Frame, work: Callable[[Iterator[Any]], Iterator[object]]) -> An
         for result in work(batches):
             yield pa.record_batch({"result": pa.array([dumps(result)], pa.binary())})
 
-    return frame.to_native().mapInArrow(pickled, "result binary")
+    with warnings.catch_warnings():  # no pandas is used here
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+        return frame.to_native().mapInArrow(pickled, "result binary")

@@ -14,7 +14,7 @@ from posterity.tables.options import ReadOptions
 from posterity.tables.rows.base import Pass, Piece, T
 from posterity.tables.rows.files import FileRows
 from posterity.tables.rows.partitions import Merge, PartitionedRows, Summarise, Summary
-from posterity.tables.totals import FEWEST_OTHERS
+from posterity.tables.totals import is_total
 
 
 class _Read(NamedTuple):
@@ -62,14 +62,8 @@ class ClusterRows(PartitionedRows):
             self._read(numbers, labels, lambda read: work(read.pieces, read.place))
 
         summary, self._blank, sums, last = fold(self._blocks, of_table, joined, read_here)
-        if (
-            self._options.totals != "keep"
-            and numbers
-            and summary[0].length > FEWEST_OTHERS
-            and last is not None
-            and sums.all()
-            and np.allclose(last, sums / 2, 1e-6, 0)
-        ):
+        watching = numbers and self._options.totals != "keep"
+        if watching and last is not None and is_total(last, sums, summary[0].length):
             raise InputError(
                 "The last row looks like a total of the others, which a cluster cannot leave out. "
                 f"Remove it, or use it with {option('totals', 'keep')}."
