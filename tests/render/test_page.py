@@ -93,7 +93,7 @@ def test_a_notebooks_view_escapes_text_and_styles_only_itself(odd):
         assert "&lt;b&gt;bold" in html
         assert "<script" not in html
         assert "mathjax_ignore" in html
-        css = re.search("<style>(.*)</style>", html, re.DOTALL)[1].replace("@media print {", "")
+        css = re.sub("@media.*", "", re.search("<style>(.*)</style>", html, re.DOTALL)[1])
         selectors = ",".join(re.findall(r"([^{}]+)\{", css)).split(",")
         assert all(selector.strip().startswith(".posterity") for selector in selectors)
 
