@@ -102,6 +102,15 @@ def test_a_faulty_cell_is_named_by_its_row(tmp_path, row, message):
         po.regress(path, "sales ~ calls + factor(town)")
 
 
+def test_a_total_beside_an_average_is_no_row_of_a_regression(tmp_path):
+    path = save_book(tmp_path / "a.xlsx", S=[HEADER, *ROWS, ["Total", 2.25, 2627]])
+    with pytest.raises(InputError, match=r"row 6 .* looks like a total"):
+        po.regress(path, "sales ~ calls")
+    found = po.regress(path, "sales ~ calls", totals="drop").table()["mean"][1]
+    plain = po.regress(save_json(tmp_path / "a.jsonl", ROWS), "sales ~ calls").table()["mean"][1]
+    assert found == pytest.approx(plain)
+
+
 def test_choosing_a_sheet(tmp_path):
     path = save_book(tmp_path / "a.xlsx", Notes=[["Hello"]], _1=[HEADER, *ROWS], Blank=[])
     assert [read(path, sheet=sheet) for sheet in ("1", 2, "2")] == [ROWS] * 3

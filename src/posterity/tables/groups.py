@@ -64,7 +64,7 @@ def _rank_text(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
         distinct, codes = values.copy(), np.arange(len(values))
     else:
         cells = values.tolist()
-        index = {label: i for i, label in enumerate(sorted(set(cells)))}
+        index = {label: i for i, label in enumerate(sorted(dict.fromkeys(cells)))}
         distinct = np.fromiter(index, object, len(index))
         codes = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
     try:

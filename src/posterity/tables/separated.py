@@ -121,7 +121,7 @@ class TextFile(TextTable):
                     "closed. Correct or remove that line."
                 )
 
-    def _record(self, row: int) -> tuple[str, Sequence[str]]:
+    def record(self, row: int) -> tuple[str, Sequence[str]]:
         records = (
             (path, line, cells)
             for path in self._files

@@ -70,7 +70,7 @@ class StagedTable(TextTable):
                 )
         return super().used(numbered=numbered)
 
-    def _record(self, row: int) -> tuple[str, Sequence[str]]:
+    def record(self, row: int) -> tuple[str, Sequence[str]]:
         filled = self._placed.filter(f"NOT {sql.blank(self.cells)}")
         found: list[tuple[Any, ...]] = filled.limit(1, row).fetchall()
         [(position, *cells)] = found

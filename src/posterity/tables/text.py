@@ -40,7 +40,7 @@ class TextTable(Source, ABC):
         super().__init__(nw.from_native(rows), names)
 
     @abstractmethod
-    def _record(self, row: int) -> tuple[str, Sequence[str]]:
+    def record(self, row: int) -> tuple[str, Sequence[str]]:
         """Words for where a row is, counting none that are blank, and its cells."""
 
     def used(self, *, numbered: bool = False) -> Frame:
@@ -69,7 +69,7 @@ class TextTable(Source, ABC):
         return int(count)
 
     def place(self, row: int) -> str:
-        where, cells = self._record(row)
+        where, cells = self.record(row)
         if len(cells) != len(self.header):
             return where
         numbers = {

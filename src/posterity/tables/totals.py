@@ -62,10 +62,10 @@ def _find(groups: Groups) -> NDArray[np.bool_] | None:
     largest = int(np.argmax(weight))
     adds_up = all(2 * field[largest] == field.sum() for field in counts)
     if groups.sizes is not None and groups.sizes[largest] != 1:  # each file may end in a total
-        says = any(_says_total(labels[largest]) for labels in groups.labels.values())
+        says = any(says_total(labels[largest]) for labels in groups.labels.values())
         return np.arange(len(weight)) == largest if says and adds_up else None
     for labels in groups.labels.values():
-        if _says_total(labels[largest]):
+        if says_total(labels[largest]):
             # Such a name needs less proof: there may be subtotals, or rows that were left out.
             named = labels == labels[largest]
             if groups.sizes is not None:
@@ -92,5 +92,6 @@ def _stated(statistics: Statistic) -> dict[str, NDArray[Any]]:
     return {k: field for k, field in statistics.fields.items() if k not in statistics.diagnostic}
 
 
-def _says_total(label: Any) -> bool:
+def says_total(label: Any) -> bool:
+    """Whether a label is a word such as "Total"."""
     return isinstance(label, str) and plain(label).rstrip(":") in _NAMES

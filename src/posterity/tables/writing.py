@@ -27,9 +27,7 @@ _ROWS_AT_ONCE = 50_000
 def write(table: Table, path: str | os.PathLike[str]) -> None:
     """Write CSV, TSV, Parquet or Excel, by the extension. A failure leaves any old file whole."""
     path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
-    extension = path.suffix.lower()
-    if extension not in (".parquet", ".xlsx", *_DELIMITERS):
-        raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv, .parquet or .xlsx.")
+    extension = extension_of(path)
     with replacing(path) as draft:
         if extension == ".parquet":
             import pyarrow.parquet
@@ -39,6 +37,13 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
             _write_workbook(table, draft)
         else:
             _write_text(table, draft, _DELIMITERS[extension])
+
+
+def extension_of(path: Path) -> str:
+    """A destination's extension, which must be one that `write` knows."""
+    if (extension := path.suffix.lower()) not in (".parquet", ".xlsx", *_DELIMITERS):
+        raise InputError(f"Cannot write '{path}': end its name with .csv, .tsv, .parquet or .xlsx.")
+    return extension
 
 
 def _write_text(table: Table, path: Path, delimiter: str) -> None:

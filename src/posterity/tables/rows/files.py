@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from posterity.errors import InputError, option
+from posterity.numerics.arrays import Floats
 from posterity.statistics import Moments
-from posterity.statistics.arrays import Place
 from posterity.tables.cells import EMPTY_WORDS
 from posterity.tables.engine import Source
 from posterity.tables.files import Files
@@ -17,7 +17,7 @@ from posterity.tables.request import Request, find_column
 from posterity.tables.rows.base import SAMPLE_ROWS, Pass, Piece, RowSource, T, share_of_numbers
 from posterity.tables.rows.frames import TEXT_TYPES, engine_pass, keywords_for
 from posterity.tables.text import TextTable
-from posterity.tables.totals import is_total
+from posterity.tables.totals import is_total, says_total
 
 
 class _Columns(Request):
@@ -48,14 +48,14 @@ class FileRows(RowSource):
         def stream(source: Source) -> T:
             read = engine_pass(source, len(numbers), len(labels))
             if numbers and self._options.totals != "keep":
-                read = read._replace(pieces=self._settle_total(read.pieces, read.place))
+                read = read._replace(pieces=self._settle_total(read.pieces, source))
             return work(read)
 
         keywords = keywords_for(numbers, labels or list(self.header[: not numbers]))
         return self._files.read(_Columns(Moments, *keywords), stream)
 
-    def _settle_total(self, pieces: Iterable[Piece], place: Place) -> Iterator[Piece]:
-        """Notice a last row in which every number is the sum of those above it."""
+    def _settle_total(self, pieces: Iterable[Piece], source: Source) -> Iterator[Piece]:
+        """Notice a last row that totals those above it."""
         last, sums, count = None, np.zeros(()), 0
         for piece in pieces:
             if last is not None:
@@ -64,15 +64,25 @@ class FileRows(RowSource):
             last, sums, count = piece, sums + finite.sum(axis=0), count + len(finite)
         if last is None:
             return
-        if is_total(last.numbers[-1], sums, count):
+        if _ends_in_total(source, last.numbers[-1], sums, count):
             if self._options.totals is None:
                 raise InputError(
-                    f"The row{place(count - 1)} looks like a total of the others. Leave it out "
+                    f"The row{source.place(count - 1)} looks like a total of the others. Leave it out "
                     f"with {option('totals', 'drop')}, or use it with {option('totals', 'keep')}."
                 )
             last = Piece(last.numbers[:-1], [column[:-1] for column in last.labels])
             self._dropped = ("The last row was left out as a total of the others.",)
         yield last
+
+
+def _ends_in_total(source: Source, last: Floats, sums: Floats, count: int) -> bool:
+    """A row that calls itself a total needs only one sum, since the rest may be averages."""
+    if is_total(last, sums, count):
+        return True
+    some = any(is_total(value, total, count) for value, total in zip(last, sums, strict=True))
+    return (
+        some and isinstance(source, TextTable) and any(map(says_total, source.record(count - 1)[1]))
+    )
 
 
 def _header_and_text(source: Source) -> tuple[list[str], set[str]]:
