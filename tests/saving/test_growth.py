@@ -112,6 +112,13 @@ def test_a_file_is_not_added_twice_by_mistake(tmp_path):
     assert both.update(tmp_path / "mon.csv", again=True).statistics.events.tolist() == [5, 4, 1]
 
 
+def test_an_update_does_not_take_a_row_of_data_for_units(tmp_path):
+    (tmp_path / "mon.csv").write_text("g,y\nname,count\na,1\n")
+    (tmp_path / "tue.csv").write_text("g,y\na,3\nb,4\n")
+    fit = po.estimate(tmp_path / "mon.csv", by="g", events="y", units_row=True)
+    assert fit.update(tmp_path / "tue.csv").statistics.events.tolist() == [4, 4]
+
+
 def described(by, size, kind):
     table = {"g": by, "y": np.ones(len(by)), "size": size, "kind": kind}
     return reduce(table, {"events": "y"}, {"by": "g"}, covariates=["log(size)", "kind"])

@@ -186,24 +186,18 @@ class Posterior(Result):
     def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
         from posterity.api.draws import Variable
 
-        fit, draws = self._estimated(), self.posterior.sample(size, rng)
-        parts = (
-            draws._asdict()
-            if isinstance(draws, tuple)
-            else {next(iter(fit.marginals(fit.posterior))): draws}
+        fit, draws, batch = self._estimated(), self.posterior.sample(size, rng), self._batch_dims()
+        names = getattr(self.posterior, "_names", ())
+        parts = dict(
+            zip(names or fit.marginals(fit.posterior), draws if names else [draws], strict=True)
         )
-        batch = self._batch_dims()
-        axes = ("column", "other_column") if isinstance(draws, tuple) else ("category",)
-        return {
-            name: Variable(
-                values,
-                batch
-                | dict(
-                    zip(axes, map(fit.coordinates, values.shape[1 + len(batch) :]), strict=False)
-                ),
-            )
-            for name, values in parts.items()
-        }
+        axes = ("column", "other_column") if names else ("category",)
+
+        def dims(values: Floats) -> dict[str, Any]:
+            labels = map(fit.coordinates, values.shape[1 + len(batch) :])
+            return batch | dict(zip(axes, labels, strict=False))
+
+        return {name: Variable(values, dims(values)) for name, values in parts.items()}
 
     def _batch_dims(self) -> dict[str, Any]:
         shape = self.posterior.batch_shape

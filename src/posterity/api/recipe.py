@@ -88,7 +88,7 @@ class Recipe(Generic[Summary]):
     ) -> "Recipe[Summary]":
         """Record a call from its arguments as given. It holds on to none of the caller's rows."""
         names = {k: _as_name(k, given, data) for k, given in columns.items() if given is not None}
-        mutable = dict | list | np.ndarray
+        mutable = dict, list, np.ndarray
         held = {k: copy(v) if isinstance(v, mutable) else v for k, v in options.items()}
         return cls(analysis, summary, names, held, (name_of(data),))
 

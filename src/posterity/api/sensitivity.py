@@ -27,7 +27,7 @@ def of_estimates(
     subject: Callable[[str, int], str],
 ) -> Check:
     """The table follows the estimate that moves most. `subject` names it, by its position."""
-    own = {noun: central(marginal, _LEVEL) for noun, marginal in marginals.items()}
+    own: _Ends = {noun: central(marginal, _LEVEL) for noun, marginal in marginals.items()}
     largest: list[_Move] = []
 
     def refitted(refit: Callable[[], Marginals]) -> _Ends:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import posterity
-from posterity.cli import options
+from posterity.cli import options, predicting
 from posterity.cli.outputs import Outputs
 from posterity.cli.sources import opened
 from posterity.errors import InputError, option
@@ -24,8 +24,9 @@ _no_save = click.option("--no-save", is_flag=True, help="Only show what the resu
 @click.command(short_help="Print, plot or report a saved result.")
 @click.argument("saved")
 @click.option("--data", metavar="FILE", help="The same rows again, for checks that read rows.")
+@predicting.flag
 @options.writing
-def show(saved: str, data: str | None, **flags: Any) -> None:
+def show(saved: str, data: str | None, predict: str | None, **flags: Any) -> None:
     """Give the result that --save wrote to SAVED, without its data.
 
     \b
@@ -33,8 +34,9 @@ def show(saved: str, data: str | None, **flags: Any) -> None:
       posterity show rates.json --report rates.html
     """
     outputs = _outputs(flags)
-    outputs.require_safe([saved, *filter(None, [data])])
-    outputs.deliver(posterity.load(saved, data))
+    outputs.require_safe([saved, *filter(None, [data, predict])])
+    result = posterity.load(saved, data)
+    outputs.deliver(predicting.with_predictions(result, predict, result._recipe.columns))
 
 
 @click.command(short_help="Add a file's rows to a saved result.")
@@ -61,9 +63,14 @@ def update(
     with opened(file, table, scheduler) as data:
         outputs.require_safe([file])
         before = _state(outputs.save)
-        result = posterity.load(saved).update(data, **keywords)
+        earlier = posterity.load(saved)
+        result = earlier.update(data, **keywords)
         _require_unchanged(outputs.save, before)
         outputs.deliver(result)
+    if file != "-" and file in earlier._recipe.sources:
+        click.echo(
+            f"Note: '{file}' was read before. Any rows still in it now count twice.", err=True
+        )
 
 
 @click.command(short_help="Join saved results of the same analysis.")

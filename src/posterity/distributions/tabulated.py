@@ -15,6 +15,7 @@ from posterity.numerics.quadrature import ORDER, Panels, distinct_edges, refine
 
 _TOLERANCE = 1e-7
 _CHUNK = 2048
+_FLOOR = -1e4  # of a log density, below its peak
 
 
 class Tabulated(Continuous):
@@ -68,7 +69,7 @@ class Tabulated(Continuous):
         def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
             logs = log_densities(rows, panels.nodes.reshape(len(rows), -1))
             top = logs.reshape(len(rows), -1).max(axis=1)[:, None, None]
-            logs = np.maximum(logs.reshape(panels.nodes.shape) - top, -1e4)
+            logs = np.maximum(logs.reshape(panels.nodes.shape) - top, _FLOOR)
             density = np.exp(logs)
             total = panels.areas(density).sum(axis=1, keepdims=True)
             attempts.append((rows, panels, logs - np.log(total)[..., None]))
@@ -106,10 +107,19 @@ class Tabulated(Continuous):
         near = np.clip(z, self._panels.edges[rows, 0], self._panels.edges[rows, -1])
         return near, self._panels.containing(rows, near)
 
+    def _interpolate(self, rows: Indices, panel: Indices, z: Floats) -> Floats:
+        """The log density. A polynomial through logs that were cut off can overshoot wildly."""
+        logs = self._panels.interpolate(self._logs, rows, panel, z)
+        known = self._logs[rows, panel]
+        highest = known.max(axis=1, keepdims=True)
+        return np.where(
+            known.min(axis=1, keepdims=True) < _FLOOR / 2, np.minimum(logs, highest), logs
+        )
+
     def _link_logpdf(self, z: Floats) -> Floats:
         def logpdf(rows: Indices, z: Floats) -> Floats:
             near, panel = self._place(rows, z)
-            logs = self._panels.interpolate(self._logs, rows, panel, near[:, None])[:, 0]
+            logs = self._interpolate(rows, panel, near[:, None])[:, 0]
             return np.where(near == z, logs, -np.inf)
 
         return self._each(z, logpdf)
@@ -124,7 +134,7 @@ class Tabulated(Continuous):
             near, panel = self._place(rows, z)
             ends = [near, edges[rows, panel + 1]] if upper else [edges[rows, panel], near]
             part = Panels(np.stack(ends, axis=1))
-            logs = self._panels.interpolate(self._logs, rows, panel, part.nodes[:, 0])
+            logs = self._interpolate(rows, panel, part.nodes[:, 0])
             return np.minimum(beyond[rows, panel] + part.areas(np.exp(logs)[:, None])[:, 0], 1.0)
 
         return self._each(z, tail)

@@ -55,7 +55,10 @@ def verdict(tail: float, subject: str) -> Check:
     shown = "below 1e-06" if chance < 1e-6 else number(chance, 2)
     words = f"Under it, data this extreme have probability {shown}."
     if chance >= _RARE:
-        return Check(NAME, "ok", f"The data agree with the prior. {words}")
+        typical = "The data are typical of what the prior predicts."
+        return Check(
+            NAME, "ok", typical if chance > 0.1 else f"The data agree with the prior. {words}"
+        )
     remedy = f"Check the units, then change {option('prior')}, or mix it with a vague one."
     return Check(NAME, "flag", f"The data on {subject} conflict with the prior. {words}", remedy)
 

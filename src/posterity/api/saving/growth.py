@@ -33,7 +33,9 @@ def updated(
                 f"The first fit was given {option(keyword)} as values, and not as a column's "
                 "name. Give it for the new rows too."
             )
-    columns = {k: value for k, value in {**recipe.columns, **given}.items() if value is not None}
+    # Told again to skip a row of units, a file that has none would lose a row of data in silence.
+    keywords = {**recipe.columns, "units_row": None, **given}
+    columns = {keyword: value for keyword, value in keywords.items() if value is not None}
     if ("by" in columns) != ("by" in recipe.columns):
         raise InputError(
             f"An update is grouped as the first fit was. Give {option('by')} to both or neither."
@@ -68,8 +70,8 @@ def _joined(first: Recipe[_S], second: Recipe[_S], again: bool) -> Recipe[_S]:
     for digest, source in zip(later, second.sources, strict=True):
         if digest is not None and digest in known and not again:
             raise InputError(
-                f"'{source}' has the very statistics of '{known[digest]}', which the result "
-                f"already holds, so its rows would count twice. If they are new rows, use "
+                f"The statistics of '{source}' equal those that the result already holds from "
+                f"'{known[digest]}', so its rows would count twice. If they are new rows, use "
                 f"{option('again', True)}."
             )
     summary = first.analysis.merge(first.summary, second.summary)

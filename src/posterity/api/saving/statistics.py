@@ -1,5 +1,6 @@
 """Statistics by the name of their kind and their fields, which must obey that kind's rules."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 from posterity.statistics.arms import TwoArmMoments, TwoArmTrials
 from posterity.statistics.arrays import position_in
 from posterity.statistics.dispersion import EventRows, TrialRows
-from posterity.statistics.rules import count_rules
+from posterity.statistics.rules import Rule, count_rules, measurement_rule
 from posterity.statistics.shapes import Pairs, Shape
 from posterity.statistics.vectors import CategoryCounts, Scatter, Tallies
 from posterity.statistics.waits import Waits
@@ -40,8 +41,8 @@ def store_statistic(statistic: AnyStatistic, place: str) -> dict[str, Any]:
     """Its kind and fields."""
     if type(statistic) not in _NAMES:
         raise InputError(f"{place} is a {type(statistic).__name__}, which cannot be saved.")
-    fields = {name: np.asarray(getattr(statistic, name)) for name in statistic.__match_args__}
-    stored = {"kind": _NAMES[type(statistic)], **fields}
+    fields = {name: np.asarray(values) for name, values in vars(statistic).items()}
+    stored: dict[str, Any] = {"kind": _NAMES[type(statistic)], **fields}
     restore_statistic(Fields(stored, place))  # never write what could not be read
     return stored
 
@@ -67,7 +68,7 @@ def restore_statistic(stored: Fields) -> AnyStatistic:
     return statistic
 
 
-def _obey(stored: Fields, rules: Any) -> None:
+def _obey(stored: Fields, rules: Iterable[Rule]) -> None:
     for rule in rules:
         broken = rule.broken_in(stored.values)
         if broken.any():
@@ -79,7 +80,8 @@ def _scatter(stored: Fields) -> Scatter:
     count = stored.floats("count")
     _obey(stored, count_rules("count"))
     mean = stored.floats("mean", (*count.shape, None))
-    stored.require(mean.size, "mean", "have a column")
+    stored.require(mean.shape[-1], "mean", "have a column")
+    _obey(stored, [measurement_rule("mean")])
     products = stored.floats("products", mean.shape + mean.shape[-1:])
     squares = np.diagonal(products, 0, -2, -1)
     stored.require(squares >= 0, "products", "have no negative squares")
