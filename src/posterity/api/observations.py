@@ -82,7 +82,7 @@ class Observations:
     def surveyed(self, formula: Formula) -> Self:
         """The same rows under a formula, whose levels and polynomials are fitted to them."""
         draft = replace(self, design=Design(formula))
-        return replace(self, design=survey(formula, draft._scan_table))
+        return replace(self, design=survey(formula, draft.scan_cells))
 
     @classmethod
     def more(
@@ -98,7 +98,7 @@ class Observations:
         """Rows for a fitted design. `widen` makes room in it for their levels and ranges."""
         table = _table_for(design, data, y, options)
         rows = cls(table, design, _weights(weights, table))
-        return replace(rows, design=widened(design, rows._scan_table)) if widen else rows
+        return replace(rows, design=widened(design, rows.scan_cells)) if widen else rows
 
     @property
     def distributed(self) -> bool:

@@ -25,7 +25,7 @@ def pooled(first: _Summed, second: _Summed) -> _Summed:
     """The design and the products that one fit to both tables would have."""
     _require_same_formula(first[0], second[0])
     design = joined(first[0], second[0])
-    products = _recoded(*first, design) + _recoded(*second, design)
+    products = recoded(*first, design) + recoded(*second, design)
     curves = {}
     for variable, polynomial in design.polynomials.items():
         if (variable,) not in design.formula.terms:
@@ -33,7 +33,7 @@ def pooled(first: _Summed, second: _Summed) -> _Summed:
         columns = design.slices[design.formula.terms.index((variable,))]
         curves[variable] = orthonormalised(polynomial, products.select(columns))
     fitted = replace(design, polynomials=curves)
-    return fitted, _recoded(design, products, fitted)
+    return fitted, recoded(design, products, fitted)
 
 
 def _require_same_formula(first: Design, second: Design) -> None:
@@ -54,7 +54,8 @@ def _require_same_formula(first: Design, second: Design) -> None:
         raise InputError(f"The response {name!r} has other labels in the further rows. Match them.")
 
 
-def _recoded(old: Design, products: Products, new: Design) -> Products:
+def recoded(old: Design, products: Products, new: Design) -> Products:
+    """The products of the same rows, under a design with other polynomials or more levels."""
     changed = {*old.polynomials} | {
         variable
         for variable in old.formula.variables

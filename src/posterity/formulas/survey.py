@@ -113,9 +113,8 @@ def _spanning(
 
 
 def _curves(design: Design, batches: Iterator[Cells]) -> Products:
-    def columns(cells: Cells) -> Floats:
-        return np.hstack(
-            [design.expanded(v, design.values_of(v, cells)) for v in design.polynomials]
-        )
+    def of_cells(cells: Cells) -> Products:
+        columns = [design.expanded(v, design.values_of(v, cells)) for v in design.polynomials]
+        return Products.of_rows(np.hstack(columns), cells.weights)
 
-    return reduce(add, map(Products.of_rows, map(columns, batches)))
+    return reduce(add, map(of_cells, batches))

@@ -32,7 +32,7 @@ def response_of(
         seen = family.link(np.bincount(groups, counts) / totals)
         return family.mean(seen + np.nan_to_num(moved - own))
 
-    name = f"{outcome} for each unit of exposure" if sized else outcome
+    name = f"{outcome} per unit of exposure" if sized else outcome
     return Response(
         f"probability of {outcome}" if family.name == "logistic" else name,
         lambda rows: linear(rows).transform(family.inverse_link),

@@ -52,11 +52,13 @@ class Predictor:
     @quiet
     def residuals(self, values: Floats, weights: Floats) -> Residuals:
         """The score is the signed root of the fall in deviance from leaving the row out."""
-        y, size, mean, _, terms, slack = self._rows(values, weights)
+        y, size, mean, variance, terms, slack = self._rows(values, weights)
         pearson = np.nan_to_num(terms.slope / np.sqrt(terms.curvature * slack), posinf=1e50)
         deviance = np.maximum(2 * (self._family.saturated(y, size) - terms.value), 0.0)
         score = np.sign(terms.slope) * np.sqrt(deviance + (1 - slack) * pearson**2)
-        return Residuals(mean, score, pearson.clip(-1e50), terms.curvature)
+        return Residuals(
+            mean - variance / slack * terms.slope, score, pearson.clip(-1e50), terms.curvature
+        )
 
     def scores(self, blocks: Iterator[Block]) -> Floats:
         """Each row's position, log predictive probability and residual."""

@@ -114,13 +114,20 @@ def _bend(x: Floats, degree: int, residuals: Residuals) -> float:
     """The tail probability of one more degree, by the milder of a plain and a robust t test."""
     if len(np.unique(x)) <= degree or (dof := len(x) - degree - 1) < 2:
         return 1.0
-    powers = legvander(2 * (x - x.min()) / np.ptp(x) - 1, degree)
+    # The further power levels off at the ends, so that a few far rows do not decide.
+    inner = np.clip(x, *np.quantile(x, [0.05, 0.95]))
+    powers = _powers(x, degree)
+    powers[:, -1] = _powers(inner if len(np.unique(inner)) > degree + 1 else x, degree)[:, -1]
     basis = np.linalg.qr(powers * np.sqrt(residuals.precision)[:, None])[0]
     scores = residuals.standardised @ basis
     left = residuals.standardised - basis @ scores
     robust = np.square(left * basis[:, -1] / (1 - np.vecdot(basis, basis))).sum()
     t = np.nan_to_num(scores[-1] / np.sqrt(np.fmax(left @ left / dof, robust)))
     return float(2 * special.stdtr(dof, -abs(t)))
+
+
+def _powers(x: Floats, degree: int) -> Floats:
+    return np.asarray(legvander(2 * (x - x.min()) / np.ptp(x) - 1, degree), np.float64)
 
 
 @quiet

@@ -51,12 +51,13 @@ def coefficient_figure(
     shown = np.arange(len(low)) if len(low) <= MOST_ROWS else np.argsort(-abs(centre))[:MOST_ROWS]
     title = "Coefficients" if len(low) <= MOST_ROWS else f"The {MOST_ROWS} largest of {len(low):,}"
     step = "one sd more of a number" if standardize else "one unit more of a number"
+    scaled = standardize and not all(variable.is_factor for variable in design.formula.variables)
     return interval_figure(
         own["term"][shown],
         low[shown],
         centre[shown],
         high[shown],
-        f"change in {unit}{', for one sd of each term' * standardize}",
+        f"change in {unit}{', for one sd of each number' * scaled}",
         title=title,
         reference=0.0,
         caption=f"Means and {percent(level)} intervals of the change for {step}"
@@ -149,7 +150,10 @@ def residual_figure(residuals: Residuals, unit: str, count: float) -> Figure:
         marks.append(Line(x / np.bincount(groups), y / np.bincount(groups), label="mean", tone=1))
     if len(fitted) < count:
         caption += f" These are {len(fitted):,} rows drawn at random."
-    x_axis, y_axis = Axis(f"fitted {unit}"), Axis("leave-one-out residual, in sds")
+    x_axis, y_axis = (
+        Axis(f"{unit}, as the other rows predict it"),
+        Axis("leave-one-out residual, in sds"),
+    )
     return Figure("Residuals", x_axis, y_axis, tuple(marks), caption)
 
 

@@ -123,7 +123,7 @@ class _Scorer:
         t = np.where(slack > 0, error / slack / self._scale(weights, slack, error), 0.0)[0, :, 0]
         if (df := self.posterior.df - 1) < np.inf:  # close to the normal score of Student's t
             t = np.nan_to_num(np.sign(t) * np.sqrt((df - 0.5) * np.log1p(t * t / df)))
-        return Residuals(values[:, -1] - error[0, :, 0], t, t, weights)
+        return Residuals(values[:, -1] - np.nan_to_num(error / slack)[0, :, 0], t, t, weights)
 
     def _scale(self, weights: Floats, slack: Floats, error: Floats) -> Floats:
         """Of each row's prediction from the others."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -73,7 +72,8 @@ class Profile:
         if polynomial := self.design.polynomials.get(self.moving):
             return polynomial.span
         column = self.design.slices[self.design.formula.terms.index((self.moving,))].start
-        mean, reach = self.products.mean[column], 2 * self._sds[column]
+        variance = self.products.squares[column] / self.products.weight
+        mean, reach = self.products.mean[column], np.sqrt(3 * variance)  # as if uniform
         return mean - reach, mean + reach
 
     def rows(self, values: Floats) -> Floats:
@@ -84,10 +84,6 @@ class Profile:
                 expanded = {variable: self._expanded(variable, values) for variable in term}
                 rows[:, design.slices[index]] = design.term_columns(index, expanded)
         return rows
-
-    @cached_property
-    def _sds(self) -> Floats:
-        return np.sqrt(self.products.squares / self.products.weight)
 
     def _expanded(self, variable: Variable, values: Floats) -> Floats:
         if variable.column == self.moving.column:

@@ -22,7 +22,7 @@ class Residuals(NamedTuple):
     """Rows against their leave-one-out predictions.
 
     Attributes:
-        fitted: The linear predictor, from all the rows.
+        fitted: The linear predictor.
         score: The response's place in its prediction, as a standard normal's would be.
         standardised: Its distance from the prediction, with mean 0 and variance 1.
         precision: How much the row says of its linear predictor, up to a common factor.

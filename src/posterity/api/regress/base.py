@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from posterity.api.keeping import Keepable
 from posterity.api.observations import predictors
 from posterity.api.regress.analysis import attached
 from posterity.api.regress.summary import Summary
@@ -43,7 +44,7 @@ class Growing(Result):
         """The fit to the old rows and these together: a table, or the arrays x and y."""
         for name in columns.keys() & {"formula", "intercept"}:
             raise InputError(f"An update keeps the first fit's {option(name)}. Leave it out.")
-        return super().update(columns.pop("x", data), again=again, y=y, **columns)
+        return Keepable.update(self, columns.pop("x", data), again=again, y=y, **columns)
 
 
 class Fitted(Growing):
@@ -169,7 +170,7 @@ class Fitted(Growing):
             return self._observation_at(rows, products.weight / products.count)
 
         def adjusted(sample: "Sample", held: Floats, _: Indices) -> Floats:
-            shift = self._mean_at(held).mean() - self._mean_at(sample.values[:, :-1]).mean()
+            shift = self._mean_at(held)._mean() - self._mean_at(sample.values[:, :-1])._mean()
             return np.asarray(sample.values[:, -1] + np.nan_to_num(shift))
 
         new_row = None if self._summary.correlated else observation

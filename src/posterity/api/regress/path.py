@@ -50,8 +50,6 @@ class Path(Growing, Selection):
             self.loo, self._loo_rmse = np.array([(own.total, own.rmse) for own in scores]).T
         self._library = self._last._library
 
-    update = Growing.update
-
     @cached_property
     def fits(self) -> dict[Any, Regression]:
         """Each regression, by its degree or strength."""

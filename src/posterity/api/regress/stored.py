@@ -27,8 +27,8 @@ def store_summary(summary: Summary) -> dict[str, Any]:
         "family": summary.family,
         "weighting": summary.weighting,
         "design": store_design(summary.design),
-        "columns": _store_products(summary.products),
-        "response": _store_products(summary.response),
+        "columns": store_products(summary.products),
+        "response": store_products(summary.response),
         "rows_read": summary.rows_read,
         "notes": list(summary.notes),
     }
@@ -48,8 +48,8 @@ def restore_summary(stored: Fields) -> Summary:
         from posterity.api.regress.settled import Settled
 
         settled = Settled.restore(stored.part("posterior"), design)
-    products = _restore_products(stored.part("columns"), design.width + 1)
-    response = _restore_products(stored.part("response"), 1)
+    products = restore_products(stored.part("columns"), design.width + 1)
+    response = restore_products(stored.part("response"), 1)
     stored.require(response.count == products.count, "response", "count the same rows")
     counts = design, products, response, stored.count("rows_read")
     return Summary(*counts, stored.texts("notes"), family, weighting, settled=settled)
@@ -129,7 +129,8 @@ def _polynomial(variable: Variable, stored: Fields) -> Polynomial:
     return Polynomial(stored.number("centre"), radius, matrix)
 
 
-def _store_products(products: Products) -> dict[str, Any]:
+def store_products(products: Products) -> dict[str, Any]:
+    """Their documented keys."""
     return {
         "count": products.count,
         "weight": products.weight,
@@ -140,7 +141,8 @@ def _store_products(products: Products) -> dict[str, Any]:
     }
 
 
-def _restore_products(stored: Fields, width: int) -> Products:
+def restore_products(stored: Fields, width: int) -> Products:
+    """The inverse, for so many columns."""
     stored.only("count", "weight", "log_weights", "mean", "mean_remainder", "root")
     stored.require(0 < stored.number("count") <= 2**53, "count", "be from 1 to 2**53")
     stored.require(stored.number("weight") > 0, "weight", "be positive")
