@@ -70,7 +70,7 @@ def contrast(name, rng):
     for level, end in zip((0.025, 0.5, 0.975), ends, strict=True):
         scale, shift = (1 + end, 0) if name == "lift" else (1, end)
         own, theirs = law.ppf(LEVELS, *control), (law.ppf(LEVELS, *arm) - shift) / scale
-        x, weights = rule_between(np.concatenate([own, theirs.clip(own[0], own[-1])]))
+        x, weights = rule_between(np.concatenate([own, np.append(theirs, 0).clip(own[0], own[-1])]))
         below, weights = law.cdf(x * scale + shift, *arm), weights * law.pdf(x, *control)
         below = np.where((x < 0) & (name == "lift"), 1 - below, below)
         errors.append(abs(weights @ below / weights.sum() - level))

@@ -184,7 +184,7 @@ def test_text_never_claims_certainty():
         ({"successes": [4, 31], "trials": [20, 30]}, "31 at position 1, but trials is 30"),
         ({"successes": [[1, 2], [3, 31]], "trials": 30}, r"position \(1, 1\)"),
         ({"successes": [4], "trials": [20]}, "only one arm"),
-        ({"successes": np.zeros(5000)}, "5,000 arms"),
+        ({"successes": np.zeros(5000)}, "more than 2,000 arms"),
         ({"successes": np.zeros((0, 2)), "trials": 1}, "empty"),
         ({"successes": np.zeros((2, 2, 2)), "trials": 1}, "shape"),
         ({"control": "Z"}, "no arm 'Z'"),

@@ -100,3 +100,10 @@ def test_conversions_take_a_covariate_by_either_name(users):
 def test_slips_are_named(keywords, message):
     with pytest.raises(po.InputError, match=message):
         po.compare(**keywords)
+
+
+def test_unique_ids_are_refused_as_arms(tmp_path):
+    (path := tmp_path / "ids.csv").write_text("id,y\n" + "".join(f"u{i},1\n" for i in range(3000)))
+    for keys in ({"by": "id"}, {}):
+        with pytest.raises(po.InputError, match="more than 2,000 arms"):
+            po.compare(path, successes="y", **keys)

@@ -170,3 +170,26 @@ def test_groups_of_one_hierarchy_stay_dependent():
 def test_bad_input(call, message):
     with pytest.raises(po.InputError, match=message):
         call()
+
+
+def test_pairs_at_the_limits_of_rounding():
+    sure, wide = po.Beta(1e12, 3), po.Uniform(-1, 1)
+    assert po.prob_greater(wide, sure) == pytest.approx(1.5e-12, rel=1e-3)
+    assert po.difference(sure, po.Beta(3, 1e12)).median() == pytest.approx(
+        1 - stats.gamma.median(6) * 1e-12, abs=1e-14
+    )
+    spiked = po.Gamma(0.05, 1e-6)
+    assert po.difference(sure, spiked).median() == pytest.approx(1 - spiked.median(), abs=1e-6)
+
+
+def test_a_count_with_a_density_in_either_order():
+    count, wide = po.poisson(10**6).predictive(), po.Uniform(-1, 1)
+    assert po.ratio(wide, count).ppf([0.5, 0.75]) == pytest.approx([0, 5e-7], abs=1e-11)
+    assert po.ratio(count, po.Beta(1, 1)).median() == pytest.approx(2 * count.mean(), rel=1e-6)
+    few, spiked = po.binomial(1, 3).predictive(5), po.Beta(0.01, 0.02)
+    assert po.prob_greater(few, spiked) == pytest.approx(few.sf(0))
+    k, either = np.arange(1, 6), stats.norm(0.5, 1)
+    for z in (-3.0, 2.0):
+        beyond = few.pmf(k) @ abs(either.cdf(k / z) - either.cdf(0))
+        times = po.ratio(few, po.Normal(0.5, 1))
+        assert (times.sf(z) if z > 0 else times.cdf(z)) == pytest.approx(beyond)

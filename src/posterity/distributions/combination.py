@@ -1,6 +1,7 @@
 """A function of two independent quantities, as a distribution in its own right."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
@@ -9,15 +10,19 @@ from scipy import special
 
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import EDGE_SCORES, Continuous, rows_of
-from posterity.distributions.expectation import log_expect, log_tail_at, marks_on
+from posterity.distributions.expectation import is_smooth, log_expect, log_tail_at, marks_on
+from posterity.distributions.hermite import Nodes, hermite_nodes
 from posterity.distributions.links import LOGIT, Link
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, Mask
+from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.roots import solve_increasing
 from posterity.numerics.special import log1m_exp
 
 _CENTRAL = 0.499
+_ORDERS = (14, 40)
+_AGREEMENT = 1e-9
+_CHUNK = 4096
 
 
 class _CostlyDensity(Continuous):
@@ -35,15 +40,23 @@ class _CostlyDensity(Continuous):
         return super()._link_quantile(p, upper)
 
     def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
-        """The secant method on the tail's normal score, which is nearly linear in z."""
-        sign, members = -1.0 if upper else 1.0, self._take(positions)
+        members = self._take(positions)
+        return members._search(
+            lambda rows, z: rows_of(members, rows)._log_side(z, upper), mass, upper
+        )
+
+    def _search(
+        self, log_tail: Callable[[Indices, Floats], Floats], mass: Floats, upper: bool
+    ) -> Floats:
+        """The secant method on a flat batch's normal scores, which are nearly linear in z."""
+        sign = -1.0 if upper else 1.0
         scores = sign * special.ndtri(mass)
-        start, beside = members._landmarks(np.stack([scores, scores + 0.1]))
+        start, beside = self._landmarks(np.stack([scores, scores + 0.1]))
         step = np.maximum(10 * abs(beside - start), 1e-15 * abs(start) + 1e-300)
         first_slope = [1 / step]
 
         def equation(rows: Indices, z: Floats) -> tuple[Floats, Floats | None]:
-            reached = sign * special.ndtri_exp(rows_of(members, rows)._log_side(z, upper))
+            reached = sign * special.ndtri_exp(log_tail(rows, z))
             return reached - scores[rows], first_slope.pop() if first_slope else None
 
         return solve_increasing(equation, start, step=step, tolerance=1e-7)
@@ -75,9 +88,16 @@ class Combination(_CostlyDensity):
     def _log_slopes(self, a: Floats, b: Floats) -> tuple[Floats | float, Floats | float]:
         """log |∂a/∂z| at fixed b, and log |∂b/∂z| at fixed a."""
 
-    def _falls_with_a(self, b: Floats) -> Mask | None:
-        """Where X decreases as A increases, if anywhere."""
-        return None
+    def _log_tail_given(
+        self, own: Floats, link: Link, z: Floats, of_a: bool, upper: bool
+    ) -> Floats:
+        """X's tail at `z` when A (if `of_a`) or B is at `own`. X rises with A and falls with B."""
+        other = self.b if of_a else self.a
+        return log_tail_at(other, *self._partner(own, link, z, of_a), upper != of_a)
+
+    def _shift(self, z: Floats) -> float:
+        """The most that is added to A or B to find its partner."""
+        return 0.0
 
     def _between_rates(self, link: Link, of_a: bool) -> bool:
         """Whether a value on `link` and its partner are both rates, held as logits."""
@@ -103,22 +123,73 @@ class Combination(_CostlyDensity):
         source = self.a if of_a else self.b
         own = marks_on(source, source._link)
         marks, own_link = self._partner(own, source._link, z[:, None], of_a)
-        return marks if own_link == link else link.to_real(own_link.from_real(marks))
+        marks = marks if own_link == link else link.to_real(own_link.from_real(marks))
+        return np.where(np.isnan(marks), np.inf, marks)
 
     def _log_side(self, z: Floats, upper: bool) -> Floats:
         flat, at, shape = self._flat_at(z)
 
-        def log_tail(rows: Indices, b: Floats, link: Link) -> Floats:
-            members, partner = rows_of(flat.a, rows), flat._partner(b, link, at[rows], False)
-            logs = log_tail_at(members, *partner, upper)
-            falls = flat._falls_with_a(link.from_real(b))
-            if falls is None:
-                return logs
-            return np.where(falls, log_tail_at(members, *partner, not upper), logs)
+        of_a = is_smooth(self.b) and not is_smooth(self.a)  # steps are summed, and not integrated
 
-        logs = log_expect(flat.b, log_tail, lambda link: flat._marks_of(at, link, True))
+        def log_tail(rows: Indices, own: Floats, link: Link) -> Floats:
+            return rows_of(flat, rows)._log_tail_given(own, link, at[rows], of_a, upper)
+
+        logs = log_expect(
+            flat.a if of_a else flat.b,
+            log_tail,
+            lambda link: flat._marks_of(at, link, not of_a),
+            self._shift(at),
+        )
         at_infinity = np.where((z > 0) == upper, -np.inf, 0.0)
         return np.where(np.isfinite(z), np.minimum(logs.reshape(shape), 0.0), at_infinity)
+
+    def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
+        """A dozen nodes serve most pairs, which is checked. The rest get adaptive panels."""
+        roots = np.full(mass.shape, np.nan)
+        if is_smooth(self.a) and is_smooth(self.b):
+            members = self._take(positions)
+            narrower_a = members._width_from(True) < members._width_from(False)
+            central = abs(mass - 0.5) < _CENTRAL
+            for of_a in (True, False):
+                rows = np.flatnonzero(central & (narrower_a == of_a))
+                for chunk in np.array_split(rows, 1 + len(rows) * self._cost // _CHUNK):
+                    roots[chunk] = members._take(chunk)._solve_on_nodes(mass[chunk], of_a, upper)
+        if (rough := np.isnan(roots)).any():
+            roots[rough] = super()._solve_tail(positions[rough], mass[rough], upper)
+        return roots
+
+    def _width_from(self, of_a: bool) -> Floats:
+        """About how far A, or B, moves X."""
+        scores = np.array([[-1.0], [1.0]])
+        return np.ptp(rough_quantiles(self.a if of_a else self.b, scores, self._link), axis=0)
+
+    def _solve_on_nodes(self, mass: Floats, of_a: bool, upper: bool) -> Floats:
+        """Quantiles from one Gauss–Hermite rule over A or B; NaN where a finer one disagrees."""
+        own, roots = self.a if of_a else self.b, np.full(mass.shape, np.nan)
+        assert isinstance(own, Continuous)
+
+        def tail(nodes: Nodes, rows: Indices, z: Floats) -> Floats:
+            given = rows_of(self, rows)._log_tail_given(
+                nodes.places[:, rows], own._link, z, of_a, upper
+            )
+            tails: Floats = np.vecdot(np.exp(given), nodes.weights[:, rows], axis=0)
+            return tails.clip(1e-300, 1 - 1e-16)
+
+        for order in _ORDERS if mass.size else ():
+            rule, finer = hermite_nodes(own, order), hermite_nodes(own, order + order // 3)
+            rows = np.flatnonzero(np.isnan(roots) & (finer.lost < 1e-7) & (rule.lost < 1e-5))
+            if rows.size:
+                z = self._take(rows)._search(
+                    lambda some, z, rule=rule, rows=rows: np.log(tail(rule, rows[some], z)),
+                    mass[rows],
+                    upper,
+                )
+                roots[rows] = np.where(
+                    abs(tail(finer, rows, z) - mass[rows]) < _AGREEMENT, z, np.nan
+                )
+            if not np.isnan(roots).any():
+                break
+        return roots
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
         return np.exp(self._log_side(z, upper))
@@ -155,7 +226,9 @@ class Combination(_CostlyDensity):
             harmonic = -np.logaddexp(-here, -there)
             return np.where(np.isnan(harmonic), -np.inf, harmonic)
 
-        return log_expect(own, balanced, lambda link: self._marks_of(z, link, not of_a))
+        return log_expect(
+            own, balanced, lambda link: self._marks_of(z, link, not of_a), self._shift(z)
+        )
 
     @cached_property
     def _range(self) -> tuple[tuple[Floats, Floats], tuple[Floats, Floats]]:

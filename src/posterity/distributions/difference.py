@@ -20,6 +20,9 @@ class Difference(Combination):
         moved = np.log(np.maximum(expit(own) + shift, 0) / np.maximum(expit(-own) - shift, 0))
         return np.where(shift == 0, own, moved), LOGIT
 
+    def _shift(self, z: Floats) -> float:
+        return float(abs(z).max(initial=0.0))
+
     def _log_slopes(self, a: Floats, b: Floats) -> tuple[float, float]:
         return 0.0, 0.0
 

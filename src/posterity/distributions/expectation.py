@@ -24,6 +24,7 @@ Marks = Callable[[Link], Floats]
 _TOLERANCE = 1e-7
 _LOG_UNDERFLOW = -640.0
 _ROUNDING = 2e-15
+_STUBBORN = 150  # panels
 _JUST_INSIDE = np.array([-1 + 1e-9, 1 - 1e-9])
 
 
@@ -53,29 +54,35 @@ def log_tail_at(distribution: Distribution, z: Floats, link: Link, upper: bool) 
     return logs
 
 
-def log_expect(flat: Distribution, log_function: Function, marks: Marks) -> Floats:
-    """log E[exp(log_function)] for each member of a flat batch."""
+def log_expect(
+    flat: Distribution, log_function: Function, marks: Marks, shift: float = 0.0
+) -> Floats:
+    """log E[exp(log_function)] for each member of a flat batch.
+
+    `shift` bounds what the function adds to its argument, whose finer digits are then lost.
+    """
     if isinstance(flat, Continuous) and is_smooth(flat):
-        return _log_integral(flat, log_function, marks(flat._link))
+        return _log_integral(flat, log_function, marks(flat._link), shift)
     if isinstance(flat, Mixture):
-        return flat._log_average(flat._each(lambda block: _of_block(block, log_function, marks)))
+        return flat._log_average(flat._each(lambda b: _of_block(b, log_function, marks, shift)))
     if isinstance(flat, Point):
         return log_function(flat._positions, flat.value, IDENTITY)
     places = flat._link.from_real(marks(flat._link))
     return np.log(flat._expect(lambda *point: np.exp(log_function(*point)), places))
 
 
-def _of_block(block: Distribution, log_function: Function, marks: Marks) -> Floats:
+def _of_block(block: Distribution, log_function: Function, marks: Marks, shift: float) -> Floats:
     count = block.batch_shape[-1]
     logs = log_expect(
         block._flat,
         lambda rows, z, link: log_function(rows // count, z, link),
         lambda link: marks(link).repeat(count, axis=0),
+        shift,
     )
     return logs.reshape(block.batch_shape)
 
 
-def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Floats:
+def _log_integral(flat: Continuous, log_function: Function, marks: Floats, shift: float) -> Floats:
     own, link = flat._edges(), flat._link
     edges = np.concatenate([own, np.where(np.isfinite(marks), marks, own[:, :1])], axis=1)
     edges.sort(axis=1)
@@ -84,7 +91,8 @@ def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Fl
     def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
         ends = panels.centres[..., None] + panels.half_widths[..., None] * _JUST_INSIDE
         z = np.concatenate([panels.nodes, ends], axis=-1).T
-        logs = (rows_of(flat, rows)._link_logpdf(z) + log_function(rows, z, link)).T
+        log_g = np.broadcast_to(log_function(rows, z, link), z.shape)
+        logs = (rows_of(flat, rows)._link_logpdf(z) + log_g).T
         logs = np.where((panels.half_widths > 0)[..., None], logs, -np.inf)
         top = logs.max(axis=(1, 2))
         top = np.where(top > -np.inf, top, 0.0)
@@ -95,6 +103,10 @@ def _log_integral(flat: Continuous, log_function: Function, marks: Floats) -> Fl
         errors = panels.errors(at_nodes) + 0.01 * hidden * panels.half_widths
         # No splitting can remove the noise of rounding the nodes themselves.
         noise = _ROUNDING * (abs(panels.centres) + least_size) * at_nodes.max(axis=-1)
+        if panels.edges.shape[1] > _STUBBORN:  # nor that of their values, such as a rate next to 1
+            grain = (abs(link.from_real(z)) + shift) / np.exp(link.log_jacobian(z))
+            blur = np.fmin(_ROUNDING * grain.max(axis=0).T, panels.half_widths)
+            noise += blur * values.max(axis=-1) * np.fmin(np.ptp(log_g, axis=0).T, 1.0)
         area = panels.areas(at_nodes).sum(axis=1) + 1e-300
         log_area = np.where(values.any(axis=(1, 2)), top + np.log(area), -np.inf)
         allowance = area * (1 + 1e-3 * abs(top))

@@ -124,10 +124,11 @@ def _mixed(combined: Distribution, pair: _Pair, itself: float) -> Distribution:
 
 def _log_prob(pair: _Pair, greater: bool) -> Floats:
     """log P(A > B), or else log P(A ≤ B)."""
-    a = pair.a._flat
+    swap = is_smooth(pair.b) and not is_smooth(pair.a)  # steps are summed, and not integrated
+    a, b = (pair.b._flat, pair.a._flat) if swap else (pair.a._flat, pair.b._flat)
     logs = log_expect(
-        pair.b._flat,
-        lambda rows, z, link: log_tail_at(rows_of(a, rows), z, link, greater),
+        b,
+        lambda rows, z, link: log_tail_at(rows_of(a, rows), z, link, greater != swap),
         lambda link: marks_on(a, link),
     ).reshape(pair.a.batch_shape)
     if pair.log_weights is not None and pair.identical is not None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from posterity.distributions.combination import Combination, gap_landmarks, rough_quantiles
+from posterity.distributions.expectation import log_tail_at
 from posterity.distributions.links import IDENTITY, LOG, LOGIT, Link
-from posterity.numerics.arrays import Floats, Mask
+from posterity.numerics.arrays import Floats
 from posterity.numerics.special import softplus
 
 
@@ -18,8 +19,28 @@ class Ratio(Combination):
     def _log_slopes(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         return np.log(abs(b)), 2 * np.log(abs(b)) - np.log(abs(a))
 
-    def _falls_with_a(self, b: Floats) -> Mask | None:
-        return b < 0
+    def _log_tail_given(
+        self, own: Floats, link: Link, z: Floats, of_a: bool, upper: bool
+    ) -> Floats:
+        partner = self._partner(own, link, z, of_a)[0]
+        if not of_a:
+            logs, falls = log_tail_at(self.a, partner, IDENTITY, upper), link.from_real(own) < 0
+            return (
+                np.where(falls, log_tail_at(self.a, partner, IDENTITY, not upper), logs)
+                if falls.any()
+                else logs
+            )
+        # X lies beyond z, as seen from zero, when B lies between zero and the partner.
+        partner, zero = np.where(np.isnan(partner), 0.0, partner), np.zeros(self.batch_shape)
+        below = self.b._tail(partner, False), self.b._tail(zero, False)
+        above = self.b._tail(partner, True), self.b._tail(zero, True)
+        between = np.where(np.maximum(*below) < 0.5, np.subtract(*below), np.subtract(*above))
+        outside = np.minimum(*below) + np.minimum(*above)
+        return np.log(np.where(np.signbit(z) != upper, abs(between), outside))
+
+    def _width_from(self, of_a: bool) -> Floats:
+        low, high = rough_quantiles(self.a if of_a else self.b, np.array([[-1.0], [1.0]]), IDENTITY)
+        return np.asarray((high - low) / abs(high + low))
 
     def _marks_of(self, z: Floats, link: Link, of_a: bool) -> Floats:
         marks = super()._marks_of(z, link, of_a)
@@ -97,8 +118,8 @@ class PositiveRatio(Ratio):
     def _log_slopes(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         return np.log(a), np.log(b)
 
-    def _falls_with_a(self, b: Floats) -> None:
-        return None
+    _log_tail_given = Combination._log_tail_given
+    _width_from = Combination._width_from
 
     def _landmarks(self, scores: Floats) -> Floats:
         return gap_landmarks(self.a, self.b, scores, LOG)

@@ -27,7 +27,7 @@ def with_arms_replaced(grid: Continuous, columns: Mapping[int, Continuous]) -> C
     blocks: list[Distribution] = []
     log_weights = []
     for part, applies in parts:
-        mixture = _as_mixture(part)
+        mixture = as_mixture(part)
         blocks += mixture._blocks
         log_weights.append(np.where(applies[:, None], mixture.log_weights, -np.inf))
     return Mixture._of(blocks, np.concatenate(log_weights, axis=-1))
@@ -79,7 +79,8 @@ def _check(prior: Distribution, shape: tuple[int, ...]) -> None:
         raise InputError(f"With a prior on means, a call takes {_MOST_ARMS:,} arms. Split it.")
 
 
-def _as_mixture(distribution: Distribution) -> Mixture:
+def as_mixture(distribution: Distribution) -> Mixture:
+    """Any batch as a plain mixture, whose components lie along a new last axis."""
     if isinstance(distribution, Mixture):
         return Mixture._of(distribution._blocks, distribution.log_weights)
     return Mixture._of([distribution[..., None]], np.zeros(1))

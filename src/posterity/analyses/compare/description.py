@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from posterity.render.figure import Figure, Figures
 
 _TABULATION = 1e-7  # the accuracy of a posterior that a prior leaves without a closed form
+_QUANTILES = 1e-7  # that of the probability below an end of a difference's or a lift's interval
 _SHRUNK = "Each arm's mean and interval use its own data alone; all comparisons are shrunk."
 _LOOKS = (
     "Each date's decision is as if it were the only look. Stopping at the first that says ship "
@@ -102,7 +103,7 @@ def _error(main: Tables) -> float:
     comparison = main.comparison
     if comparison.shrunk is not None:
         return comparison.shrunk.error
-    against = 0.0 if comparison.control is None else comparison.contrasts.error
+    against = 0.0 if comparison.control is None else comparison.contrasts.error + _QUANTILES
     tabulated = _TABULATION if comparison.metric.is_informed else 0.0
     return max(comparison.ranking.error, against) + tabulated
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 
+from posterity.analyses.compare.arm_priors import as_mixture
 from posterity.analyses.compare.joint import Joint
 from posterity.distributions.best import Ranking, rank
 from posterity.distributions.continuous import Continuous
@@ -15,6 +17,19 @@ from posterity.distributions.transformed import Transformed
 from posterity.numerics.arrays import Floats, quiet
 
 _NEGLIGIBLE_NODE = 1e-7
+_SCORES, _WEIGHTS = hermegauss(24)
+
+
+class _FromLink(Transformed):
+    """Normal levels, or a mixture of them, as rates. A fixed rule gives their means."""
+
+    def _mean(self) -> Floats:
+        mixture = as_mixture(self.source)
+        (normals,) = mixture._blocks
+        centre, sd = normals._mean(), np.sqrt(normals._var())
+        rule = zip(_SCORES, _WEIGHTS / _WEIGHTS.sum(), strict=True)
+        means = sum(weight * self._link.from_real(centre + score * sd) for score, weight in rule)
+        return np.asarray((np.exp(mixture.log_weights) * means).sum(axis=-1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +64,7 @@ class Shrunk:
         effects = (joint.mean - joint.mean[..., base, None]).swapaxes(1, 2)
         variance = joint.variance_against(np.array([base])).swapaxes(1, 2)
         # The base takes its share of the narrowest component, and each other arm the rest.
-        shares = own[:, base, None] / (own + own[:, base, None]) * variance.min(axis=-1)
+        shares = np.minimum(own[:, base, None] / (own + own[:, base, None]), 0.5) * variance.min(-1)
         shares[:, base] = own[:, base]
         common = np.where(usable, shares, own[:, base, None]).min(axis=1, keepdims=True)
         variance = np.where(usable[..., None], variance - common[..., None], 1.0)
@@ -86,4 +101,4 @@ class Shrunk:
     def _in_units(self, levels: Continuous) -> Continuous:
         if self.link == IDENTITY:
             return levels
-        return Transformed(levels, NAMED["exp" if self.link == LOG else "expit"])
+        return _FromLink(levels, NAMED["exp" if self.link == LOG else "expit"])

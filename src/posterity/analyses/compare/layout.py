@@ -42,6 +42,14 @@ class Layout:
         return f"arm {self.arms[arm]}{place}" + (f" (and {others:,} more)" if others else "")
 
 
+def too_many_arms() -> InputError:
+    """The error for labels that are probably not those of arms."""
+    return InputError(
+        f"There are more than {MOST_ARMS:,} arms, the most that can be compared. Name the column "
+        f"that labels the arms with {option('by')}, or use shrink to estimate many groups."
+    )
+
+
 def check_size(rows: int, arms: int) -> None:
     """Refuse a grid that has nothing to compare, or that is too large."""
     if arms < 2:
@@ -50,10 +58,7 @@ def check_size(rows: int, arms: int) -> None:
             f"Name the column that labels the arms with {option('by')}."
         )
     if arms > MOST_ARMS:
-        raise InputError(
-            f"There are {arms:,} arms, and at most {MOST_ARMS:,} can be compared. Name the column "
-            f"that labels the arms with {option('by')}, or use shrink to estimate many groups."
-        )
+        raise too_many_arms()
     if not 0 < rows * arms <= MOST_CELLS:
         raise InputError(
             f"There are {plural(rows, 'comparison')} of {arms:,} arms, but a call takes from 1 to "

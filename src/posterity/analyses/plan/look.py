@@ -8,6 +8,7 @@ from numpy.polynomial import legendre
 
 from posterity.analyses.decision import Decision, Rule
 from posterity.analyses.plan.beliefs import Belief
+from posterity.analyses.plan.lattice import interpolation, stencil
 from posterity.analyses.plan.totals import Total
 from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.numerics.quadrature import ORDER, Panels
@@ -40,13 +41,18 @@ class Judge:
     With the control's unknown C and the challenger's X, all that a rule asks for has the form
     E[g(X)]: g(x) is P(C < x), P(|C - x| < margin), or E[max(±(x - C), 0)]. On nodes that both arms
     share, g is a table with a row for each of the control's totals, and E is a dot product.
+    It is smooth in both totals, so it is taken on their lattices and interpolated.
     """
 
-    def __init__(self, look: Look, rule: Rule, rows: Floats, panels: Panels) -> None:
+    def __init__(
+        self, look: Look, rule: Rule, rows: Floats, lattices: tuple[Floats, Floats], panels: Panels
+    ) -> None:
         self.look, self.rule, self.rows, self._panels = look, rule, rows, panels
-        self._z = panels.nodes.reshape(-1)
+        self._z, self._lattice = panels.nodes.reshape(-1), lattices[1]
         self._sizes = (panels.half_widths.reshape(-1, 1) * _NODE_WEIGHTS).reshape(-1)
-        self._tables = self._tabulate()
+        weights = self._densities(look.beliefs[1], lattices[1]) * self._sizes
+        to_rows, tables = interpolation(lattices[0], rows), self._tabulate(lattices[0])
+        self._evidence = {name: to_rows @ (table @ weights.T) for name, table in tables.items()}
 
     def _densities(self, belief: Belief, totals: Floats) -> Floats:
         logs = belief.log_density(totals, self._z)
@@ -58,14 +64,14 @@ class Judge:
     def _running(self, values: Floats) -> Floats:
         return self._panels.running(values.reshape(len(values), -1, ORDER)).reshape(values.shape)
 
-    def _tabulate(self) -> dict[str, Floats]:
+    def _tabulate(self, totals: Floats) -> dict[str, Floats]:
         control, lower = self.look.beliefs[0], self.look.lower_is_better
-        densities, values = self._densities(control, self.rows), control.link.from_real(self._z)
+        densities, values = self._densities(control, totals), control.link.from_real(self._z)
         below = self._running(densities)
         tables = {"prob_better": 1 - below if lower else below}
         if self.rule.margin is not None:
             up, down = (
-                _interpolation(self._panels, control.link.to_real(values + shift))
+                _resampling(self._panels, control.link.to_real(values + shift))
                 for shift in (self.rule.margin, -self.rule.margin)
             )
             tables["prob_equivalent"] = below @ (up - down).T
@@ -76,19 +82,16 @@ class Judge:
             tables["loss_ship"], tables["loss_keep"] = losses
         return tables
 
-    def _weights(self, totals: Floats) -> Floats:
-        return self._densities(self.look.beliefs[1], totals) * self._sizes
-
     def across(self, totals: Floats) -> dict[str, Floats]:
         """The arguments of `Rule.decide` for every row and total, shaped (rows, totals)."""
-        weights = self._weights(totals).T
-        return {name: table @ weights for name, table in self._tables.items()}
+        weights = interpolation(self._lattice, totals).T
+        return {name: table @ weights for name, table in self._evidence.items()}
 
     def at(self, rows: Indices, totals: Floats) -> dict[str, Floats]:
         """The same, for one total beside each of some rows."""
-        distinct, positions = np.unique(totals, return_inverse=True)
-        weights = self._weights(distinct)[positions]
-        return {name: np.vecdot(table[rows], weights) for name, table in self._tables.items()}
+        points, weights = stencil(self._lattice, totals)
+        points += rows * len(self._lattice)
+        return {name: (t.take(points) * weights).sum(axis=0) for name, t in self._evidence.items()}
 
     def decide(self, rows: Indices, totals: Floats, evidence: dict[str, Floats]) -> Indices:
         """The rule's `Decision` from what `across` or `at` gave, plus `DOUBTED` where it is."""
@@ -120,7 +123,7 @@ def shared_panels(
     return Panels(np.interp(steps, np.arange(len(cuts)), cuts)[None])
 
 
-def _interpolation(panels: Panels, z: Floats) -> Floats:
+def _resampling(panels: Panels, z: Floats) -> Floats:
     """The matrix that takes values at the nodes to values at z. They are constant past the ends."""
     edges = panels.edges[0]
     z = z.clip(edges[0], edges[-1])

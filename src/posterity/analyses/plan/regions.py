@@ -39,10 +39,13 @@ def region_weights(look: Look, rule: Rule, axes: tuple[Axis, Axis], fineness: fl
     _require_room(width**2)
     probes = control.probes, challenger.probes
     panels = shared_panels(look.beliefs, probes, rule.margin, parts=int(fineness + 0.9))
-    _require_room(max(width, panels.nodes.size) * look.totals[0].count_rows(control))
+    lattices = control.lattice, challenger.lattice
+    finest = max(map(len, lattices))
+    _require_room(max(width, finest) * look.totals[0].count_rows(control))
+    _require_room(finest * panels.nodes.size)
     _require_room(panels.nodes.size**2 if rule.margin else 0)
     rows, shares = look.totals[0].rows(control)
-    judge, grain = Judge(look, rule, rows, panels), look.totals[1].grain
+    judge, grain = Judge(look, rule, rows, lattices, panels), look.totals[1].grain
     first, changes = _survey(judge, challenger.probes, grain)
     changes = _narrow(judge, changes, grain)
     changes = changes._replace(before=_final(changes.before), after=_final(changes.after))

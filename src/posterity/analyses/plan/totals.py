@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
+from posterity.analyses.plan.lattice import lattice_over
 from posterity.distributions.binomial import binomial_logpmf
 from posterity.numerics.arrays import Floats
 
@@ -29,11 +30,13 @@ class Axis(NamedTuple):
     Attributes:
         nodes: Where chances are kept, `stride` apart.
         probes: A few totals, under one standard deviation apart, from the first node to the last.
+        lattice: Closer totals over the same range, at which posteriors are worked out.
     """
 
     nodes: Floats
     stride: float
     probes: Floats
+    lattice: Floats
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,8 @@ class Count(Total):
         count = int(np.ptp(ends) * 2 * np.sqrt(self.size) * fineness / _PROBE_SDS) + 2
         spread = np.rint(self.size * np.sin(np.linspace(ends[0], ends[1], count)) ** 2)
         rare = np.concatenate([np.arange(RARE), self.size - np.arange(RARE)])
-        return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])))
+        lattice = lattice_over(low, nodes[-1], np.sqrt(self.size * variance.min()), 1.0, fineness)
+        return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])), lattice)
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         logs: Floats = binomial_logpmf(nodes, np.asarray(self.size, float), truths[:, None])
@@ -145,7 +149,8 @@ class Score(Total):
         stride = np.sqrt(self._step) / (_NODES_PER_SD * fineness)
         probes = np.linspace(low, high, int((high - low) * fineness / (_PROBE_SDS * sd)) + 2)
         probes = np.rint(probes / self.grain) * self.grain
-        return Axis(np.arange(low, high + stride, stride), stride, probes)
+        nodes = np.arange(low, high + stride, stride)
+        return Axis(nodes, stride, probes, lattice_over(low, nodes[-1], sd, self.grain, fineness))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         return _normal(nodes - self.size * truths[:, None], self.size)
@@ -172,7 +177,7 @@ class Fixed(Score):
     """A total that stays at zero: the control's, where only the difference matters."""
 
     def axis(self, truths: Floats, fineness: float) -> Axis:
-        return Axis(np.zeros(1), 1.0, np.zeros(1))
+        return Axis(np.zeros(1), 1.0, np.zeros(1), np.zeros(1))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         return np.ones((len(truths), 1))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from posterity.analyses.compare.layout import MOST_ARMS, MOST_CELLS, too_many_arms
 from posterity.api.compare.settings import with_one_covariate
 from posterity.errors import InputError, option
 from posterity.statistics import Estimates, Moments, Statistic, Trials
@@ -13,7 +14,7 @@ from posterity.statistics.dispersion import EventRows, TrialRows
 from posterity.statistics.rules import Rule, Values
 from posterity.statistics.shapes import Pairs, Shape
 from posterity.tables import ReadOptions, Reduced, reduce
-from posterity.tables.request import Request
+from posterity.tables.request import Request, TooManyGroupsError
 
 ROW_KEYS = ("experiment", "within", "date")
 STORED_KINDS: tuple[type[Statistic], ...] = (TrialRows, EventRows, Estimates, Moments, Shape, Pairs)
@@ -54,7 +55,12 @@ def read_metric(
     key = next((key for key in keys if key != "by"), None)
     if key is not None and "by" not in keys:
         raise InputError(f"With {option(key)}, name the arms' labels with {option('by')}.")
-    reduced = reduce(data, outcome, keys, options, _KINDS)
+    try:
+        reduced = reduce(
+            data, outcome, keys, options, _KINDS, most=MOST_CELLS if key else MOST_ARMS
+        )
+    except TooManyGroupsError as error:
+        raise (error if key else too_many_arms()) from None
     if type(reduced.statistics) is Trials:
         return replace(reduced, statistics=TrialRows.of_single_trials(reduced.statistics))
     if type(reduced.statistics) is _AdjustedSuccesses:
