@@ -7,15 +7,15 @@ from posterity.statistics import Moments
 from posterity.tables.casts import as_integer, typed
 from posterity.tables.engine import Source, fetch, reduce_source
 from posterity.tables.groups import Groups, rank_labels
-from posterity.tables.pairing import repeated_subject
+from posterity.tables.pairing import PAIRED, repeated_subject
 from posterity.tables.request import ONE_GROUP, Request
 
 
 def reduce_matched(source: Source, request: Request) -> Groups:
     """The moments of each subject's value under the first label of "by", less that under the other.
 
-    They have no "subject" label, and their rows are the subjects that have both values. The caller
-    has already reduced the table without its subjects, which checks the values and the labels.
+    They have the key `PAIRED`, and one label in it, in "by" and in "subject". The caller has
+    already reduced the table without its subjects, which checks the values and the labels.
     """
     rows = source.tidy(typed(source.used(), request, source.names)).drop_nulls()
     conditions, _ = rank_labels(fetch(rows.group_by("by").agg(nw.len()))["by"])
@@ -35,4 +35,7 @@ def reduce_matched(source: Source, request: Request) -> Groups:
     pairs = subjects.filter(nw.col("first") == nw.col("second")).select(*within, "value")
     keys = {key: key for key in within} | {"by": ONE_GROUP}
     names = {key: key for key in (*within, "value")}
-    return reduce_source(Source(pairs, names), Request(Moments, {"value": "value"}, keys))
+    found = reduce_source(Source(pairs, names), Request(Moments, {"value": "value"}, keys))
+    return found._replace(
+        labels=found.labels | dict.fromkeys(("subject", PAIRED), found.labels["by"])
+    )

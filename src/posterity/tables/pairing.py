@@ -9,6 +9,9 @@ from posterity.errors import InputError
 from posterity.statistics import Moments
 from posterity.tables.reduction import Reduced
 
+PAIRED = "paired"
+"""A key of the groups whose rows an engine has already paired."""
+
 
 def repeated_subject(name: object) -> InputError:
     """The error for rows that cannot be paired."""

@@ -41,11 +41,10 @@ class Test:
     claims: tuple[str, str] = ("", "")
     design: tuple[str, ...] = ()
 
-    def widths(self, count: int) -> Floats:
-        """From a quarter of its width to four times. Some concentrations cannot go below one."""
+    def widths(self, count: int, reach: float) -> Floats:
+        """From 1/reach to reach times its width. Some concentrations cannot go below one."""
         name, width = self.width
-        lowest = 0 if name == "concentration" else -2
-        return np.asarray(width * 2 ** np.linspace(lowest, lowest + 4, count))
+        return width * reach ** np.linspace(0 if name == "concentration" else -1, 1, count)
 
 
 @dataclass(frozen=True)

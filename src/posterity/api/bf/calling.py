@@ -45,6 +45,8 @@ def public_test(*naming: str) -> Callable[[Callable[..., _R]], Callable[..., _R]
             return run(*args, **keywords)
 
         further = ({"data": None, "within": None} if naming else {}) | SHARED
+        if "alternative" not in names:  # a test without a direction has no interval either
+            del further["null_interval"]
         shared = [Parameter(k, Parameter.KEYWORD_ONLY, default=v) for k, v in further.items()]
         shown = signature(test).replace(parameters=[*own, *shared, spare])
         vars(call)["__signature__"] = shown

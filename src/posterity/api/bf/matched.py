@@ -14,7 +14,7 @@ from posterity.errors import InputError, option
 from posterity.statistics import Moments
 from posterity.tables import Reduced, reduce
 from posterity.tables.groups import rank_labels
-from posterity.tables.pairing import gaps_of
+from posterity.tables.pairing import PAIRED, gaps_of
 
 _T = TypeVar("_T")
 
@@ -49,13 +49,16 @@ def matched(given: Given, x: Any, by: Any, subject: Any) -> Cells:
     order, table = order_of(cells.levels[0]), subjects.grouped("subject")
     gaps: Any
     gaps, labels = table.statistics, table.labels
-    if "subject" in labels:
+    if PAIRED not in labels:
         gaps, labels = gaps_of(table, "subject")
     if not (pairs := int(gaps.count.sum())):
         raise InputError(f"No {option('subject')} has a row in both groups. Check its column.")
     tests, size = np.zeros(len(gaps.count), np.intp), len(cells.statistics.count)
     if cells.labels:
-        tests = rank_labels(np.concatenate([cells.labels["within"], labels["within"]]))[1][size:]
+        known, places = rank_labels(np.concatenate([cells.labels["within"], labels["within"]]))
+        if len(known) > size:
+            raise InputError(f"Remove the rows of totals, as {option('subject')} would pair them.")
+        tests = places[size:]
     blur = (abs(cells.statistics.mean) + np.nan_to_num(cells.statistics.sd)).max(axis=1)
     return replace(
         cells,

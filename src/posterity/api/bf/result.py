@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from posterity.analyses.bf.describe import MODERATE
+from posterity.analyses.bf.describe import MODERATE, factor_words
 from posterity.analyses.bf.hypotheses import Test
 from posterity.analyses.bf.report import Origin, Report
 from posterity.analyses.select import strength
@@ -143,7 +143,7 @@ class BayesFactor(Result):
         from posterity.analyses.bf.figures import widths_figure
 
         test, hypotheses = self._test, self._settings.hypotheses
-        (name, width), widths = test.width, test.widths(_PLOTTED_WIDTHS)
+        (name, width), widths = test.width, test.widths(_PLOTTED_WIDTHS, 4)
         logs = hypotheses.by_width(test, widths)[:, 0]
         return widths_figure(
             name, widths, logs, (width, float(self.log_bf)), hypotheses.claims(test)
@@ -178,7 +178,15 @@ class BayesFactor(Result):
                 return {"bf": np.exp(logs[0]), "log_bf": logs[0]}
             return {"for_h1": (logs > MODERATE).sum(), "for_h0": (logs < -MODERATE).sum()}
 
-        widths = (width for width in test.widths(5).tolist() if width != own)
-        refits = {f"{name} {number(width)}": partial(refit, width) for width in widths}
+        # A prior on several numbers at once changes the factor by a power of its width.
+        widths = test.widths(5, 4 if test.effect.name else 2).tolist()
+        refits = {f"{name} {number(w)}": partial(refit, w) for w in widths if w != own}
         remedy = f"Set {width_option(test)} from what was known beforehand, and report the range."
-        return prior_sensitivity(np.ravel(self.log_bf), refits, answer, reversal, remedy)
+        check = prior_sensitivity(np.ravel(self.log_bf), refits, answer, reversal, remedy)
+        if np.ndim(self.log_bf) or check.status != "ok" or check.table is None:
+            return check
+        logs = check.table.columns[-1].values
+        reach = f"BF10 runs from {factor_words(logs.min())} to {factor_words(logs.max())}"
+        return replace(
+            check, finding=f"Under other priors {reach}, and no clear finding is reversed."
+        )

@@ -9,10 +9,10 @@ from posterity.analyses.bf.anova.layout import Filled, Subjects
 from posterity.api.bf.experiment import Experiment
 from posterity.api.bf.factorial import checked_formula, require_small
 from posterity.api.regress.stored import (
-    _restore_products,
-    _store_products,
     restore_design,
+    restore_products,
     store_design,
+    store_products,
 )
 from posterity.api.saving.fields import Fields
 from posterity.statistics import Moments
@@ -23,9 +23,9 @@ def store_experiment(data: Experiment) -> dict[str, Any]:
     subjects = data.subjects and {
         "column": data.subject[0],
         "labels": list(data.names),
-        "within": _store_products(data.subjects.within),
+        "within": store_products(data.subjects.within),
         "between": [
-            {"rows": size, "means": _store_products(means)}
+            {"rows": size, "means": store_products(means)}
             for size, means in data.subjects.between.items()
         ],
     }
@@ -60,9 +60,9 @@ def restore_experiment(stored: Fields) -> Experiment:
 def _with_subjects(data: Experiment, stored: Fields) -> Experiment:
     stored.only("column", "labels", "within", "between")
     width, names, parts = data.design.width + 1, stored.texts("labels"), stored.parts("between")
-    within = _restore_products(stored.part("within"), width)
+    within = restore_products(stored.part("within"), width)
     stored.require(not within.origin.any() and not within.offset.any(), "within", "have no mean")
-    between = {part.count("rows"): _restore_products(part.part("means"), width) for part in parts}
+    between = {part.count("rows"): restore_products(part.part("means"), width) for part in parts}
     counts = np.array([(means.count, means.weight) for means in between.values()]).reshape(-1, 2)
     rows, whole = float(data.cells.moments.count.sum()), counts == counts[:, :1].round()
     agree = whole.all() and all(between) and counts[:, 0] @ [*between] == rows == within.weight

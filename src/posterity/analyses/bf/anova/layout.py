@@ -91,11 +91,11 @@ class Subjects:
 
     def recoded(self, old: Design, new: Design) -> Self:
         """The same under a design with more levels."""
-        from posterity.formulas.pooling import _recoded
+        from posterity.formulas.pooling import recoded
 
-        within = _recoded(old, self.within, new)
+        within = recoded(old, self.within, new)
         within = replace(within, origin=0 * within.origin, offset=0 * within.offset)
-        return type(self)(within, {k: _recoded(old, p, new) for k, p in self.between.items()})
+        return type(self)(within, {k: recoded(old, p, new) for k, p in self.between.items()})
 
     def __add__(self, other: Self) -> Self:
         """Those of two sets of different subjects."""
