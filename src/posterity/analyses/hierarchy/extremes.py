@@ -60,6 +60,7 @@ def pooled(statistics: Statistic, prior: object = None) -> Pooling:
     posterior, log_evidence = family.update(belief, total)
     common, (groups,) = _first_parameter(posterior), statistics.batch_shape
     is_normal = isinstance(statistics, Estimates | Moments)
+    name = "mu" if is_normal else "mean"
     improper: tuple[str, ...] = () if belief.proper else (f"the {family.parameter}",)
     if not belief.proper and (shared := family.shared_evidence(belief, total)):
         improper, log_evidence = ("mu", "sigma")[: family.parameters], shared[1]
@@ -69,7 +70,7 @@ def pooled(statistics: Statistic, prior: object = None) -> Pooling:
     return Pooling(
         posterior=common._broadcast((groups,)),
         new_group=common,
-        hyper={"mu" if is_normal else "mean": common},
+        hyper={name: common},
         shrinkage=partial(np.ones, groups),
         log_evidence=float(log_evidence + split),
         improper=improper,
@@ -81,7 +82,7 @@ def pooled(statistics: Statistic, prior: object = None) -> Pooling:
         one_value=True,
         best_fit=partial(_maximum_likelihood, statistics, pool=True),
         update=(family, belief, total, posterior),
-        prior_of=lambda _: _first_parameter(belief) if belief.proper else None,
+        prior_of={name: _first_parameter(belief) if belief.proper else None}.get,
         predictions=partial(_pooled_predictions, statistics, common),
     )
 

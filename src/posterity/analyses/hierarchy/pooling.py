@@ -37,6 +37,10 @@ class Hyperparameters(Mapping[str, Distribution]):
         return repr(dict(self))
 
 
+def _no_prior(name: str) -> None:
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class Pooling:
     """Every group's posterior, and what was learned about their population.
@@ -81,7 +85,7 @@ class Pooling:
     shares_sd: bool = False
     best_fit: Callable[[], tuple[float, int]] | None = None
     predictions: "Callable[[], Predictions] | None" = None
-    prior_of: Callable[[str], Distribution | None] = lambda _: None
+    prior_of: Callable[[str], Distribution | None] = _no_prior
     inner: "Pooling | None" = None
     update: tuple[Any, Any, Any, Any] | None = None
 
