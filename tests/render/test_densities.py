@@ -130,7 +130,7 @@ def test_many_curves_become_intervals():
 def test_every_kind_of_distribution_plots(d):
     ax = d.plot(ax=matplotlib.figure.Figure().add_subplot(), region="hpd")
     assert ax.lines
-    assert "95% highest-density region" in ax.get_title("left").replace("\n", " ")
+    assert "95% highest-density region" in ax.get_title().replace("\n", " ")
 
 
 def test_a_pair_plots_the_part_that_is_named():

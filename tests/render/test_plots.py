@@ -140,6 +140,22 @@ def test_a_second_plot_on_the_same_axes_keeps_the_first_in_view_in_another_colou
     assert [text.get_text() for text in ax.get_legend().texts] == ["near", "far"]
 
 
+def test_shared_axes_keep_both_plots_in_view():
+    left, right = matplotlib.figure.Figure().subplots(1, 2, sharex=True, sharey=True)
+    po.Normal(0, 1).plot(ax=left)
+    po.Normal(20, 3).plot(ax=right)
+    assert left.get_xlim()[0] < -2 < 26 < left.get_xlim()[1]
+    assert left.get_ylim()[1] > 0.4
+
+
+def test_a_users_title_replaces_ours_and_clears_the_legend():
+    ax = po.Beta(2, 3).plot(ax=new_axes(), label="posterior")
+    title = ax.set_title("Mine")
+    ax.figure.draw_without_rendering()
+    assert [ax.get_title(place) for place in ("left", "center", "right")] == ["", "Mine", ""]
+    assert not title.get_window_extent().overlaps(ax.get_legend().get_window_extent())
+
+
 def test_bad_destinations_are_refused(tmp_path):
     for options, message in [
         ({"path": tmp_path / "a.jpg"}, r"\.png, \.svg or \.pdf"),

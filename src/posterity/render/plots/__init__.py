@@ -41,7 +41,7 @@ def plot(figure: Figure, ax: Axes | None, path: str | os.PathLike[str] | None) -
     elif not isinstance(ax, Axes):
         raise InputError(f"ax is a {type(ax).__name__}, but it must be one Matplotlib Axes.")
     with matplotlib.rc_context(AS_TEXT):
-        draw(figure, ax, Lettering(figure))
+        draw(figure, ax, Lettering(figure), final=False)
     return ax
 
 
@@ -67,6 +67,6 @@ def _write(figure: Figure, file: IO[bytes], kind: str) -> Axes:
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         canvas = matplotlib.figure.Figure(figsize=size_of(figure), layout="constrained")
         ax = canvas.add_subplot()
-        draw(figure, ax, Lettering(figure, any_character=kind == "svg"))
+        draw(figure, ax, Lettering(figure, any_character=kind == "svg"), final=True)
         canvas.savefig(file, format=kind, metadata=_METADATA[kind])
     return ax

@@ -1,6 +1,4 @@
-"""A figure's axes, title, legend and names around its marks."""
-
-import math
+"""A figure's axes and names around its marks."""
 
 import matplotlib.axis
 import numpy as np
@@ -12,13 +10,13 @@ from posterity.numerics.arrays import Floats, quiet
 from posterity.render.figure import Axis, Figure, Points
 from posterity.render.grid import display_width
 from posterity.render.plots import style
+from posterity.render.plots.heading import add_heading
 from posterity.render.plots.lettering import MOST_POINT_NAMES, MOST_ROW_NAMES, Lettering
 from posterity.render.plots.marks import Pen, coordinates, draw_mark
 from posterity.render.plots.ticks import PlainNumbers, locator
 
 _LETTER = style.TEXT_SIZE * style.LETTER_WIDTH  # points
 _LONGEST_NAME = 26
-_MOST_LEGEND_ENTRIES = 12
 
 
 def size_of(figure: Figure) -> tuple[float, float]:
@@ -28,8 +26,8 @@ def size_of(figure: Figure) -> tuple[float, float]:
 
 
 @quiet
-def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
-    """Draw on `ax`, keeping in view whatever it already holds."""
+def draw(figure: Figure, ax: Axes, lettering: Lettering, *, final: bool) -> None:
+    """Draw on `ax`, keeping in view whatever it holds. No one will add to a `final` drawing."""
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     longest = max((display_width(name) for name in _row_names(figure.y)), default=0)
     room = max(width / _LETTER - max(min(longest, _LONGEST_NAME) - 12, 0), 16)
@@ -46,12 +44,7 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering) -> None:
         draw_mark(ax, mark, pen)
     _name_points(ax, figure, room, lettering)
 
-    legend_lines = _add_legend(ax, room, lettering)
-    title = lettering.lines(figure.title, int(room * style.TEXT_SIZE / style.TITLE_SIZE) + 4, 3)
-    ax.set_title(
-        title, loc="left", pad=10 + 16 * legend_lines,
-        fontsize=style.TITLE_SIZE, color=style.INK, fontfamily=lettering.fonts,
-    )  # fmt: skip
+    add_heading(ax, figure.title, room, lettering, final=final)
 
 
 def _pens(ax: Axes, figure: Figure, room: float, lettering: Lettering) -> list[Pen]:
@@ -83,7 +76,8 @@ def _set_axis(
     drawn: matplotlib.axis.Axis = getattr(ax, f"{which}axis")
     log = axis.scale == "log"
     limits = _limits(axis, values, downward=which == "y")
-    if ax.has_data():
+    sharing = getattr(ax, f"get_shared_{which}_axes")().get_siblings(ax)
+    if any(other.has_data() for other in sharing):
         both = [*limits, *drawn.get_view_interval()]
         low, high = min(end for end in both if end > 0 or not log), max(both)
         limits = (low, high) if limits[0] < limits[1] else (high, low)
@@ -157,20 +151,3 @@ def _name_points(ax: Axes, figure: Figure, room: float, lettering: Lettering) ->
                     ha="left" if side > 0 else "right",
                     fontsize=8, color=style.SOFT_INK, fontfamily=lettering.fonts,
                 )  # fmt: skip
-
-
-def _add_legend(ax: Axes, room: float, lettering: Lettering) -> int:
-    """Put the legend above the axes, where it hides nothing, and count its lines."""
-    handles, labels = ax.get_legend_handles_labels()
-    del handles[_MOST_LEGEND_ENTRIES:], labels[_MOST_LEGEND_ENTRIES:]
-    if not labels:
-        return 0
-    widths = [0.9 * display_width(label) + 6 for label in labels]
-    columns = len(labels) if sum(widths) <= room + 6 else max(int((room + 6) // max(widths)), 1)
-    ax.legend(
-        handles, labels,
-        loc="lower left", bbox_to_anchor=(0, 1.02), ncols=columns, frameon=False,
-        borderaxespad=0, borderpad=0.1, handlelength=1.6, handletextpad=0.5, columnspacing=1.4,
-        labelcolor=style.SOFT_INK, prop={"family": lettering.fonts, "size": style.TEXT_SIZE - 0.5},
-    )  # fmt: skip
-    return math.ceil(len(labels) / columns)
