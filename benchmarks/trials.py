@@ -21,7 +21,7 @@ class Failure:
     """A trial that gave no answer. `generator(name, seed)` repeats it."""
 
     seed: int
-    error: Exception
+    error: str
 
 
 def generator(name: str, seed: int) -> np.random.Generator:
@@ -45,7 +45,7 @@ def run_trials(
             with warnings.catch_warnings(action="error"):
                 answers.append(trial(generator(name, seed)))
         except Exception as error:
-            failures.append(Failure(seed, error))
+            failures.append(Failure(seed, repr(error)))
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
     signal.signal(signal.SIGVTALRM, previous)

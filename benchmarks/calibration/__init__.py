@@ -72,7 +72,7 @@ def rank_among(draws: np.ndarray, truth: float, rng: np.random.Generator) -> flo
 def judge(study: Study, fits: int) -> Verdict:
     start = time.process_time()
     trials, failures = run_trials(study.name, study.trial, fits)
-    problems = [f"seed {failure.seed}: {failure.error!r}" for failure in failures]
+    problems = [f"seed {failure.seed}: {failure.error}" for failure in failures]
     names = dict.fromkeys(name for trial in trials for name in trial)
     quantiles = {n: np.array([float(t[n]) for t in trials if n in t]) for n in names}
     if not trials or not all(np.isfinite(values).all() for values in quantiles.values()):

@@ -76,5 +76,5 @@ def judge(routine: Routine, problems: int) -> Verdict:
         np.mean(true <= reported + blur),
         np.mean(true <= routine.stated + blur),
         time.process_time() - start,
-        [f"seed {failure.seed}: {failure.error!r}" for failure in failures],
+        [f"seed {failure.seed}: {failure.error}" for failure in failures],
     )
