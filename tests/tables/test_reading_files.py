@@ -145,6 +145,21 @@ def test_a_fault_where_two_threads_meet_is_not_lost(read, fault):
         read("town,s\n" + rows + fault + rows[:1000], outcome={"successes": "s"})
 
 
+def test_a_point_among_whole_measurements_may_separate_thousands(read):
+    def means(cells, **options):
+        content = "x\n" + "\n".join(cells.split())
+        reduced = read(content, outcome={"value": "x"}, by=None, **options)
+        return reduced.statistics.fields["mean"].tolist()
+
+    for cells in ("80 1.250", "80 1.251 950"):
+        with pytest.raises(InputError, match=r"on line 3, which can be read two ways"):
+            means(cells)
+    assert means("80 1.250", thousands=".") == [80, 1250]
+    assert means("80 1.250", decimal=".") == [80, 1.25]
+    assert means("0 1.250 3.125") == [0, 1.25, 3.125]
+    assert means("80 90 1.251 0.5") == [80, 90, 1.251, 0.5]
+
+
 def test_misplaced_thousands_are_not_ignored(read):
     with pytest.raises(InputError, match="'1,25' on line 2"):
         read('town,sales,calls\na,1,"1,25"\n', thousands=",")

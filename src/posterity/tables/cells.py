@@ -1,7 +1,7 @@
 """Which text is a number: the SQL that reads a cell, and the words for one that it cannot."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,18 @@ def check_cell(
         raise InputError(f"{found}. Say what its separator means with {' or '.join(remedies)}.")
     what = "a spreadsheet error, not a number" if cell.startswith("#") else "not a number"
     raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
+
+
+def doubtful_point(cells: Sequence[str], options: ReadOptions) -> str | None:
+    """Among measurements such as 80, 950 and 1.250, one whose point may separate thousands."""
+    pointed = [cell for cell in cells if "." in cell]
+    if not (_unsettled(options) and pointed):
+        return None
+    whole = {cell for cell in cells if re.fullmatch(r"[+-]?[1-9]\d*", cell)}
+    # A program that writes 80 for 80.000 would write 1.25 for 1.250.
+    enough = len(whole) >= (1 if any(cell.endswith("0") for cell in pointed) else 2)
+    alike = all(re.fullmatch(_POINT_OR_THOUSANDS, cell) for cell in pointed)
+    return pointed[0] if enough and alike else None
 
 
 def could_be_units(cells: Iterable[str]) -> bool:

@@ -11,7 +11,7 @@ import duckdb
 
 from posterity.render.progress import on_terminal, progress_bar
 
-_SETTINGS = {
+_SETTINGS: dict[str, str | bool] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     # This would lift slow parsing out of its rare CASE branch and run it on every cell.

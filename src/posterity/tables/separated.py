@@ -4,7 +4,7 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +12,8 @@ import duckdb
 
 from posterity.errors import InputError
 from posterity.tables import sql
+from posterity.tables.cells import check_cell, doubtful_point
+from posterity.tables.engine import Frame
 from posterity.tables.formats import (
     LONGEST_LINE,
     check_width,
@@ -27,6 +29,7 @@ from posterity.tables.text import TextTable, names_under_title, nothing_left
 
 _QUOTES = """quote = '"', escape = '"' """
 _FILLED = re.compile(r'[^\s,;|"]')
+_SAMPLED = 200
 _SNIFFED = 2_048
 _MOST_REJECTS = 100_000
 # Told to set bad lines aside, DuckDB's threads no longer check that their shares of a file meet.
@@ -80,6 +83,12 @@ class TextFile(TextTable):
         if not is_gzip(self.path):
             self.most_groups = sum(path.stat().st_size for path in files) // max(len(header), 2)
 
+    def used(self, *, numbered: bool = False) -> Frame:
+        for keyword in self.request.outcome.keys() & self.names.keys():
+            if keyword not in self.request.kind.counts:  # those are checked cell by cell
+                self._check_points(self.names[keyword])
+        return super().used(numbered=numbered)
+
     def check_lines(self) -> None:
         """Raise for the first line that the queries so far set aside, unless it is blank."""
         if not self.careful:
@@ -131,6 +140,18 @@ class TextFile(TextTable):
         )
         path, line, cells = next(islice(records, row, None), (self.path, 0, []))
         return self._on_line(path, line), cells
+
+    def _check_points(self, name: str) -> None:
+        column = self.header.index(name)
+        cells = [row[column].strip() for _, row in self._sample]
+        if cell := doubtful_point(cells, self.options):
+            where = self._on_line(self.path, self._sample[cells.index(cell)][0])
+            check_cell(cell, f"column {name!r} is {cell!r}{where}", self.options, count=True)
+
+    @cached_property
+    def _sample(self) -> list[tuple[int, list[str]]]:
+        first = islice(self._records(self.path), 1 + bool(self.options.units_row), _SAMPLED)
+        return [(line, cells) for _, line, cells in first if len(cells) == len(self.header)]
 
     def _on_line(self, path: Path, line: int) -> str:
         return f" on line {line}" + (f" of '{self._files[path]}'" if len(self._files) > 1 else "")

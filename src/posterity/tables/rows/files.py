@@ -66,8 +66,9 @@ class FileRows(RowSource):
             return
         if _ends_in_total(source, last.numbers[-1], sums, count):
             if self._options.totals is None:
+                where = source.place(count - 1)
                 raise InputError(
-                    f"The row{source.place(count - 1)} looks like a total of the others. Leave it out "
+                    f"The row{where} looks like a total of the others. Leave it out "
                     f"with {option('totals', 'drop')}, or use it with {option('totals', 'keep')}."
                 )
             last = Piece(last.numbers[:-1], [column[:-1] for column in last.labels])
