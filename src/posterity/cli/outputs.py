@@ -51,6 +51,10 @@ class Outputs:
                     f"{option(first)} and {option(flag)} would both write '{path}'. "
                     "Give each a file of its own."
                 )
+        if self.output is not None:
+            from posterity.tables.writing import extension_of
+
+            extension_of(self.output)
         if self.plot is not None:
             from posterity.render.plots import format_of
 

@@ -85,11 +85,14 @@ class Curve:
         steps = np.linspace(0, count - 1, _POINTS_PER_GAP * (count - 1) + 1)
         close = np.interp(steps, np.arange(count), self._quantiles)
         even = (np.geomspace if log else np.linspace)(*span, _EVEN_POINTS)
-        low, high = self._smooth.support()
-        x = np.unique(np.concatenate([even, close, np.ravel(self.region), [low, high]]))
-        x = x[(x >= np.maximum(span[0], low)) & (x <= np.minimum(span[1], high))]
+        low, high = map(float, self._smooth.support())
+        step = 1e-4 * (span[1] - span[0])  # a density's limit at an end can cost seconds
+        x = np.unique(
+            np.concatenate([even, close, np.ravel(self.region), [low + step, high - step]])
+        )
+        x = x[(x >= span[0]) & (x <= span[1])]
         if not d._discrete:
-            return x
+            return x[(x > low) & (x < high)]
         below = d.cdf(x)  # the values that it takes need not be whole after a transform
         return np.unique(d.ppf(below[below > 0].clip(max=1 - 1e-12)))
 
