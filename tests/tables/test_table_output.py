@@ -84,6 +84,13 @@ def test_a_workbook_holds_text_and_numbers_but_no_formulas(tmp_path):
     assert {cell.data_type for cell in (*columns[0], columns[3][0])} == {"s"}
 
 
+def test_no_label_is_markup_or_a_link_in_a_workbook(tmp_path):
+    labels = ["<r><t>x</t></r>", "{=1+1}", "mailto:x", " 01", "a & b"]
+    write(Table("t", "T", (Column("x", np.array(labels), "label"),)), tmp_path / "out.xlsx")
+    [(_, *cells)] = openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns
+    assert [(cell.value, cell.hyperlink) for cell in cells] == [(label, None) for label in labels]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [(np.zeros(2**20), "holds 1,048,575"), (np.array(["x" * 2**15]), "32,767 characters")],

@@ -85,11 +85,16 @@ def _write_workbook(table: Table, path: Path) -> None:
 def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:
     """Text is stored as text, so it is never a formula or a link. Excel has no infinity."""
     if isinstance(value, str) or value in (np.inf, -np.inf):
-        if sheet.write_string(row, column, str(value)):
+        text = str(value)
+        if len(text) > _LONGEST_CELL:
             raise InputError(
-                f"The text {str(value)[:40]!r}... has more than the {_LONGEST_CELL:,} characters "
+                f"The text {text[:40]!r}... has more than the {_LONGEST_CELL:,} characters "
                 "that an Excel cell holds. Write .csv or .parquet instead."
             )
+        if text.startswith("<r>"):  # XlsxWriter would pass this on as the file's own markup
+            sheet.write_rich_string(row, column, *text.partition("r"))
+        else:
+            sheet.write_string(row, column, text)
     elif value is not None:
         sheet.write(row, column, value)
 
