@@ -224,3 +224,13 @@ def test_separated_data_have_a_posterior_but_no_mle():
 def test_bad_input_is_named(log_likelihood, prior, message):
     with pytest.raises(po.InputError, match=message):
         po.custom(log_likelihood, prior)
+
+
+def test_the_climb_does_not_leap_from_one_peak_to_another():
+    centres, sds = np.array([3.31387335, -1.86470392]), np.array([0.19085046, 0.33267052])
+    fit = po.custom(
+        lambda x: special.logsumexp(stats.norm.logpdf(x[..., None], centres, sds), axis=-1),
+        po.Normal(0, 5),
+    )
+    evidence = stats.norm.pdf(centres, 0, np.hypot(sds, 5)).sum()
+    assert fit.log_evidence == pytest.approx(np.log(evidence), abs=1e-6)
