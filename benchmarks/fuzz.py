@@ -131,7 +131,7 @@ class Parser(NamedTuple):
         try:
             json.dumps(call().to_dict(), allow_nan=False)
         except (po.InputError, po.AccuracyError) as error:
-            return type(error).__name__
+            return "InputError" if isinstance(error, po.InputError) else "AccuracyError"
         except Exception as error:
             raise RuntimeError(f"{shown!r:.200} gave {error!r:.200}") from error
         return "result"
