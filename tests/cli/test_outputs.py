@@ -4,6 +4,8 @@ import html
 import json
 import re
 import shlex
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import jsonschema
@@ -29,6 +31,11 @@ def run(*words):
     return CliRunner().invoke(main, words, catch_exceptions=False)
 
 
+def command_in(report):
+    page = Path(report).read_text(encoding="utf-8")
+    return shlex.split(html.unescape(re.search("<code>(.*)</code>", page)[1]))
+
+
 def test_every_output_at_once_and_the_command_in_the_report():
     flags = "--plot a.svg --report=a.html --save a.json --output a.csv --check --json"
     done = run(*COMMAND, *flags.split())
@@ -39,9 +46,28 @@ def test_every_output_at_once_and_the_command_in_the_report():
         assert answer == {**loaded.to_dict(), "checks": loaded.check().to_dict()}
     assert "&lt;b&gt;" in Path("a.svg").read_text(encoding="utf-8")
     assert Path("a.csv").exists()
-    page = Path("a.html").read_text(encoding="utf-8")
-    words = shlex.split(html.unescape(re.search("<code>(.*)</code>", page)[1]))
-    assert words == ["posterity", *COMMAND, "--check", "--json"]
+    assert command_in("a.html") == ["posterity", *COMMAND, "--check", "--json"]
+
+
+def test_a_saved_result_reports_the_command_that_made_it():
+    run(*COMMAND, "--save", "a.json")
+    run("show", "a.json", "--report", "a.html")
+    assert run(*command_in("a.html")[1:]).stdout == run(*COMMAND).stdout
+
+
+@pytest.mark.parametrize("secret", ["me:hunter2@localhost/shop", "localhost/shop?password=hunter2"])
+def test_a_report_holds_no_password(secret, monkeypatch):
+    monkeypatch.setattr("posterity.cli.running.opened", lambda *_: nullcontext("my data.csv"))
+    run("compare", f"postgresql://{secret}", "--table", "t", *COMMAND[2:], "--report", "a.html")
+    assert "hunter2" not in Path("a.html").read_text(encoding="utf-8")
+    assert "localhost/shop" in command_in("a.html")[2]
+
+
+def test_a_result_of_a_database_table_reports_its_address_and_name():
+    result = po.estimate("my data.csv", events="n")
+    address = "postgresql://me@localhost:5432/shop"
+    replace(result._recipe, sources=(f"{address} table my sales",)).fit().report("a.html")
+    assert command_in("a.html")[2:] == [address, "--table", "my sales", "--events", "n"]
 
 
 def test_checks_follow_the_result_only_when_asked_for():
@@ -57,6 +83,9 @@ def test_checks_follow_the_result_only_when_asked_for():
         *(([flag, "./my data.csv"], "input file") for flag in ["--plot", "--report", "--save"]),
         (["--report", "link.html"], "input file"),
         (["--report", "no/a.html"], "no folder"),
+        (["--report", "a" * 300], "Cannot write"),
+        (["--report", "loop"], "Cannot write"),
+        (["--report", ""], "not an ordinary file"),
         (["--report", "a", "--save", "./a"], "--report and --save would both"),
         (["--plot", "a.gif"], ".png, .svg or .pdf"),
         (["--output", "a.doc", "--report", "a.html"], ".csv"),
@@ -65,6 +94,7 @@ def test_checks_follow_the_result_only_when_asked_for():
 )
 def test_destinations_are_checked_before_the_data_are_read(flags, message):
     Path("link.html").symlink_to("my data.csv")
+    Path("loop").symlink_to("loop")
     done = run(*COMMAND, "--control", "absent", *flags)
     assert done.exit_code == 2
     assert message in done.stderr

@@ -98,7 +98,14 @@ def test_one_outlier_shows_among_many_points():
 )
 def test_extreme_values_give_finite_axes(values, scale):
     x = np.array(values, float)
-    marks = Line(x, x), Points(x, x), Intervals(x, x, x, x), Area(x, -x, x)
+    marks = (
+        Line(x, x),
+        Points(x, x),
+        Intervals(x, x, x, x),
+        Area(x, -x, x),
+        Bars(np.arange(len(x)), x),
+    )
+    marks += tuple(Rule(axis, value) for axis in "xy" for value in values)
     ax = plot(Figure("", Axis("", scale), Axis("", scale), marks), new_axes(), None)
     ax.figure.draw_without_rendering()
     assert np.isfinite([ax.get_xlim(), ax.get_ylim()]).all()

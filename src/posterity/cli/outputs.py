@@ -107,17 +107,26 @@ def _is_same(first: Path, second: Path) -> bool:
 
 
 def _require_safe(flag: str, path: Path, sources: list[Path]) -> None:
-    if not path.parent.is_dir():
-        raise InputError(
-            f"there is no folder '{path.parent}' to write '{path.name}' in. "
-            f"Create it, or choose another path with {option(flag)}."
-        )
-    places = [path, *path.resolve().parents]  # a folder stands for the files in it
-    if path.exists() and any(_is_same(place, source) for place in places for source in sources):
-        raise InputError(
-            f"'{path}' is the input file, and writing to it would destroy the data. "
-            f"Choose another path with {option(flag)}."
-        )
+    try:
+        problem = _problem(path, sources)
+    except (OSError, RuntimeError) as error:  # a name that is too long, or a loop of links
+        problem = f"Cannot write '{path}': {getattr(error, 'strerror', error)}"
+    if problem:
+        raise InputError(f"{problem}. Choose another path with {option(flag)}.")
+
+
+def _problem(path: Path, sources: list[Path]) -> str | None:
+    target = path.resolve()
+    if not target.parent.is_dir():
+        return f"there is no folder '{path.parent}' to write '{path.name}' in"
+    places = [target, *target.parents]  # a folder stands for the files in it
+    if target.exists() and any(_is_same(place, source) for place in places for source in sources):
+        return f"'{path}' is the input file, and writing to it would destroy the data"
+    if target.exists() and not target.is_file():
+        return f"'{path}' is not an ordinary file"
+    if not os.access(target.parent, os.W_OK):
+        return f"You may not write in the folder '{target.parent}'"
+    return None
 
 
 def _print(description: "Description", checks: "tuple[Check, ...] | None", as_json: bool) -> None:
