@@ -110,6 +110,10 @@ def test_a_file_is_not_added_twice_by_mistake(tmp_path):
     with pytest.raises(po.InputError, match="count twice"):
         both.merge(monday)
     assert both.update(tmp_path / "mon.csv", again=True).statistics.events.tolist() == [5, 4, 1]
+    text = (tmp_path / "mon.csv").read_text()
+    (tmp_path / "mon.csv").write_text(text + text.splitlines()[-1])
+    with pytest.raises(po.InputError, match="If that has grown"):
+        both.update(tmp_path / "mon.csv")
 
 
 def test_an_update_does_not_take_a_row_of_data_for_units(tmp_path):

@@ -25,7 +25,7 @@ class Keepable:
 
         Args:
             data: A path or a table, with the columns that the first one had.
-            again: Add a file even though its statistics equal those of one already added.
+            again: Add a file even though one with its name or its statistics was added before.
             **columns: Other names for columns, other ways to read the file, or new arrays.
         """
         from posterity.api.saving.growth import updated

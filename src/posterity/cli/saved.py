@@ -16,7 +16,7 @@ from posterity.cli.sources import opened
 from posterity.errors import InputError, option
 
 _again = click.option(
-    "--again", is_flag=True, help="Add rows even if they look the same as some already added."
+    "--again", is_flag=True, help="Add rows that look like, or come from a file of, earlier ones."
 )
 _no_save = click.option("--no-save", is_flag=True, help="Only show what the result would be.")
 
@@ -63,14 +63,9 @@ def update(
     with opened(file, table, scheduler) as data:
         outputs.require_safe([file])
         before = _state(outputs.save)
-        earlier = posterity.load(saved)
-        result = earlier.update(data, **keywords)
+        result = posterity.load(saved).update(data, **keywords)
         _require_unchanged(outputs.save, before)
         outputs.deliver(result)
-    if file != "-" and file in earlier._recipe.sources:
-        click.echo(
-            f"Note: '{file}' was read before. Any rows still in it now count twice.", err=True
-        )
 
 
 @click.command(short_help="Join saved results of the same analysis.")

@@ -74,9 +74,20 @@ def _joined(first: Recipe[_S], second: Recipe[_S], again: bool) -> Recipe[_S]:
                 f"'{known[digest]}', so its rows would count twice. If they are new rows, use "
                 f"{option('again', True)}."
             )
+        if source in first.sources and not again and not _is_stream(source):
+            raise InputError(
+                f"The result already holds rows from '{source}'. If that has grown, they would "
+                "count twice, so fit it afresh. If it now holds only new rows, use "
+                f"{option('again', True)}."
+            )
     summary = first.analysis.merge(first.summary, second.summary)
     sources = first.sources + second.sources
     return replace(first, summary=summary, sources=sources, digests=earlier + later)
+
+
+def _is_stream(source: str | None) -> bool:
+    """Whether the same name brings other rows each time."""
+    return source in (None, "-") or str(source).startswith(("/dev/", "/proc/"))
 
 
 def _same(one: Any, other: Any) -> bool:
