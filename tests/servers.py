@@ -60,6 +60,7 @@ def spark_session():
             "spark.driver.memory": "600m",
             "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
             "spark.sql.shuffle.partitions": "2",
+            "spark.sql.unionOutputPartitioning": "false",  # a union keeps its parts apart
             "spark.sql.warehouse.dir": folder,
             "spark.local.dir": folder,
         }

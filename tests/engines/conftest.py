@@ -1,5 +1,7 @@
 """Each engine as a function from an Arrow table to its own kind, started once for all tests."""
 
+from itertools import pairwise
+
 import duckdb
 import numpy as np
 import polars as pl
@@ -48,7 +50,7 @@ class Engine:
         table = pa.table(columns)
         third = len(table) // 3
         edges = [0, *([third, third] if cuts is None else cuts), len(table)]
-        parts = [table.slice(a, b - a) for a, b in zip(edges, edges[1:], strict=False)]
+        parts = [table.slice(a, b - a) for a, b in pairwise(edges)]
         return getattr(self, "_" + self.name.replace("-", "_"))(pa.concat_tables(parts), parts)
 
     def _pandas(self, table, parts):

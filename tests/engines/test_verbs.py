@@ -3,9 +3,12 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import posterity as po
+from posterity.tables import blocks
+from posterity.tables.cluster import ClusterFile
 
 ROWS = 600
 
@@ -101,6 +104,16 @@ def test_each_verb_gives_the_answer_of_memory_from_statistics_alone(engine, data
     assert max(returned, default=0) <= 12
     if engine.name in ("dask", "spark"):
         assert returned.streamed == 0
+
+
+@pytest.mark.xdist_group("dask")
+@pytest.mark.parametrize("verb", [verb for verb in VERBS if verb != "bf subjects"])
+def test_each_verb_reads_a_file_on_a_cluster(dask_client, returned, tmp_path, monkeypatch, verb):
+    pd.DataFrame(columns()).to_csv(path := tmp_path / "rows.csv", index=False)
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", path.stat().st_size // 2 + 1)
+    result = VERBS[verb](ClusterFile(str(path)))
+    assert (returned, returned.streamed) == ([], 0)
+    assert_same(result, VERBS[verb](path))
 
 
 def test_answers_for_each_row_keep_the_order_of_the_rows(engine, data):

@@ -55,7 +55,8 @@ class ClusterFile:
             return of_table(self.path)
         with closing(Files(self.path, options)) as files:
             files.read(request, lambda source: require_room(source, request))
-        return fold(blocks, of_table, partial(_joined, request), lambda: of_table(self.path))
+        merge: Callable[[Groups, Groups], Groups] = partial(_joined, request)
+        return fold(blocks, of_table, merge, lambda: of_table(self.path))
 
 
 def fold(

@@ -40,7 +40,7 @@ def _census(labels: Frame, rows: int) -> tuple[int, int]:
     if (step := max(rows // _COUNTED, 1)) > 1:
         sample = nw.when(nw.col("hash") % step == 0).then("hash").otherwise(0)
         labels = backend.hashed(labels).select(sample=sample)
-    counts = labels.group_by(*labels.collect_schema().names()).agg(rows=nw.len())
-    found = backend.fetch(counts.select(nw.col("rows").sum(), distinct=nw.len()))
+    counts = labels.group_by(*labels.collect_schema().names()).agg(seen=nw.len())
+    found = backend.fetch(counts.select(nw.col("seen").sum(), distinct=nw.len()))
     distinct = int(found["distinct"][0])
-    return int(found["rows"][0]) if distinct else 0, step * distinct
+    return int(found["seen"][0]) if distinct else 0, step * distinct

@@ -9,9 +9,16 @@ from posterity.errors import InputError, option
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
 OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
-ONE_GROUP = np.int64(0)
-"""As a key, this very object puts every row in one group, without leaving the engine."""
 MOST_GROUPS = 5_000_000
+
+
+class _OneGroup(np.int64):
+    def __reduce__(self) -> str:
+        return "ONE_GROUP"  # so that a worker gets the very same object
+
+
+ONE_GROUP = _OneGroup(0)
+"""As a key, this very object puts every row in one group, without leaving the engine."""
 
 
 class TooManyGroupsError(InputError):

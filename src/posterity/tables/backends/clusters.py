@@ -104,10 +104,9 @@ def _sent(frame: Frame, work: Callable[[Iterator[Any]], Iterator[object]]) -> An
 
     def pickled(batches: Iterator[Any]) -> Iterator[Any]:
         import pyarrow as pa
-        from pyspark.cloudpickle import dumps
 
         for result in work(batches):
-            yield pa.record_batch({"result": pa.array([dumps(result)], pa.binary())})
+            yield pa.record_batch({"result": pa.array([pickle.dumps(result)], pa.binary())})
 
     with warnings.catch_warnings():  # no pandas is used here
         warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")

@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -155,7 +154,9 @@ def complete_cells(
                 )
             if gaps:
                 empty[:, : len(numbers)] = empty[:, : len(numbers)].all(axis=1, keepdims=True)
-            tally.gapped |= set(compress(names, empty[~empty.all(axis=1)].any(axis=0)))
+            tally.gapped |= {
+                names[i] for i in np.flatnonzero(empty[~empty.all(axis=1)].any(axis=0))
+            }
             kept = ~empty.any(axis=1)
             values, texts, positions = values[kept], [t[kept] for t in texts], positions[kept]
         if len(positions):

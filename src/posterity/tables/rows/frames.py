@@ -49,6 +49,8 @@ class _LazyRows(PartitionedRows):
         return column in self._text
 
     def _source(self, numbers: list[str], labels: list[str]) -> Source:
+        if self._frame is None:
+            raise InputError("A copy of a fit does not hold its table. Use the fit itself.")
         outcome, keys = keywords_for(numbers or list(self.header[: not labels]), labels)
         return Source(self._frame, outcome | keys)
 
@@ -57,7 +59,8 @@ class _LazyRows(PartitionedRows):
             with self._backend.explained():
                 yield from read.pieces
 
-        read = engine_pass(self._source(numbers, labels), len(numbers), len(labels))
+        with self._backend.explained():
+            read = engine_pass(self._source(numbers, labels), len(numbers), len(labels))
         return work(Pass(pieces(), read.place, self._count_blank))
 
     def _fold(
