@@ -76,7 +76,7 @@ def test_the_evidence_is_laplace_s_under_a_prior_in_the_data_s_units(family):
     eta = columns @ peak.x
     curvature = np.exp(eta) if family == "poisson" else special.expit(eta) * special.expit(-eta)
     cov = np.linalg.inv(columns.T * curvature @ columns + np.linalg.inv(prior.cov))
-    assert_allclose(r.posterior.mean(), peak.x, atol=1e-5)
+    assert_allclose(r.map, peak.x, atol=1e-5)
     assert_allclose(r.posterior.cov(), cov, atol=1e-6)
     expected = 0.5 * np.linalg.slogdet(2 * np.pi * cov)[1] - peak.fun
     assert r.log_evidence == pytest.approx(expected, abs=1e-5)
@@ -212,7 +212,8 @@ def test_the_command_takes_labels_and_trials():
 
     assert "supp = VC" in run("toothgrowth.csv", "supp ~ len")["model"]
     printed = run("cancer.csv", "deaths ~ 1", "--trials", "at_risk")
-    assert printed["tables"]["coefficients"][0]["mean"] == pytest.approx(np.log(71 / (71478 - 71)))
+    exact = special.digamma(71) - special.digamma(71478 - 71)  # the mean logit of a Beta
+    assert printed["tables"]["coefficients"][0]["mean"] == pytest.approx(exact, abs=2e-5)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from scipy import special
 from posterity.analyses.glm.laplace import Laplace, Maximum, Prior, laplace, maximum
 from posterity.analyses.glm.likelihood import Likelihood
 from posterity.analyses.glm.normals import Normals
+from posterity.analyses.glm.skew import means_and_error
 from posterity.analyses.glm.strength import SIGNAL_SD, integrate_strength
 from posterity.analyses.regression.gaussian import covers_intercept
 from posterity.analyses.regression.priors import Settings, one_number
@@ -36,6 +37,7 @@ class Approximation:
         )
         self._flat_intercept = design.intercept and not covers_intercept(shape, design)
         self.null = self._near = likelihood.expand(self._start())
+        self._classical = isinstance(prior, str) and prior == "flat"
         self._given: Prior | None = None
         if not isinstance(prior, str):
             words = f"{'coefficients' if shape else 'each weight'} {prior!r:.200}"
@@ -142,25 +144,19 @@ class Approximation:
     def _mixture(self, nodes: list[Laplace], log_weights: Floats, words: str) -> Normals:
         to_weights, self.top = self.likelihood.to_weights, nodes[int(log_weights.argmax())]
         self._near = self.top.expansion
+        means, error = means_and_error(
+            self.likelihood, nodes, self.top, shifted=not self._classical
+        )
         return Normals(
             mode=to_weights @ self.top.mode,
-            means=np.array([node.mode for node in nodes]) @ to_weights.T,
+            means=means @ to_weights.T,
             roots=to_weights @ np.array([node.root for node in nodes]),
             log_weights=log_weights,
             log_strengths=None,
             words="; ".join(filter(None, (words, "flat on the intercept" * self._flat_intercept))),
             flat_intercept=self._flat_intercept,
-            error=self._error(),
+            error=error,
         )
-
-    def _error(self) -> float:
-        """A mean that is off by d sds moves a probability by 0.4·d, and skewness adds to that."""
-        likelihood, top = self.likelihood, self.top
-        shift, stretch = likelihood.departures(top.mode, top.root)
-        loadings = likelihood.design.reported @ likelihood.to_weights @ top.root
-        loadings = np.vstack([loadings, top.root[: likelihood.first]])  # and η at the centre
-        moves = abs(loadings @ shift) / np.linalg.norm(loadings, axis=1)
-        return min(0.5 * float(moves.max()) + 0.2 * stretch, 1.0)
 
 
 def _require_supported(settings: Settings, family: str) -> None:

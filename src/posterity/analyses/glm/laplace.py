@@ -48,7 +48,7 @@ def laplace(
     """Newton's method with step halving, which converges because the log posterior is concave.
 
     A step that moves no row's η by more than e changes the curvature by about that share, and so
-    misses the mode by about e times its own length in sds. Once that is within `tolerance`, the
+    misses the mode by at most e/2 times its own length in sds. Once that is within `tolerance`, the
     step is taken on trust. With many rows, one pass thus serves a whole range of priors.
     """
     here, precision = start, prior.root.T @ prior.root

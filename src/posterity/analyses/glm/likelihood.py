@@ -97,21 +97,27 @@ class Likelihood:
             hessian = hessian + root.T @ root
         return Expansion(theta, float(value + self.constant), gradient, hessian)
 
-    def departures(self, theta: Floats, root: Floats) -> tuple[Floats, float]:
+    def departures(
+        self, theta: Floats, root: Floats, directions: Floats
+    ) -> tuple[Floats, Floats, float]:
         """How far from normal the posterior is, given the root of its covariance at its mode.
 
-        The next terms of Laplace's expansion (Tierney and Kadane 1986) move the mean by root times
-        the vector, and change a typical variance by at most the share that is the number.
+        Returns:
+            The vector that the covariance turns into the mean less the mode; the skewness along
+            each of some unit directions, in the root's coordinates; and at most the share by which
+            a typical variance changes.
         """
+        across = directions.T.astype(np.float32)
 
         def of_piece(piece: _Piece, eta: Floats, terms: Terms) -> tuple[Any, ...]:
             loadings = piece.z @ root
-            variances = np.vecdot(loadings, loadings)
-            leverage = piece.weight * terms.curvature * variances
-            return (leverage * self.family.skew(eta)) @ loadings, leverage @ variances
+            variances, curvature = np.vecdot(loadings, loadings), piece.weight * terms.curvature
+            third, along = curvature * self.family.skew(eta), loadings.astype(np.float32) @ across
+            along *= along * along
+            return (third * variances) @ piece.z, third @ along, curvature @ variances**2
 
-        third, fourth = self._sum(theta, of_piece)
-        return -third / 2, float(fourth) / (2 * len(theta))
+        pull, skews, fourth = self._sum(theta, of_piece)
+        return -pull / 2, skews, float(fourth) / (2 * len(theta))
 
     def pearson(self, theta: Floats) -> float:
         """The sum of the squared residuals, each over its variance or, if that is less, one."""

@@ -1,7 +1,7 @@
 """Leave-one-out predictions of counts, without refitting.
 
 At the most probable strength, a row's linear predictor η is N(m, v). Dividing that by the row's own
-likelihood, expanded about m with the slope s and the curvature c, leaves N(m − v's, v') for the
+likelihood, expanded with the slope s and the curvature c, leaves N(m − v's, v') for the
 others alone, where v' = v/(1 − cv). Of a row that a weight repeats, one copy is left out.
 """
 
@@ -37,17 +37,18 @@ class Predictor:
 
     def __init__(self, family: Family, normals: Normals, sized: bool) -> None:
         self._family, self._sized = family, sized
-        self._mode, self._root = normals.mode, normals.roots[normals.log_weights.argmax()]
+        top = normals.log_weights.argmax()
+        self._mode, self._mean, self._root = normals.mode, normals.means[top], normals.roots[top]
 
     def _rows(self, values: Floats, weights: Floats) -> _Rows:
         x, y = values[:, :-1], values[:, -1]
         if x.shape[1] < len(self._mode):
             x = np.column_stack([np.ones(len(x)), x])
         size, loadings = weights if self._sized else np.ones(len(y)), x @ self._root
-        mean, variance = x @ self._mode, np.maximum(np.vecdot(loadings, loadings), 1e-200)
-        terms = self._family.terms(mean, y, size)
+        mode, variance = x @ self._mode, np.maximum(np.vecdot(loadings, loadings), 1e-200)
+        terms = self._family.terms(mode, y, size)
         leverage = terms.curvature * variance * (1.0 if self._sized else np.minimum(weights, 1))
-        return _Rows(y, size, mean, variance, terms, np.maximum(1 - leverage, _LEAST_SLACK))
+        return _Rows(y, size, x @ self._mean, variance, terms, np.maximum(1 - leverage, _LEAST_SLACK))
 
     @quiet
     def residuals(self, values: Floats, weights: Floats) -> Residuals:

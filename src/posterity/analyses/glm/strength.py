@@ -53,9 +53,8 @@ def integrate_strength(
         peak = highest_peak(rough, log_unit + _LADDER)
         centre = at(peak, start, tolerance)
         start = centre.expansion
-    step = min(
-        locate(_if_quadratic(start, penalties, log_prior), log_unit + _LADDER).scale, _WIDEST_STEP
-    )
+    scale = locate(_if_quadratic(start, penalties, log_prior), log_unit + _LADDER).scale
+    step = min(scale, _WIDEST_STEP)
     nodes, logs = {0: centre}, {0: centre.log_evidence + float(log_prior(peak))}
     for side in (1, -1):
         place = 0
@@ -63,7 +62,8 @@ def integrate_strength(
             if len(nodes) > _MOST_NODES:
                 raise AccuracyError("The strength's posterior is too spread out to integrate.")
             near, place = nodes[place].expansion, place + side
-            nodes[place] = at(peak + place * step, near, _FINE * np.exp(drop / 2))
+            expected = drop + min(abs(place) - 0.5, 2) * (step / scale) ** 2
+            nodes[place] = at(peak + place * step, near, _FINE * np.exp(expected / 2))
             logs[place] = nodes[place].log_evidence + float(log_prior(peak + place * step))
     places = sorted(nodes)
     log_weights = np.array([logs[place] for place in places]) + np.log(step)

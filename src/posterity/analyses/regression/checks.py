@@ -111,7 +111,7 @@ def curvature(design: Design, sample: Sample, residuals: Residuals) -> Check:
 
 
 def _bend(x: Floats, degree: int, residuals: Residuals) -> float:
-    """The tail probability of one more degree, by the milder of a plain and a robust t test."""
+    """The tail probability of one more degree, by the mildest of three estimates of its error."""
     if len(np.unique(x)) <= degree or (dof := len(x) - degree - 1) < 2:
         return 1.0
     # The further power levels off at the ends, so that a few far rows do not decide.
@@ -122,7 +122,7 @@ def _bend(x: Floats, degree: int, residuals: Residuals) -> float:
     scores = residuals.standardised @ basis
     left = residuals.standardised - basis @ scores
     robust = np.square(left * basis[:, -1] / (1 - np.vecdot(basis, basis))).sum()
-    t = np.nan_to_num(scores[-1] / np.sqrt(np.fmax(left @ left / dof, robust)))
+    t = np.nan_to_num(scores[-1] / np.sqrt(np.fmax(max(left @ left / dof, 1.0), robust)))
     return float(2 * special.stdtr(dof, -abs(t)))
 
 

@@ -24,7 +24,7 @@ _OTHERS = {
 }
 _MOST_MODELS = 1 << 24  # a short search is quicker beyond, and good enough here
 _SWEEPS = 20
-_DECIDED = 0.75
+_DECIDED = 0.8
 _LISTED = 6
 
 
@@ -57,7 +57,8 @@ def _answer(fit: "ModelAverage") -> dict[str, float | str]:
 def _change(fit: "ModelAverage", other: "ModelAverage") -> str | None:
     """A term that is probably in goes out, or one that is probably out becomes probably in."""
     before, after = (expit(each._averaging.findings.log_odds) for each in (fit, other))
-    lost, gained = (before > _DECIDED) & (after < 0.5), (before < 1 - _DECIDED) & (after > _DECIDED)
+    lost = (before > _DECIDED) & (after < 1 / 3)
+    gained = (before < 1 - _DECIDED) & (after > _DECIDED)
     if not (changed := lost | gained).any():
         return None
     term = int(np.argmax(abs(after - before) * changed))
