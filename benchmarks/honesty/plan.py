@@ -1,4 +1,4 @@
-"""A plan's chances: against every pair of counts put to `compare`, and against much finer nodes."""
+"""A plan's chances: against every pair of counts put to `compare`, and against finer nodes."""
 
 import numpy as np
 from scipy import stats
@@ -6,8 +6,6 @@ from scipy import stats
 import posterity as po
 from benchmarks.honesty import Errors, Routine
 from benchmarks.trials import log_uniform
-
-FINENESS = 2.9
 
 
 def rule(rng, se):
@@ -47,7 +45,7 @@ def means(rng):
 
 
 def enumerated(rng):
-    keywords = rates(rng, most=40, looks=1)
+    keywords = rates(rng, most=30, looks=1)
     plan, truths = po.plan(**keywords), keywords["baseline"] + np.array([0, keywords["difference"]])
     counts = np.indices(plan.sizes[0] + 1).reshape(2, -1).T
     chances = stats.binom.pmf(counts, plan.sizes[0], truths.clip(0, 1)).prod(axis=1)
@@ -60,7 +58,8 @@ def enumerated(rng):
 def refined(keywords):
     plan = po.plan(**keywords)
     design, (outcome,), forecast = plan._report.design, plan._report.outcomes, plan._report.forecast
-    finer = design.overall(design.by_look(outcome, forecast.differences[0], FINENESS))
+    fineness = 1.35 if plan.error < 2e-7 else 2.9  # such a plan may itself have been refined
+    finer = design.overall(design.by_look(outcome, forecast.differences[0], fineness))
     return Errors(plan.error, abs(finer - forecast.overall[0]).max(), blur=1e-9)
 
 

@@ -64,6 +64,13 @@ def prob_greater(
         0.71259280 0.71259280
     """
     pair = _pair(*untangled(a, b, "order"), only_difference=True)
+    if not log and pair.log_weights is not None and pair.identical is not None:
+        from posterity.distributions.exceedance import exceedance
+
+        # A hierarchy is accurate only absolutely, so its many nodes need no more than that.
+        if (at_nodes := exceedance(pair.a, pair.b)) is not None:
+            mixed = np.minimum(at_nodes @ np.exp(pair.log_weights), 1.0)
+            return np.where(pair.identical, 0.0, mixed)[()]
     logs = _log_prob(pair, greater=True)
     near_one = logs > -1e-3
     if log and near_one.any():

@@ -41,7 +41,7 @@ def pool_segments(metric: Metric[Any]) -> Shrunk:
     origin = metric.posterior[first].median() - metric.centred[first].median()
     prior = (
         f"the segments' {_SCALES[link]} normal around mu with sd tau; flat on mu; "
-        f"p(tau) = s/(s+tau)², s = {_typical_error(levels):.3g}"
+        f"p(tau) = s/(s+tau)², s = {typical_error(levels):.3g}"
     )
     return Shrunk(_integrate(levels)[0], link, prior, origin[:, None])
 
@@ -81,7 +81,7 @@ def _free_arms(usable: Mask) -> Mask:
     return free
 
 
-def _typical_error(levels: Levels) -> float:
+def typical_error(levels: Levels) -> float:
     """The root of the harmonic mean, over segments, of the variance of a difference."""
     counts = levels.usable.sum(axis=1)
     variances = 2 * (levels.variance * levels.usable).sum(axis=1) / counts
@@ -90,7 +90,7 @@ def _typical_error(levels: Levels) -> float:
 
 def _integrate(levels: Levels) -> tuple[Joint, Floats]:
     """Close in on the mass of x = log(1 + tau/s), whose prior is exp(-x), and put nodes there."""
-    scale = _typical_error(levels)
+    scale = typical_error(levels)
     centres = levels.centre[levels.usable]
     low, high = 0.0, np.log1p(np.ptp(centres) / scale) - _NEGLIGIBLE_LOG
     while True:

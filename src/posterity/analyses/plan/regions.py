@@ -41,7 +41,7 @@ def region_weights(look: Look, rule: Rule, axes: tuple[Axis, Axis], fineness: fl
     panels = shared_panels(look.beliefs, probes, rule.margin, parts=int(fineness + 0.9))
     lattices = control.lattice, challenger.lattice
     finest = max(map(len, lattices))
-    _require_room(max(width, finest) * look.totals[0].count_rows(control))
+    _require_room(max(width, finest) * control.row_count)
     _require_room(finest * panels.nodes.size)
     _require_room(panels.nodes.size**2 if rule.margin else 0)
     rows, shares = look.totals[0].rows(control)

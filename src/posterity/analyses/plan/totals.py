@@ -22,6 +22,7 @@ RARE = 6
 _REACH = 6.0
 _NODES_PER_SD = 2.6
 _PROBE_SDS = 0.75
+_MOST_ROWS = 20_000
 
 
 class Axis(NamedTuple):
@@ -31,12 +32,14 @@ class Axis(NamedTuple):
         nodes: Where chances are kept, `stride` apart.
         probes: A few totals, under one standard deviation apart, from the first node to the last.
         lattice: Closer totals over the same range, at which posteriors are worked out.
+        row_count: How many totals a sum over this axis takes.
     """
 
     nodes: Floats
     stride: float
     probes: Floats
     lattice: Floats
+    row_count: int
 
 
 @dataclass(frozen=True)
@@ -69,10 +72,6 @@ class Total(ABC):
         """That of each earlier total given this one (nodes, earlier), whatever the truth."""
 
     @abstractmethod
-    def count_rows(self, axis: Axis) -> int:
-        """How many totals `rows` would give."""
-
-    @abstractmethod
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
         """Totals to sum over, and each one's share in each node (totals, nodes)."""
 
@@ -99,7 +98,13 @@ class Count(Total):
         spread = np.rint(self.size * np.sin(np.linspace(ends[0], ends[1], count)) ** 2)
         rare = np.concatenate([np.arange(RARE), self.size - np.arange(RARE)])
         lattice = lattice_over(low, nodes[-1], np.sqrt(self.size * variance.min()), 1.0, fineness)
-        return Axis(nodes, stride, np.union1d(spread, rare.clip(low, nodes[-1])), lattice)
+        return Axis(
+            nodes,
+            stride,
+            np.union1d(spread, rare.clip(low, nodes[-1])),
+            lattice,
+            int(np.ptp(nodes)) + 1,
+        )
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         logs: Floats = binomial_logpmf(nodes, np.asarray(self.size, float), truths[:, None])
@@ -120,11 +125,8 @@ class Count(Total):
         now, then = log_chance(nodes, self.size), log_chance(earlier, self.before)
         return np.exp(steps + then - now[:, None])
 
-    def count_rows(self, axis: Axis) -> int:
-        return int(np.ptp(axis.nodes)) + 1
-
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
-        totals = axis.nodes[0] + np.arange(self.count_rows(axis))
+        totals = axis.nodes[0] + np.arange(axis.row_count)
         return totals, _look_up(_sinc_table(axis), totals + len(totals) - 1, axis.nodes)
 
     def tails(self, axis: Axis, starts: Floats) -> Floats:
@@ -150,7 +152,10 @@ class Score(Total):
         probes = np.linspace(low, high, int((high - low) * fineness / (_PROBE_SDS * sd)) + 2)
         probes = np.rint(probes / self.grain) * self.grain
         nodes = np.arange(low, high + stride, stride)
-        return Axis(nodes, stride, probes, lattice_over(low, nodes[-1], sd, self.grain, fineness))
+        lattice = lattice_over(low, nodes[-1], sd, self.grain, fineness)
+        # Where a region has a corner, the sum over rows converges slowly, so they multiply fast.
+        rows = min(len(nodes) * (12 if self._step == self.size else 3) * fineness**6, _MOST_ROWS)
+        return Axis(nodes, stride, probes, lattice, max(int(rows), 2 * len(nodes)))
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         return _normal(nodes - self.size * truths[:, None], self.size)
@@ -159,11 +164,8 @@ class Score(Total):
         share = self.before / self.size
         return _normal(earlier - share * nodes[:, None], self.before * (1 - share))
 
-    def count_rows(self, axis: Axis) -> int:
-        return len(axis.nodes) * (12 if self._step == self.size else 2)  # few nodes leave room
-
     def rows(self, axis: Axis) -> tuple[Floats, Floats]:
-        offsets, step = np.linspace(0, len(axis.nodes) - 1, self.count_rows(axis), retstep=True)
+        offsets, step = np.linspace(0, len(axis.nodes) - 1, axis.row_count, retstep=True)
         shares = np.sinc(offsets[:, None] - np.arange(len(axis.nodes))) * (axis.stride * step)
         return axis.nodes[0] + axis.stride * offsets, shares
 
@@ -177,7 +179,7 @@ class Fixed(Score):
     """A total that stays at zero: the control's, where only the difference matters."""
 
     def axis(self, truths: Floats, fineness: float) -> Axis:
-        return Axis(np.zeros(1), 1.0, np.zeros(1), np.zeros(1))
+        return Axis(np.zeros(1), 1.0, np.zeros(1), np.zeros(1), 1)
 
     def density(self, nodes: Floats, truths: Floats) -> Floats:
         return np.ones((len(truths), 1))
