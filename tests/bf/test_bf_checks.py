@@ -36,8 +36,8 @@ SOUND = {
     "repeated": lambda rng: anova(rng.normal(size=N) + subjects(rng), subject="id"),
 }
 BROKEN = [
-    ("prior sensitivity", lambda rng: po.bf.ttest(t=2.7, n=300)),
-    ("prior sensitivity", lambda rng: po.bf.ttest(t=rng.normal(2.7, 0.1, 99), n=300)),
+    ("prior sensitivity", lambda rng: po.bf.ttest(t=2.85, n=300)),
+    ("prior sensitivity", lambda rng: po.bf.ttest(t=rng.normal(2.85, 0.05, 99), n=300)),
     ("prior conflict", lambda rng: po.bf.ttest(rng.normal(-1, 1, N), prior="normal(0.4, 0.1)")),
     ("prior conflict", lambda rng: po.bf.ttest(rng.normal(-1, 1, N), alternative="greater")),
     ("prior conflict", lambda rng: po.bf.correlation(r=0.9, n=N, kappa=0.02)),

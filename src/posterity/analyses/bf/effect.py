@@ -21,6 +21,9 @@ from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.bracket import first_edges
 from posterity.numerics.line import Estimate
 
+NESTED_ERROR = 1e-7
+"""Allowed for a likelihood that is itself an integral. It measures below a third of this."""
+
 _SDS = np.array([-900, -40, -13, -8.3, -4.6, -2.1, -0.01, 2.1, 4.6, 8.3, 13, 40, 900])
 _SCALES = np.array([-900, -60, -10, -3.1, -1.1, 0.003, 1.1, 3.1, 10, 60, 900])
 _INWARD = np.array([0, 0.3, 2, 9, 50, 900])
@@ -133,6 +136,7 @@ class Integrated(Effect):
     prior: Prior
     link: Link = IDENTITY
     table_kind: type[Tabulated] = Tabulated
+    inner_error: float = 0.0
     rounding: float = 0.0  # in `log_ratio`, where that is a difference of far larger numbers
 
     @abstractmethod
@@ -150,7 +154,7 @@ class Integrated(Effect):
 
         rows = np.arange(len(self.peak()[0]))
         logs, errors = in_chunks(of_chunk, len(rows), _CHUNK_TESTS).T
-        return Estimate(logs, float(errors.max()))
+        return Estimate(logs, float(errors.max()) + self.inner_error + self.rounding)
 
     def log_prior_mass(self, low: float, high: float) -> Floats:
         return self.prior.log_between(*self.link.to_real(np.array([low, high])))

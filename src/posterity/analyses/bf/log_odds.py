@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from posterity.analyses.bf.counts import gain_over_shares, rough_log_odds, rough_log_odds_ratio
-from posterity.analyses.bf.effect import Integrated, Prior
+from posterity.analyses.bf.effect import NESTED_ERROR, Integrated, Prior
 from posterity.distributions.beta import Beta
 from posterity.distributions.links import LOG, LOGIT
 from posterity.distributions.normal import Normal
@@ -89,7 +89,7 @@ class RateRatio(_Binomial):
 class LogOddsRatio(Integrated):
     """ψ in the log odds β ± ψ/2, with β standard normal (Kass and Vaidyanathan 1992)."""
 
-    name = "the log odds ratio"
+    name, inner_error = "the log odds ratio", NESTED_ERROR
 
     def __init__(self, tables: Floats, scale: float) -> None:
         self.prior, self._tables = Prior(Normal(0, 1), 0.0, scale), tables

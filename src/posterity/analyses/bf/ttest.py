@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from posterity.analyses.bf.effect import Integrated, Prior
+from posterity.analyses.bf.effect import NESTED_ERROR, Integrated, Prior
 from posterity.analyses.bf.hypotheses import Test
 from posterity.analyses.bf.student import ScaleMixture, T, log_ratio
 from posterity.analyses.bf.variances import SHARE_PRIOR, TwoSamples
@@ -53,11 +53,10 @@ class StandardisedEffect(Integrated):
         samples: If the variances may differ, the two samples.
     """
 
-    name = "δ"
+    name, inner_error = "δ", NESTED_ERROR
 
     def __init__(self, tests: T, prior: EffectPrior, samples: TwoSamples | None) -> None:
         self.tests, self.samples, self._belief = tests, samples, prior
-        self.rounding = samples.rounding if samples else 0.0
         self.prior, self._mixture = _prepared(prior)
 
     def _averaged(self, rows: Indices, given: Callable[[Indices, T], Estimate]) -> Estimate:

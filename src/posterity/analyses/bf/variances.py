@@ -16,6 +16,7 @@ from posterity.numerics.special import log_beta
 
 SHARE_PRIOR = 1.5
 
+_MOST_STEPS = 150
 _LOG_BETA = float(log_beta(np.array(SHARE_PRIOR), np.array(SHARE_PRIOR)))
 
 
@@ -27,13 +28,16 @@ class TwoSamples:
 
     def __init__(self, count: Floats, squares: Floats, gap: Floats, may_be_equal: bool) -> None:
         self.may_be_equal = may_be_equal
-        self.rounding = 1e-15 * float(count.max())
-        total = squares[0] + squares[1]
-        self._data = np.concatenate([count, squares / total, (gap / np.sqrt(total))[None]])
+        # The model is symmetric, and with the smaller sample first nothing large cancels.
+        fields = np.array([count, squares / (total := squares[0] + squares[1])])
+        fields = np.where(count[0] > count[1], fields[:, ::-1], fields)
+        self._data = np.concatenate([*fields, (gap / np.sqrt(total))[None]])
 
     def pooled(self) -> T:
         """The t statistics under equal variances."""
-        return _given_ratio(self._data, np.zeros(1))[0]
+        n1, n2, *_, gap = self._data
+        size, df = n1 * n2 / (n1 + n2), n1 + n2 - 2
+        return T(gap * np.sqrt(size * df), size, df)
 
     def average(self, rows: Indices, given: Callable[[Indices, T], Estimate]) -> Estimate:
         """Average a log ratio over w. `given` takes positions in `rows`, and the test at each."""
@@ -60,7 +64,7 @@ class TwoSamples:
         evidence = totals.reshape(count, 2).T - _LOG_BETA
         if self.may_be_equal:
             evidence = np.logaddexp(evidence, equal)
-        return Estimate(evidence[0] - evidence[1], 2 * error + max(errors) + self.rounding)
+        return Estimate(evidence[0] - evidence[1], 2 * error + max(errors))
 
 
 def _given_ratio(data: Floats, v: Floats) -> tuple[T, Floats]:
@@ -72,7 +76,9 @@ def _given_ratio(data: Floats, v: Floats) -> tuple[T, Floats]:
     squares = squares1 / odds + squares2
     explained = gap * gap * size / weight2
     t = gap * np.sqrt(size * (count - 2) / (weight2 * squares))
-    log_null = n1 * v + np.log(n1 / odds + n2) + (count - 1) * np.log(squares + explained)
+    move = v - np.log(squares1 * n2 / (squares2 * n1))  # from the ratio of the samples' variances
+    growth = (n1 * np.expm1(-move) + n2 * explained / squares2) / count
+    log_null = n1 * move + np.log(n1 / odds + n2) + (count - 1) * np.log1p(growth)
     return T(t, size, count - 2), -0.5 * log_null
 
 
@@ -87,4 +93,7 @@ def _range(data: Floats) -> Floats:
     # In a small sample the prior can outweigh the data, and pull the ratio back toward one.
     low = np.where(n2 < 8, np.minimum(low, 0), low) - reach - 9 / shape2
     high = np.where(n1 < 8, np.maximum(high, 0), high) + reach + 9 / shape1
-    return np.array([low, high, (2.2 / variance + 3) ** -0.5])
+    # In huge samples the peaks are needles, which a coarse look finds and the rule then refines.
+    return np.array(
+        [low, high, np.maximum((2.2 / variance + 3) ** -0.5, (high - low) / _MOST_STEPS)]
+    )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import numpy as np
 
 from posterity.analyses.bf.anova import report
+from posterity.analyses.bf.anova.lattice import PROMISED
 from posterity.analyses.bf.anova.layout import Layout, Subjects
 from posterity.analyses.bf.anova.model import Model, Scales
 from posterity.analyses.bf.anova.models import every_model, inclusion
@@ -160,7 +161,7 @@ class Anova(Nested):
     def describe(self) -> Description:
         """The models, terms and effects, then the test, other priors and, if asked, its course."""
         data, space, models = self._data, self._space, self._main_table()
-        notes = data.notes + self._notes() + (_TANGLED,) * bool(space.errors.max() > 1e-3)
+        notes = data.notes + self._notes() + (_TANGLED,) * bool(space.errors.max() > PROMISED)
         found = self._described(Origin(data.rows_read, int(self._full.layout.count), notes), {})
         included = report.inclusion_table(list(self.log_inclusion_bf), space.inclusion)
         more = f" {report.finding(models, self.log_inclusion_bf)}" * (models.length > 2)

@@ -20,7 +20,10 @@ _AS_VALUES = "Give each row's count or rate to bf.ttest, which measures their sp
 
 def without_rows(*names: str) -> Iterator[Check]:
     """These checks, skipped."""
-    reason = f"It needs the rows of one data set. After loading, give them as {option('data')}."
+    reason = (
+        "It needs the rows of one data set, which reported statistics and batches do not give. A "
+        f"saved result takes them as {option('data')}."
+    )
     return (Check(name, "skipped", reason) for name in names)
 
 

@@ -25,6 +25,11 @@ def effect_prior(prior: Any, scale: Any) -> EffectPrior:
         prior = re.sub(r"(?i)^\s*cauchy\s*\(", "t(1, ", prior)
     chosen = checked_prior(prior, scale, (StudentT, Normal), example)
     *df, centre, width = map(float, chosen._values)
+    if not (abs(centre) <= 1e6 and all(0.1 <= each <= 1e12 for each in df)):
+        raise InputError(
+            f"{option('prior')} is too extreme for an effect in sds. Keep its centre within 1e6 of "
+            "zero, and any degrees of freedom from 0.1 to 1e12."
+        )
     return EffectPrior(df[0] if df else np.inf, centre, one_positive(width, "prior's scale"))
 
 

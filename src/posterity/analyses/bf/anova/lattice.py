@@ -9,22 +9,25 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.bf.anova.axes import Peak, cover, find_peaks, widen
 from posterity.analyses.bf.anova.guide import Guide, by_subjects, joined, through
 from posterity.analyses.bf.anova.model import Model
 from posterity.numerics.arrays import Floats
+from posterity.numerics.special import log_sum_exp
 
 TOLERANCE = 5e-4
+PROMISED = 1e-3
 _DROP = 15.0
 _TAIL = 2e-6
 _FINENESS = 2.0
 # A Korobov multiplier, from a search for a small P₂ in 9 dimensions at every size that is used.
 _GENERATOR = np.array([pow(8643, power, 1 << 16) for power in range(9)])
 _COPIES = 8
-_SHIFTS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23]) * np.arange(1, _COPIES + 1)[:, None] ** 3 % 1
-_STANDARD_ERRORS = 3.5  # 99% for Student's t with 7 degrees of freedom
+_SHIFTS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23])
 _SIZES = [1 << power for power in range(6, 16)]
+_REPEATS = 11  # of the largest size, with new shifts, in no more memory
 _FITTED_SIZES = range(256, 2049)
 _UNEVEN = 6.0
 _FIRST_SHARE = 0.2
@@ -32,7 +35,7 @@ _NEW_GUIDES = 6
 
 
 class Sample(NamedTuple):
-    """Points, and log weights whose mean is the Bayes factor."""
+    """Points, log weights whose mean estimates the Bayes factor, and the best estimate so far."""
 
     points: Floats
     log_weights: Floats
@@ -40,13 +43,13 @@ class Sample(NamedTuple):
     error: float
 
 
-def sum_lattice(model: Model, rounds: int = len(_SIZES)) -> tuple[float, float]:
+def sum_lattice(model: Model, rounds: int | None = None) -> tuple[float, float]:
     """The log Bayes factor against the grand mean alone, and its estimated error.
 
     Eight copies can agree by chance, so no error is stated below the tolerance.
     """
-    for sample in islice(samples(model), rounds):
-        if sample.error <= TOLERANCE:
+    for done, sample in enumerate(islice(samples(model), rounds), 1):
+        if sample.error <= (TOLERANCE if done < len(_SIZES) else PROMISED):
             break
     return sample.log_bf, max(sample.error, TOLERANCE)
 
@@ -63,19 +66,18 @@ def samples(model: Model) -> Iterator[Sample]:
             break
         axes = wider
     first, log_volume = guide, sum(np.log(nodes[1] - nodes[0]) for nodes in axes)
-    for size in _SIZES:
-        picked = guide.pick(_lattice(size, len(axes) + 1))
+    copies = np.empty(0)
+    for size in _SIZES + _SIZES[-1:] * _REPEATS:
+        picked = guide.pick(_lattice(size, len(axes) + 1, len(copies)))
         points = np.column_stack([nodes[k] for nodes, k in zip(axes, picked, strict=True)])
         keys = np.ascontiguousarray(picked.T, np.uint16).view(f"V{2 * len(axes)}")[:, 0]
         _, distinct, places = np.unique(keys, return_index=True, return_inverse=True)
         chances = guide.probability(picked[:, distinct])
         logs = (model.log_density(points[distinct]) + log_volume - np.log(chances))[places]
-        weights = np.exp(logs - logs.max())
-        log_bf = float(logs.max() + np.log(weights.mean()))
-        weights /= weights.mean()
-        spread = weights.reshape(_COPIES, size).mean(axis=1).std(ddof=1) / _COPIES**0.5
-        error = float(_STANDARD_ERRORS * spread + tails + model.rounding(peaks[0].point))
-        yield Sample(points, logs, log_bf, error)
+        found = np.append(copies, log_sum_exp(logs.reshape(_COPIES, size)) - np.log(size))
+        log_bf, error = _averaged(found)
+        yield Sample(points, logs, log_bf, error + tails + model.rounding(peaks[0].point))
+        copies, weights = found if size == _SIZES[-1] else copies, np.exp(logs - log_bf)
         if size in _FITTED_SIZES and weights.max() > _UNEVEN:
             # The heaviest points mark where the guide is most lacking.
             heaviest = points[np.argsort(-weights, kind="stable")[:_NEW_GUIDES]]
@@ -87,14 +89,23 @@ def samples(model: Model) -> Iterator[Sample]:
             guide = joined([first, fitted], np.array([_FIRST_SHARE, 1 - _FIRST_SHARE]))
 
 
+def _averaged(copies: Floats) -> tuple[float, float]:
+    """The log of the mean of some estimates, given as logs, and its error at 99% confidence."""
+    count = len(copies)
+    log_mean = float(log_sum_exp(copies) - np.log(count))
+    spread = np.exp(copies - log_mean).std(ddof=1) / count**0.5
+    return log_mean, float(special.stdtrit(count - 1, 0.995) * spread)
+
+
 def _guide_at(model: Model, axes: list[Floats], peak: Peak) -> Guide:
     if model.confounded and model.layout.subjects:
         return by_subjects(model, axes, peak.point, peak.sd[-1])
     return through(model, axes, peak.point)
 
 
-def _lattice(size: int, dimensions: int) -> Floats:
-    """Shifted copies, folded by the tent map, shaped (dimensions, copies × size)."""
+def _lattice(size: int, dimensions: int, used: int) -> Floats:
+    """The shifted copies after those `used`, folded by the tent map, shaped (dimensions, copies × size)."""
     points = np.outer(_GENERATOR[:dimensions], np.arange(size)) % size / size
-    shifted = (points[:, None] + _SHIFTS.T[:dimensions, :, None]) % 1
+    shifts = np.outer(_SHIFTS[:dimensions], (used + np.arange(1, _COPIES + 1)) ** 3) % 1
+    shifted = (points[:, None] + shifts[:, :, None]) % 1
     return np.asarray(1 - abs(2 * shifted - 1)).reshape(dimensions, -1)
