@@ -38,26 +38,29 @@ def rank(arms: Continuous, present: Mask, lower_is_better: bool = False) -> Rank
     sign = -1.0 if lower_is_better else 1.0
     rows = np.arange(len(present))
     edges = arms._edges()
-    worst, best = sign * edges[..., 0], sign * edges[..., -1]
-    if lower_is_better:
-        worst, best = best, worst
+    worst, best = (
+        (-edges[..., -1], -edges[..., 0]) if lower_is_better else (edges[..., 0], edges[..., -1])
+    )
     # An arm whose best case is below the leader's worst needs no panels.
-    leader = np.where(present, worst, -np.inf).argmax(axis=1)
-    contends = present & (best >= worst[rows, leader, None])
-    edges = np.where(contends[..., None], edges, edges[rows, leader, None])
+    worst = np.where(present, worst, -np.inf)
+    contends = present & (best >= worst.max(axis=1, keepdims=True))
+    if not (all_contend := contends.all()):
+        leader = worst.argmax(axis=1)
+        edges = np.where(contends[..., None], edges, edges[rows, leader, None])
     # Merging moves edges a little, which would hide a cliff in a density.
-    has_cliffs = any(np.isfinite(end).any() for end in arms._link_support())
+    has_cliffs = any(np.count_nonzero(np.isfinite(end)) for end in arms._link_support())
     edges = np.sort(edges.reshape(len(rows), -1)) if has_cliffs else merge_edges(edges)
 
     def attempt(chosen: Indices, panels: Panels) -> tuple[Floats, Floats]:
         members = arms._take(arms._positions[chosen].T[..., None, None])
-        return _integrate(members, contends[chosen].T, panels, lower_is_better)
+        idle = None if all_contend else ~contends[chosen].T
+        return _integrate(members, idle, panels, lower_is_better)
 
     count = present.shape[1]
     answers = refine(attempt, edges, _TOLERANCE, cost=count)
     prob_best, loss = answers[:, :count], answers[:, count:-1]
     means = sign * arms._mean()
-    if not contends.all():
+    if not all_contend:
         behind = (loss + means)[rows, leader, None] - means
         loss = np.where(contends, loss, np.where(present, behind, np.nan))
         prob_best = np.where(present, prob_best, np.nan)
@@ -68,29 +71,33 @@ def rank(arms: Continuous, present: Mask, lower_is_better: bool = False) -> Rank
 
 
 def _integrate(
-    members: Continuous, contends: Mask, panels: Panels, lower_is_better: bool
+    members: Continuous, idle: Mask | None, panels: Panels, lower_is_better: bool
 ) -> tuple[Floats, Floats]:
-    """Both integrals, and each panel's error. Arrays are shaped (arms, rows, panels, nodes)."""
-    density = np.exp(members._link_logpdf(panels.nodes))
-    density[~contends] = 0.0
-    total = panels.areas(density).sum(axis=-1)
-    density *= np.where(contends, 1 / total, 0.0)[..., None, None]
+    """Both integrals, and each panel's error. Arrays are shaped (arms, rows, panels, nodes).
+
+    `idle` marks any arms that cannot be best.
+    """
+    logs = members._link_logpdf(panels.nodes)
+    density, winning, regret = integrands = np.empty((3, *logs.shape))
+    np.exp(logs, out=density)
+    density /= panels.areas(density).sum(axis=-1)[..., None, None]
     beaten = panels.running(density)
     if lower_is_better:
         beaten = 1 - beaten
-    beaten[~contends] = 1.0
+    if idle is not None:
+        density[idle], beaten[idle] = 0.0, 1.0
     np.maximum(beaten, 1e-60, out=beaten)
     all_beaten = beaten.prod(axis=0)
-    winning = density * all_beaten / beaten
+    np.multiply(density, all_beaten / beaten, out=winning)
     slope = np.exp(members._link.log_jacobian(panels.nodes))
-    regret = (beaten - all_beaten) * slope
-    regret[~contends] = 0.0
+    np.multiply(beaten - all_beaten, slope, out=regret)
+    if idle is not None:
+        regret[idle] = 0.0
 
-    prob_best = np.maximum(panels.areas(winning).sum(axis=-1), 0.0)
+    prob_best, loss = answers = np.maximum(panels.areas(integrands[1:]).sum(axis=-1), 0.0)
     prob_best /= prob_best.sum(axis=0)
-    loss = np.maximum(panels.areas(regret).sum(axis=-1), 0.0)
     # Losses are judged against the largest, or against rounding when one arm stands alone.
     scale = loss.max(axis=0) + panels.areas(slope).sum(axis=-1) * (_ROUNDING / _TOLERANCE)
-    errors = (panels.errors(density) + panels.errors(winning)).max(axis=0)
-    errors += panels.errors(regret).max(axis=0) / scale[:, None]
-    return np.concatenate([prob_best, loss]).T, errors
+    errors = panels.errors(integrands)
+    error = (errors[0] + errors[1]).max(axis=0) + errors[2].max(axis=0) / scale[:, None]
+    return answers.reshape(-1, len(scale)).T, error

@@ -42,6 +42,8 @@ def one_of(keywords: Collection[str]) -> None:
 
 def all_further(keywords: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The keywords of each metric and then each guardrail, by name."""
+    if keywords.keys().isdisjoint(FURTHER):
+        return {}
     reported, guarding = (further_metrics(keywords.get(name), name) for name in FURTHER)
     for name in reported.keys() & guarding.keys():
         raise InputError(f"{name!r} is both a metric and a guardrail. Give it as one of them.")
