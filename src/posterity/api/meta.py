@@ -1,39 +1,16 @@
 """`meta`: the pooled effect of several studies."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from collections.abc import Mapping
+from typing import Any
 
 from posterity.analyses.hierarchy.methods import METHODS
-from posterity.analyses.meta import report
-from posterity.analyses.meta.effects import (
-    MEASURES,
-    Measure,
-    check_usable,
-    measure_of,
-    typical_variance,
-)
-from posterity.analyses.meta.fit import WITHOUT_POPULATION, observed, pool_studies
-from posterity.analyses.outcomes import Outcome
-from posterity.analyses.shrink import coefficient_tables
-from posterity.api.covariates import design_of
+from posterity.analyses.meta.effects import MEASURES, measure_of
+from posterity.api.grouped import Grouped
 from posterity.api.keywords import checked
-from posterity.api.shrink import Shrinkage
-from posterity.distributions.base import Distribution
-from posterity.distributions.point import Point
+from posterity.api.meta_analysis import MetaAnalysis
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_level, quiet
-from posterity.render.description import Description, Table
-from posterity.tables import ReadOptions, Reduced, reduce
-
-if TYPE_CHECKING:
-    from posterity.api.model import Model
-
-_MOST_LEFT_OUT = 2000
-_MOST_LEFT_OUT_EXACTLY = 100
+from posterity.numerics.arrays import as_level
+from posterity.tables import Reduced
 
 
 @checked
@@ -60,7 +37,7 @@ def meta(
     leave_one_out: bool = False,
     level: float = 0.95,
     **read: Any,
-) -> "MetaAnalysis":
+) -> MetaAnalysis:
     """Pool studies with a random-effects model.
 
     Args:
@@ -94,12 +71,8 @@ def meta(
         >>> print("{:.3f} {:.3f}".format(*r.pooled.interval()))
         -0.625 0.924
     """
-    level = as_level(level)
-    if method not in METHODS:
-        raise InputError(
-            f"{option('method', method)} is unknown. Choose from {', '.join(METHODS)}."
-        )
-    outcome = {
+    columns = {
+        "by": by,
         "estimate": estimate,
         "se": se,
         "successes": successes,
@@ -112,176 +85,27 @@ def meta(
         "control_mean": control_mean,
         "control_sd": control_sd,
         "control_n": control_n,
+        "covariates": covariates,
     }
-    reduced = reduce(
-        data, outcome, {"by": by}, ReadOptions.of(read, meta), tuple(MEASURES), covariates
-    )
-    chosen = measure_of(reduced.statistics, measure)
-    return MetaAnalysis(reduced, chosen, method, prior, level, leave_one_out)
+    options: dict[str, Any] = {"measure": measure, "method": method, "prior": prior}
+    options |= {"leave_one_out": leave_one_out, "level": level}
+    result: MetaAnalysis = META.call(data, columns | read, options)
+    return result
 
 
-class MetaAnalysis(Shrinkage):
-    """The result of `meta`.
+class _PoolingStudies(Grouped):
+    name = "meta"
+    kinds = tuple(MEASURES)
 
-    `posterior` and `new_group` hold logs of ratios, and proportions as they are. `hyper` is on the
-    scale where the effects are normal: log or logit. `pooled` and `prediction` are never logs.
-
-    Attributes:
-        measure: The effect measure's name.
-    """
-
-    @quiet
-    def __init__(
-        self,
-        reduced: Reduced,
-        measure: Measure,
-        method: str,
-        prior: object,
-        level: float,
-        leave_one_out: bool = False,
-    ) -> None:
-        studies, self._design = reduced.statistics, design_of(reduced)
-        check_usable(studies, measure.estimates(studies), reduced.labels["by"])
-        super().__init__(
-            reduced, pool_studies(studies, measure, method, prior, self._design), level
-        )
-        self.measure, self._holds_log_ratios = measure.name, measure.back == "exp"
-        self._measure, self._method, self._prior = measure, method, prior
-        self._left_out = (self._leave_one_out,) if leave_one_out else ()
-
-    @property
-    def mu(self) -> Distribution:
-        """The average true effect; with covariates, at their average."""
-        self._require_population()
-        return self.hyper["mu"]
-
-    @property
-    def tau(self) -> Distribution:
-        """The sd of the true effects, beyond what any covariates explain."""
-        self._require_population()
-        return self.hyper["tau"] if "tau" in self.hyper else Point(0.0)
-
-    @cached_property
-    def i_squared(self) -> Distribution:
-        """The share of a typical study's variance that is heterogeneity, from 0 to 1."""
-        tau, log_unit = self.tau, np.log(self._summary.typical_variance)
-        if isinstance(tau, Point):
-            return Point(tau.value**2 / (tau.value**2 + self._summary.typical_variance))
-        log_odds = tau.transform("log").transform(
-            lambda x: 2 * x - log_unit, lambda y: (y + log_unit) / 2, derivative=lambda x: 2 + 0 * x
-        )
-        return log_odds.transform("expit")
-
-    @cached_property
-    def pooled(self) -> Distribution:
-        """The pooled effect as people read it: `mu`, as a ratio or a proportion if it is one."""
-        return self.mu if self._measure.back is None else self.mu.transform(self._measure.back)
-
-    @cached_property
-    def prediction(self) -> Distribution:
-        """The true effect in a new study, on the scale of `pooled`."""
-        return self.new_group.transform("exp") if self._measure.back == "exp" else self.new_group
-
-    @property
-    def prediction_interval(self) -> tuple[float, float]:
-        """The central interval of `prediction`, at the result's level."""
-        low, high = self.prediction.interval(self.level)
-        return float(low), float(high)
-
-    def leave_one_out(self) -> Any:
-        """A frame of the pooled effect, tau and I² from a new fit without each study."""
-        return self._reduced.frame(self._leave_one_out)
-
-    def as_model(self) -> "Model":
-        """The fit as one candidate for `select`, among those with the same likelihood's data."""
-        from posterity.api.pooled_model import model_of
-
-        return model_of(
-            observed(self._reduced.statistics, self._measure, self._method), self._pooling
-        )
-
-    def _require_population(self) -> None:
-        if self._method in WITHOUT_POPULATION:
+    def fit(self, summary: Reduced, options: Mapping[str, Any]) -> MetaAnalysis:
+        method, level = options["method"], as_level(options["level"])
+        if not isinstance(method, str) or method not in METHODS:
             raise InputError(
-                f"{option('method', self._method)} gives no pooled effect. "
-                f"Use {option('method', 'full')}."
+                f"{option('method', method)} is unknown. Choose from {', '.join(METHODS)}."
             )
+        measure = measure_of(summary.statistics, options["measure"])
+        prior, leave_one_out = options["prior"], options["leave_one_out"]
+        return MetaAnalysis(summary, measure, method, prior, level, leave_one_out)
 
-    @cached_property
-    def _summary(self) -> report.Summary:
-        estimates = self._measure.estimates(self._reduced.statistics)
-        variance = typical_variance(
-            estimates, None if self._design is None else self._design.columns
-        )
-        return report.Summary(self._pooling, self._measure, variance, self.level)
 
-    @cached_property
-    def _leave_one_out(self) -> Table:
-        self._require_population()
-        most = _MOST_LEFT_OUT_EXACTLY if self._measure.exact else _MOST_LEFT_OUT
-        if not 2 <= len(self.groups) <= most:
-            raise InputError(
-                f"Leaving one out takes from 2 to {most:,} studies with this measure, and there "
-                f"are {len(self.groups):,}. Leave out {option('leave_one_out')}."
-            )
-        heading = self._group_table.columns[0].heading or "group"
-        return report.leave_one_out_table(self._without_each(), self.groups, heading)
-
-    def _without_each(self) -> Iterator[report.Summary]:
-        whole, covariates = self._reduced, self._reduced.covariates
-        for i, label in enumerate(self.groups):
-            kept = np.arange(len(self.groups)) != i
-            rest = replace(
-                whole, statistics=whole.statistics[kept], labels={"by": self.groups[kept]}
-            )
-            if covariates is not None:
-                values = {name: column[kept] for name, column in covariates.values.items()}
-                rest = replace(rest, covariates=replace(covariates, values=values))
-            try:
-                yield MetaAnalysis(
-                    rest, self._measure, self._method, self._prior, self.level
-                )._summary
-            except InputError as error:
-                raise InputError(f"Study {str(label)!r} cannot be left out. {error}") from None
-
-    @cached_property
-    def _outcome(self) -> Outcome:
-        return report.study_outcome(self._reduced.statistics, self._measure, self._reduced.columns)
-
-    def _main_table(self) -> Table:
-        return report.study_table(self._group_table, self._measure, self.level)
-
-    def describe(self) -> Description:
-        if self._method in WITHOUT_POPULATION:
-            plain = super().describe()
-            scale = f" These are {self._outcome.noun}s." * (self._measure.back == "exp")
-            return replace(plain, analysis="meta", finding=plain.finding + scale)
-        pooling, reduced, summary = self._pooling, self._reduced, self._summary
-        return Description(
-            analysis="meta",
-            finding=report.finding(summary, len(self.groups)),
-            tables=(
-                self._main_table(),
-                *report.summary_tables(summary),
-                *coefficient_tables(pooling, self.level),
-                *self._left_out,
-            ),
-            likelihood=pooling.likelihood,
-            prior=pooling.prior,
-            method=pooling.method,
-            error=self.error,
-            rows_read=reduced.rows_read,
-            rows_used=reduced.rows_used,
-            notes=(
-                *reduced.notes,
-                *report.merged_rows(reduced.rows_used, len(self.groups)),
-                *report.lone_study(pooling, len(self.groups)),
-                *pooling.notes,
-            ),
-            values={
-                "level": self.level,
-                "measure": self.measure,
-                "prob_positive": summary.prob_positive,
-                "log_evidence": None if pooling.improper else pooling.log_evidence,
-            },
-        )
+META = _PoolingStudies()

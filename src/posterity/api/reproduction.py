@@ -36,25 +36,29 @@ class _NoSpellingError(Exception):
 
 def reproduction(recipe: Recipe[Any]) -> Reproduction:
     """The command where the data are one file or table and flags can say the rest."""
-    name = recipe.analysis.name
-    parameters = signature(attrgetter(name)(posterity)).parameters
-    options = {
+    name, options = recipe.analysis.name, _options(recipe)
+    if isinstance(fit := recipe.summary, Recipe):
+        if fit.analysis.name != "shrink":  # only its keywords can stand in for a fit
+            return _python(fit, _options(fit), then=(name, options))
+        options = {**_options(fit), **options}
+    if len(recipe.sources) == 1 and None not in recipe.columns.values():
+        try:
+            keywords = {**recipe.columns, **options}
+            return Reproduction("shell", _command(name, recipe.sources[0], keywords))
+        except _NoSpellingError:
+            pass
+    return _python(recipe, options)
+
+
+def _options(recipe: Recipe[Any]) -> dict[str, Any]:
+    """Those that differ from the defaults."""
+    parameters = signature(attrgetter(recipe.analysis.name)(posterity)).parameters
+    return {
         keyword: value
         for keyword, value in recipe.options.items()
         if value is not None
         and not (keyword in parameters and _is_default(value, parameters[keyword].default))
     }
-    arrays = [keyword for keyword, column in recipe.columns.items() if column is None]
-    keywords = {**recipe.columns, **options}
-    if len(recipe.sources) == 1 and not arrays:
-        try:
-            return Reproduction("shell", _command(name, recipe.sources[0], keywords))
-        except _NoSpellingError:
-            pass
-    takes_table = any(recipe.sources) or (bool(recipe.columns) and not arrays)
-    known = [digest for digest in recipe.digests if digest]
-    again = len(set(known)) < len(known)
-    return _python(name, recipe.sources if takes_table else (), keywords, again)
 
 
 def _is_default(value: object, default: object) -> bool:
@@ -102,9 +106,18 @@ def _flag(keyword: str, value: object) -> list[str]:
 
 
 def _python(
-    name: str, sources: tuple[str | None, ...], keywords: Mapping[str, Any], again: bool
+    recipe: Recipe[Any],
+    options: Mapping[str, Any],
+    then: tuple[str, Mapping[str, Any]] | None = None,
 ) -> Reproduction:
-    """What cannot be written out stands as a variable, which the reader supplies."""
+    """What cannot be written out stands as a variable, which the reader supplies.
+
+    `then` is a verb that takes the result, and its options.
+    """
+    name, keywords = recipe.analysis.name, {**recipe.columns, **options}
+    names_columns = bool(recipe.columns) and None not in recipe.columns.values()
+    sources = recipe.sources if any(recipe.sources) or names_columns else ()
+    known = [digest for digest in recipe.digests if digest]
     variables: list[str] = []
 
     def spell(variable: str, value: object) -> str:
@@ -123,8 +136,11 @@ def _python(
     arguments = [f"data={table}" for table in tables[:1]]
     arguments += [f"{keyword}={spell(keyword, value)}" for keyword, value in keywords.items()]
     lines = ["import posterity as po", "", f"result = po.{name}({', '.join(arguments)})"]
-    repeat = ", again=True" if again else ""
+    repeat = ", again=True" if len(set(known)) < len(known) else ""
     lines += [f"result = result.update({table}{repeat})" for table in tables[1:]]
+    if then is not None:
+        arguments = ["result", *(f"{key}={spell(key, value)}" for key, value in then[1].items())]
+        lines.append(f"result = po.{then[0]}({', '.join(arguments)})")
     needs = f", with your own {', '.join(variables)}" if variables else ""
     return Reproduction("python", "\n".join(lines), needs)
 

@@ -56,12 +56,16 @@ class Points(Mark):
 
 @dataclass(frozen=True, eq=False)
 class Intervals(Mark):
-    """Horizontal intervals with a dot at each centre, of any number, at heights `row`."""
+    """Horizontal intervals with a dot at each centre, of any number, at heights `row`.
+
+    A `diamond` stands for a pooled estimate, and is widest at the centre.
+    """
 
     row: Floats
     low: Floats
     centre: Floats
     high: Floats
+    diamond: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +93,7 @@ class Axis:
         rows: Names for the positions 0, 1, 2 and so on, from the top down.
         percent: Whether to show 0.25 as 25%.
         limits: Its ends, which may be reversed. By default it spans the marks.
+        beside: Text for each of the `rows`, at the right of the figure. Then all are named.
     """
 
     label: str
@@ -96,6 +101,7 @@ class Axis:
     rows: Names | None = None
     percent: bool = False
     limits: tuple[float, float] | None = None
+    beside: Sequence[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)

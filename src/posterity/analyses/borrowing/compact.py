@@ -23,6 +23,8 @@ _MOST_LOGIT = 30.0
 # A pull toward the middle, too weak to matter unless the fit is indifferent.
 _RIDGE = 2e-4
 _MOST_EVALUATIONS = 60
+# A shorter one would turn rounding in the data into noise in the answer.
+_STEP = 1e-4
 
 
 class Compact(NamedTuple):
@@ -112,8 +114,8 @@ class Target:
             return np.asarray(self._residuals(x[None])[0])
 
         def jacobian(x: Floats) -> Floats:
-            rows = self._residuals(x + 1e-6 * np.eye(len(x) + 1, len(x)))
-            return np.asarray((rows[:-1] - rows[-1]).T / 1e-6)
+            rows = self._residuals(x + _STEP * np.eye(len(x) + 1, len(x)))
+            return np.asarray((rows[:-1] - rows[-1]).T / _STEP)
 
         found = least_squares(
             residuals, start.reshape(-1), jacobian, ftol=1e-5, max_nfev=_MOST_EVALUATIONS

@@ -43,7 +43,7 @@ class BinomialModel(Model):
 
     def __init__(self, studies: Trials | TwoArmTrials, priors: Mapping[str, object]) -> None:
         _check_size(studies)
-        studies = self._distinct(studies)
+        self.studies = studies = self._distinct(studies)
         if isinstance(studies, Trials):
             self.curves, self.link = logit_curves(studies), LOGIT
             self.scale, self.likelihood = "logit", "Exact binomial counts"

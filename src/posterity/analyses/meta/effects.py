@@ -8,7 +8,7 @@ import numpy as np
 from posterity.analyses.meta.likelihoods import empirical_logit
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
-from posterity.numerics.special import log_rising_factorial
+from posterity.numerics.special import expit, log_rising_factorial
 from posterity.statistics import Estimates, Moments, Statistic, Trials
 from posterity.statistics.arms import TwoArmMoments, TwoArmTrials
 
@@ -36,6 +36,10 @@ class Measure(NamedTuple):
     def noun(self) -> str:
         """Its name in a sentence."""
         return self.name.replace("-", " ")
+
+    def as_read(self, mu: Floats) -> Floats:
+        """Values on the scale of mu, as people read them."""
+        return mu if self.back is None else np.exp(mu) if self.back == "exp" else expit(mu)
 
     def estimates(self, studies: Statistic) -> Estimates:
         """The normal approximation to each study."""

@@ -1,9 +1,9 @@
 """Pooling counts under their exact likelihood."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from posterity.analyses.hierarchy import fit
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.regression import Regression
+from posterity.analyses.hierarchy.regression import Regression, nodes_of
 from posterity.analyses.meta.binomial import BinomialModel
 from posterity.analyses.meta.regression import BinomialRegression
 from posterity.distributions.base import Distribution
@@ -23,6 +23,9 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
 from posterity.statistics import Trials
 from posterity.statistics.arms import TwoArmTrials
+
+if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.predictions import Predictions
 
 # Each study's own integral and table, which the rule over mu and tau cannot see.
 _STUDY_ERROR = 2e-7
@@ -50,7 +53,7 @@ def pool_counts(
     if method == "pooled":
         model.remove_spread()
     pooling = fit.integrate(model) if method in ("full", "pooled") else fit.maximise(model, method)
-
+    pooling = replace(pooling, predictions=partial(_predictions, nodes_of(pooling)))
     if method == "pooled" and design is None:
         return _common_effect(pooling, model)
     groups, hyper, error = _tabulated(pooling.posterior), pooling.hyper, pooling.error
@@ -60,13 +63,22 @@ def pool_counts(
         posterior=groups,
         new_group=_tabulated(pooling.new_group),
         hyper=Hyperparameters({name: partial(hyper.__getitem__, name) for name in names}),
-        error=lambda: error() + _STUDY_ERROR,
+        error=partial(_with_study_error, error),
     )
     if design is None:
         return replace(pooling, shrinkage=groups.variance_ratio)
-    assert isinstance(groups._nodes, HyperPosterior)
-    regression = _Regression(design, groups._nodes)
+    regression = _Regression(design, nodes_of(pooling))
     return replace(pooling, regression=regression, method="laplace", error=regression.error)
+
+
+def _predictions(nodes: HyperPosterior) -> "Predictions":
+    from posterity.analyses.meta.predictions import predict_counts
+
+    return predict_counts(nodes)
+
+
+def _with_study_error(error: Callable[[], float]) -> float:
+    return error() + _STUDY_ERROR
 
 
 def _common_effect(pooling: Pooling, model: BinomialModel) -> Pooling:
@@ -78,8 +90,9 @@ def _common_effect(pooling: Pooling, model: BinomialModel) -> Pooling:
         posterior=common._broadcast(shape),
         new_group=common,
         hyper={"mu": mu},
-        shrinkage=lambda: np.ones(shape),
-        error=lambda: 2 * _STUDY_ERROR,
+        shrinkage=partial(np.ones, shape),
+        error=partial(float, 2 * _STUDY_ERROR),
+        one_value=True,
     )
 
 

@@ -1,5 +1,6 @@
 """Choosing the hierarchy that suits an effect measure."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -38,7 +39,7 @@ def pool_studies(
     """Fit the hierarchy. Ratios are on the log scale, and proportions on their own."""
     if method in WITHOUT_POPULATION:
         return pool(observed(studies, measure, method), method, prior, design)
-    priors = by_name(prior, ("mu", "tau"), _PRESETS)
+    priors = given_priors(prior)
     notes: tuple[str, ...] = ()
     if measure.back is not None and (measure.exact or method not in ("ml2", "reml")):
         defaults = _DEFAULT_PRIORS[measure.back]
@@ -56,6 +57,11 @@ def pool_studies(
         pooling = pool(measure.estimates(studies), method, prior, design)
         notes += _small_cells(studies) if isinstance(studies, TwoArmTrials) else ()
     return replace(pooling, notes=pooling.notes + notes) if notes else pooling
+
+
+def given_priors(prior: object) -> Mapping[str, object]:
+    """What a user's `prior=` sets, by hyperparameter."""
+    return by_name(prior, ("mu", "tau"), _PRESETS)
 
 
 def observed(studies: Statistic, measure: Measure, method: str) -> Statistic:

@@ -15,6 +15,7 @@ from posterity.analyses.meta.propagation import Propagated, propagate
 from posterity.distributions.base import Distribution
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.normal import Normal
+from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 from posterity.statistics import Trials
@@ -22,6 +23,7 @@ from posterity.statistics.arms import TwoArmTrials
 
 SLOPE_SD = 2.8
 MOST_STUDIES = 2000
+_KNOT_STEP = 0.5
 
 
 class BinomialRegression(BinomialModel):
@@ -107,9 +109,25 @@ class BinomialRegression(BinomialModel):
         return int(self._design.shape[1])
 
     def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
-        found = self.propagated(s)
-        coefficients = found.mean + np.matvec(np.linalg.cholesky(found.covariance), scores)
-        return self._tilted(members, self._design[members] @ coefficients.T, self._tau(s))
+        """After the studies come the new ones, and last mu, which the scores fix."""
+        rows = np.vstack([self._design[: self._first_new], self._new_rows, self._new_rows[:1]])
+        loc = rows[members] @ self._coefficients(s, scores).T
+        if not self._of_groups or (members == len(rows) - 1).all():
+            return Point._of(loc)
+        which = np.where(members < self._first_new, members, len(self._design))
+        return self._tilted(which, loc, self._tau(s))
+
+    def _coefficients(self, s: Floats, scores: Floats) -> Floats:
+        """Their normal is smooth in s, so it is fitted at a few knots only."""
+        from scipy.interpolate import CubicSpline
+
+        knots = np.arange(np.floor(s.min() / _KNOT_STEP) - 1, s.max() / _KNOT_STEP + 2) * _KNOT_STEP
+        found = self.propagated(knots)
+        mean, root = (
+            CubicSpline(knots, values)(s)
+            for values in (found.mean, np.linalg.cholesky(found.covariance))
+        )
+        return np.asarray(mean + np.matvec(root, scores))
 
     def at(self, rows: Floats, *, groups: bool) -> Self:
         """The same fit, whose members are new studies, or else expectations, at these rows."""

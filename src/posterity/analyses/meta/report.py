@@ -1,29 +1,22 @@
 """What a meta-analysis says: its tables and its finding."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.meta.effects import Measure
 from posterity.analyses.outcomes import Outcome, outcome_of
-from posterity.analyses.shrink import with_interval
+from posterity.analyses.shrink import central_levels, with_interval
 from posterity.distributions.point import Point
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Column, Table
 from posterity.render.words import number, percent
 from posterity.statistics import Statistic, Trials
-
-_BACK: dict[str | None, Callable[[Floats], Floats]] = {
-    None: np.asarray,
-    "exp": np.exp,
-    "expit": special.expit,
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +32,22 @@ class Summary:
     typical_variance: float
     level: float
 
-    @property
-    def _levels(self) -> Floats:
-        return np.array([(1 - self.level) / 2, 0.5, (1 + self.level) / 2])
-
     @cached_property
     @quiet
     def population(self) -> dict[str, Floats]:
         """The hyperparameters, I² and a new study, on the scale of the model."""
         assert self.pooling.new_group is not None
-        rows = {name: d._quantiles(self._levels) for name, d in self.pooling.hyper.items()}
+        levels = central_levels(self.level)
+        rows = {name: d._quantiles(levels) for name, d in self.pooling.hyper.items()}
         if "tau" in rows:
             rows["i_squared"] = 1 / (1 + self.typical_variance / rows["tau"] ** 2)
-        return rows | {"new_group": self.pooling.new_group._quantiles(self._levels)}
+        return rows | {"new_group": self.pooling.new_group._quantiles(levels)}
 
     @property
     @quiet
     def pooled(self) -> Floats:
         """The pooled effect, on the scale that people read."""
-        return _BACK[self.measure.back](self.population["mu"])
+        return self.measure.as_read(self.population["mu"])
 
     @property
     @quiet

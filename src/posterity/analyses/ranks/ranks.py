@@ -10,7 +10,7 @@ from posterity.analyses.ranks.cells import Line
 from posterity.analyses.ranks.exact import rank_probabilities
 from posterity.analyses.ranks.scenarios import Contest, Scenarios
 from posterity.distributions.expectation import is_smooth
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, Indices, quiet
 
 MOST_EXACT_GROUPS = 100
 _MOST_EXACT_WORK = 2e6
@@ -52,6 +52,14 @@ def rank_groups(pooling: Pooling, top: int, level: float, lower_is_better: bool)
     low, high = 1.0 + (cumulative[:, :-1, None] < tails - 1e-9).sum(axis=1).T
     expected = table @ np.arange(1, len(table) + 1)
     return Ranks(expected, low, high, cumulative[:, top - 1], table, error)
+
+
+def drawn_ranks(values: Floats, lower_is_better: bool, rng: np.random.Generator) -> Indices:
+    """The ranks within each row of draws. Ties, as at a point mass, are broken at random."""
+    order = np.lexsort([rng.random(values.shape), values if lower_is_better else -values])
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, np.arange(1, values.shape[1] + 1), axis=1)
+    return ranks
 
 
 def _affordable_rule(contest: Contest) -> Scenarios | None:

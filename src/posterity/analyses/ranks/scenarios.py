@@ -53,7 +53,7 @@ class Contest:
                 "This fit leaves no doubt about how the groups differ, so it cannot rank them. "
                 f"Use {option('method', 'full')}."
             )
-        self._shares_sd = isinstance(groups, StudentT) and "one unknown sd" in pooling.likelihood
+        self._shares_sd = (pooling.inner or pooling).shares_sd
         self.member_of = self._hyper.model.member_of if self._hyper else np.arange(groups.size)
         self.repeats = np.bincount(self.member_of).astype(np.float64)
         self.dimensions = self._hyper.model.shared_scores if self._hyper else 0

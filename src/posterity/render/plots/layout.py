@@ -22,7 +22,8 @@ _LONGEST_NAME = 26
 def size_of(figure: Figure) -> tuple[float, float]:
     """Width and height in inches. Each named row gets a line of its own."""
     names = _row_names(figure.y)
-    return style.WIDTH, max(2.4, 1.5 + 0.2 * len(names)) if names else 4.0
+    width, line = (style.WIDTH, 0.2) if figure.y.beside is None else (style.WIDTH + 1, 0.26)
+    return width, max(2.4, 1.5 + line * len(names)) if names else 4.0
 
 
 @quiet
@@ -31,6 +32,7 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering, *, final: bool) -> None
     width, height = np.array(ax.bbox.size) * 72 / ax.figure.dpi
     longest = max((display_width(name) for name in _row_names(figure.y)), default=0)
     room = max(width / _LETTER - max(min(longest, _LONGEST_NAME) - 12, 0), 16)
+    room = max(room - 0.5 * max(map(len, figure.y.beside or ()), default=0), 16)
     xs, ys = [], []
     for mark in figure.marks:
         x, y = coordinates(mark)
@@ -43,6 +45,7 @@ def draw(figure: Figure, ax: Axes, lettering: Lettering, *, final: bool) -> None
     for mark, pen in zip(figure.marks, _pens(ax, figure, room, lettering), strict=True):
         draw_mark(ax, mark, pen)
     _name_points(ax, figure, room, lettering)
+    _write_beside(ax, figure.y, lettering)
 
     add_heading(ax, figure.title, room, lettering, final=final)
 
@@ -65,7 +68,7 @@ def _pens(ax: Axes, figure: Figure, room: float, lettering: Lettering) -> list[P
 
 def _row_names(axis: Axis) -> list[str]:
     """The names of an axis' rows, unless there are too many to read."""
-    if axis.rows is None or len(axis.rows) > MOST_ROW_NAMES:
+    if axis.rows is None or (len(axis.rows) > MOST_ROW_NAMES and axis.beside is None):
         return []
     return list(map(str, axis.rows))
 
@@ -109,7 +112,7 @@ def _limits(axis: Axis, values: list[Floats], downward: bool) -> tuple[float, fl
     if axis.limits is not None and axis.limits[0] != axis.limits[1]:
         return axis.limits
     if axis.rows is not None:
-        margin = max(0.6, 0.015 * len(axis.rows))
+        margin = 0.6 if _row_names(axis) else 0.015 * len(axis.rows)
         ends = -margin, len(axis.rows) - 1 + margin
         return ends[::-1] if downward else ends
     log = axis.scale == "log"
@@ -130,6 +133,14 @@ def _decorate(ax: Axes, figure: Figure) -> None:
     ax.tick_params(axis="y", length=0, pad=6)
     ax.set_axisbelow(True)
     ax.grid(axis="y" if figure.y.rows is None else "x", color=style.GRID, linewidth=0.8)
+
+
+def _write_beside(ax: Axes, axis: Axis, lettering: Lettering) -> None:
+    for row, text in enumerate(lettering.names(axis.beside or (), 2 * _LONGEST_NAME)):
+        ax.annotate(
+            text, (1, row), (8, 0), ax.get_yaxis_transform(), "offset points", va="center",
+            fontsize=style.TEXT_SIZE - 1.5, color=style.SOFT_INK, fontfamily=lettering.fonts,
+        )  # fmt: skip
 
 
 def _name_points(ax: Axes, figure: Figure, room: float, lettering: Lettering) -> None:

@@ -45,6 +45,12 @@ def draw_mark(ax: Axes, mark: Mark, pen: Pen) -> None:
             ax.fill_between(mark.x[some], low, high, alpha=0.2, linewidth=0, **vars(pen))
         case Points():
             _points(ax, mark, pen)
+        case Intervals(diamond=True):
+            for row, *x in zip(
+                mark.row, mark.low, mark.centre, mark.high, mark.centre, strict=True
+            ):
+                corners = _within(np.array(x), ax.get_xlim()), row + np.array([0, 0.35, 0, -0.35])
+                ax.fill(*corners, linewidth=0.8, zorder=1.8, **vars(pen))
         case Intervals():
             _intervals(ax, mark, pen)
         case Bars():
@@ -116,7 +122,8 @@ def _intervals(ax: Axes, mark: Intervals, pen: Pen) -> None:
             note, (1, 0), (-4, 4), "axes fraction", "offset points", ha="right", fontsize=8,
             color=SOFT_INK, bbox={"facecolor": "white", "linewidth": 0, "alpha": 0.8, "pad": 2},
         )  # fmt: skip
-    width, size, alpha = (1.8, 5.5, 1.0) if count <= 50 else (max(0.7, 100 / count), 2.2, 0.45)
+    are_named = count <= max(50, len(ax.get_yticks()))
+    width, size, alpha = (1.8, 5.5, 1.0) if are_named else (max(0.7, 100 / count), 2.2, 0.45)
     low, high = (_within(x[some], ax.get_xlim()) for x in (mark.low, mark.high))
     ax.hlines(mark.row[some], low, high, color=pen.color, linewidth=width, alpha=alpha, zorder=1.8)
     centres = mark.centre[some], mark.row[some]
