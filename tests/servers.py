@@ -28,7 +28,7 @@ def free_port():
 @contextmanager
 def dask_client():
     """A client of two worker processes."""
-    distributed = pytest.importorskip("distributed", reason="needs posterity[dask]")
+    distributed = pytest.importorskip("distributed", reason="needs the dask extra")
     quiet = {"dashboard_address": None, "worker_dashboard_address": None}
     with (
         distributed.LocalCluster(
@@ -46,7 +46,7 @@ def dask_client():
 @contextmanager
 def spark_session():
     """Spark in local[2]."""
-    sql = pytest.importorskip("pyspark.sql", reason="needs posterity[spark]")
+    sql = pytest.importorskip("pyspark.sql", reason="needs the spark extra")
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         pytest.skip("Spark needs Java")
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
@@ -106,8 +106,8 @@ class Postgres(NamedTuple):
 @contextmanager
 def postgres_server():
     """A new database in a temporary folder, which the user "ann" enters with PASSWORD."""
-    ibis = pytest.importorskip("ibis", reason="needs posterity[postgres]")
-    psycopg = pytest.importorskip("psycopg", reason="needs posterity[postgres]")
+    ibis = pytest.importorskip("ibis", reason="needs the postgres extra")
+    psycopg = pytest.importorskip("psycopg", reason="needs the postgres extra")
     debian = sorted(glob.glob("/usr/lib/postgresql/*/bin"))  # noqa: PTH207
     initdb = shutil.which("initdb", path=os.pathsep.join([*debian, os.environ["PATH"]]))
     if initdb is None:

@@ -133,7 +133,7 @@ def test_messages_without_passwords_are_left_alone():
 def test_a_missing_extra_gives_the_command(host, monkeypatch):
     monkeypatch.setitem(sys.modules, "ibis", None)
     run = estimate(f"postgresql://ann@{host}/postgres", "--table", "shops")
-    assert "pip install 'posterity[postgres]'" in run.stderr
+    assert 'pip install ".[postgres]"' in run.stderr
 
 
 def test_types_of_its_own(postgres):

@@ -60,7 +60,7 @@ def ids(tmp_path_factory):
 )
 def test_ids_are_refused_within_a_gigabyte(ids, data, monkeypatch):
     if "dask" in data:
-        pytest.importorskip("dask.dataframe", reason="needs posterity[dask]")
+        pytest.importorskip("dask.dataframe", reason="needs the dask extra")
     for name, value in (FEW_THREADS | {"DASK_SCHEDULER": "sync"}).items():
         monkeypatch.setenv(name, value)
     command = [sys.executable, "-c", CAPPED.format(data), ids]

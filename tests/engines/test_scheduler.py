@@ -137,4 +137,4 @@ def test_a_bad_address_and_a_missing_extra(dask_client, tmp_path, monkeypatch):
         assert "hush" not in run.output
     monkeypatch.setitem(sys.modules, "distributed", None)
     run = CliRunner().invoke(main, [*line, dask_client.scheduler.address])
-    assert "pip install 'posterity[dask]'" in run.stderr
+    assert 'pip install ".[dask]"' in run.stderr

@@ -143,21 +143,19 @@ def _centres(request: Request) -> dict[str, str]:
 def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns, Statistic]:
     """Each group's keys and counts of rows, and its statistic."""
     kind, values = request.kind, {keyword: nw.col(keyword) for keyword in request.outcome}
-    # One rule at a time, and sums of valid rows only: databases raise on overflow and on 1 / 0.
+    # One rule at a time, since a later one may overflow on what an earlier one refuses.
     faulty = nw.lit(0, nw.Int32)
     for rule in reversed(kind.rules(values)):
         faulty = nw.when(rule.broken_in(values)).then(nw.lit(1, nw.Int32)).otherwise(faulty)
     complete = reduce(and_, (~value.is_null() for value in values.values()))
-    valid = (nw.col("used") == 1) & (nw.col("faulty") == 0)
     centre = list(_centres(request))
     summands = kind.summands(values | {name: nw.col(name) for name in centre}, nw.col("centre"))
+    # One column makes each row one trial or one value, and `used` already counts those.
+    ones = summands.keys() & {"trials", "count"} if len(values) == 1 else set()
+    summands = _of_valid_rows({k: x for k, x in summands.items() if k not in ones}, rows, request)
     # PyArrow and Dask refuse compound aggregations, so derive every column first.
     derived = rows.with_columns(faulty=faulty, used=as_integer(complete)).select(
-        *request.keys,
-        *centre,
-        "faulty",
-        "used",
-        **{name: nw.when(valid).then(summand) for name, summand in summands.items()},
+        *request.keys, *centre, "faulty", "used", **summands
     )
     sums = derived.group_by(*request.keys).agg(
         nw.col("used", *summands).sum(), nw.col("faulty", *centre).max(), read=nw.len()
@@ -169,8 +167,17 @@ def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns,
     if found["faulty"].any():
         _explain_fault(source, request, faulty == 1)
     found |= {name: as_numbers(found[name], name) for name in (*summands, *centre)}
+    found |= {name: found["used"].astype(np.float64) for name in ones}
     with np.errstate(all="ignore"):  # groups without a usable row are dropped later
         return found, kind.of_sums(found)
+
+
+def _of_valid_rows(summands: dict[str, Any], rows: Frame, request: Request) -> dict[str, Any]:
+    """Summands that are null in incomplete rows, and are not computed where that might raise."""
+    masks = [nw.col("used") == 1] if len(request.outcome) > 1 else []  # one null spreads by itself
+    if not backend_of(rows).quiet:
+        masks.append(nw.col("faulty") == 0)
+    return {name: nw.when(*masks).then(x) if masks else x for name, x in summands.items()}
 
 
 def fetch(frame: Frame) -> Columns:

@@ -24,12 +24,14 @@ class Backend:
         name: What messages call it.
         local: Whether it runs in this process, where rows have positions and sorting is cheap.
         distributed: Whether it can run Python on each partition, through `fold`.
+        quiet: Whether overflow and division by zero give infinity, and neither raise nor warn.
         least_centre: How far from zero a centre must be, if squares that underflow are errors.
     """
 
     name = "The data frame's library"
     local = True
     distributed = False
+    quiet = False
     least_centre = 0.0
 
     def columns(self, frame: Frame) -> tuple[Frame, list[nw.Expr]]:

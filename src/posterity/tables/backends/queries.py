@@ -14,6 +14,7 @@ class DuckDB(Backend):
     """A relation, which is also what every file becomes."""
 
     name = "DuckDB"
+    quiet = True
 
     def fetch(self, frame: Frame) -> Columns:
         # Collecting through Narwhals would import PyArrow.
@@ -33,6 +34,7 @@ class Polars(Backend):
     """A lazy frame."""
 
     name = "Polars"
+    quiet = True
 
     def numbered(self, frame: Frame) -> Frame:
         return nw.from_native(frame.to_native().with_row_index("row"))
