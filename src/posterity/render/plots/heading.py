@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
 
 from posterity.render.grid import display_width
 from posterity.render.plots import style
@@ -11,7 +12,7 @@ from posterity.render.plots.lettering import Lettering
 
 _MOST_ENTRIES = 12
 _LINE_HEIGHT = 16  # points
-_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1.02), "borderaxespad": 0, "frameon": False}
+_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "frameon": False}
 _INSIDE = {"loc": "best", "borderpad": 0.4, "edgecolor": "none", "framealpha": 0.75}
 
 
@@ -26,6 +27,9 @@ def add_heading(ax: Axes, title: str, room: float, lettering: Lettering, *, fina
     columns = _columns(labels, room) if final and labels else 1
     if labels:
         place: dict[str, Any] = {"borderpad": 0.1, **(_ABOVE if final else _INSIDE)}
+        if final:
+            gap = ScaledTranslation(0, 4 / 72, ax.figure.dpi_scale_trans)
+            place["bbox_transform"] = ax.transAxes + gap
         ax.legend(
             handles,
             labels,

@@ -67,7 +67,7 @@ def _texts(figure: Figure) -> Iterator[object]:
     yield figure.title
     for axis in (figure.x, figure.y):
         yield axis.label
-        if axis.rows is not None and len(axis.rows) <= MOST_ROW_NAMES:
+        if axis.rows is not None and (len(axis.rows) <= MOST_ROW_NAMES or axis.beside is not None):
             yield from axis.rows
     for mark in figure.marks:
         yield mark.label
