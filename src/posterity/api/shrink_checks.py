@@ -95,6 +95,8 @@ def fit_checks(groups: Groups, recipe: Recipe[Reduced]) -> Iterator[Check]:
     if method == "pooled":
         yield (overdispersion := checks.overdispersion())
         if overdispersion.status == "flag":
+            finding = "The groups differ, so no prediction from pooling them can be trusted."
+            yield from (Check(name, "skipped", finding) for name in ("outliers", "volume"))
             return
     looser = f"Let groups differ, with {option('method', 'full')}."
     looser = looser if method == "pooled" else _looser_population(groups, recipe)

@@ -13,7 +13,9 @@ from scipy import special
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
-from posterity.numerics.arrays import Floats, Indices
+from posterity.distributions.tabulated import Tabulated
+from posterity.errors import AccuracyError
+from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.quadrature import Panels, merge_edges, refine
 from posterity.numerics.roots import solve_increasing
 from posterity.numerics.special import HALF_LOG_2PI
@@ -22,6 +24,9 @@ QUANTILE_ERROR = 3e-7
 _LOG_TAIL = np.log(1e-10)
 _LOG_FLOOR = -300.0
 _SHOULDER = 12.0
+_RUNG = 5.0
+_MOST_TERMS = 30_000_000
+_CHUNK = 1 << 15
 _SIDES = np.array([-1.0, 1.0])[:, None, None]
 _BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
 
@@ -109,6 +114,8 @@ def tabulated_quantiles(
 
     def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
         z = panels.nodes.reshape(len(rows), 1, -1)
+        if z.shape[2] * nodes > _MOST_TERMS:
+            raise AccuracyError("A posterior is too spread out to find its quantiles.")
         logs = (priors or components._take(buckets[rows, None] * nodes + each_node))._link_logpdf(z)
         top = logs.max(axis=1, keepdims=True)
         envelope = (
@@ -119,15 +126,34 @@ def tabulated_quantiles(
         density = envelope * (factors[buckets[rows]] @ _exp(logs))
         return _inverted(panels, density.reshape(len(rows), -1, *panels.nodes.shape[1:]), levels)
 
-    bulk = marks[buckets]
-    if narrow != central:
-        needles = components._take(buckets[:, :1, None] * nodes + narrow)._landmarks(_BULK_SCORES)
-        bulk = np.concatenate([bulk, needles, 0.7 * needles + 0.3 * bulk[:, :1]], axis=1)
-    edges = _first_edges(components, weights, buckets, bulk, anchors)
+    edges = _first_edges(components, weights, buckets, marks[buckets], anchors, narrow)
     solved = refine(attempt, edges, QUANTILE_ERROR, cost=(nodes + buckets.shape[1]) // 2)
     quantiles = np.empty((count, len(levels)))
     quantiles[buckets.reshape(-1)] = solved[:, :-1].reshape(-1, len(levels))
     return quantiles
+
+
+def tabulate(components: Continuous, weights: Floats) -> Tabulated:
+    """Each mixture as a table, after which its many components cost nothing more."""
+    count, nodes = components.batch_shape
+    widest, central, narrow = _telling_nodes(components._take(np.arange(nodes)), weights)
+    firsts = np.arange(count)[:, None, None] * nodes
+    marks, anchors = components._take(firsts + central), components._take(firsts + widest)
+    alone, bulk = np.arange(count)[:, None], marks._landmarks(_BULK_SCORES)
+    edges = _first_edges(components, weights, alone, bulk, anchors, narrow)
+    each_node, log_weights = np.arange(nodes)[:, None], np.log(weights)[:, None]
+
+    def log_densities(rows: Indices, z: Floats) -> Floats:
+        def of_chunk(chunk: slice) -> Floats:
+            logs = components._take(firsts[rows[chunk]] + each_node)._link_logpdf(z[chunk, None])
+            logs += log_weights
+            top = logs.max(axis=1)
+            logs -= top[:, None]
+            return top + np.log(_exp(logs).sum(axis=1))
+
+        return in_chunks(of_chunk, len(rows), _CHUNK // (nodes * z.shape[1]))
+
+    return Tabulated.batch(log_densities, edges, components._link, QUANTILE_ERROR)
 
 
 def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, Floats]:
@@ -150,14 +176,30 @@ def _exp(logs: Floats) -> Floats:
     return np.exp(np.maximum(logs, _LOG_FLOOR, out=logs), out=logs)
 
 
-def _telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, int]:
-    """From one row's components: the widest, a typical one, and a far narrower one if any."""
+def _telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, list[int]]:
+    """From one row's components: the widest, a typical one, and any far narrower ones."""
     low, middle, high = components._landmarks(np.array([[-1.0], [0.0], [1.0]]))
     widths = high - low
     order = np.argsort(widths)
     narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
     widest = int(((middle - low) * (high - middle)).argmax())
-    return widest, central, narrow if widths[narrow] < 0.6 * widths[central] else central
+    narrower = [narrow] if widths[narrow] < 0.6 * widths[central] else []
+    if widths[order[0]] < widths[narrow] / _RUNG**2:
+        narrower += _spike(order, widths, middle - middle[order[0]], weights, widths[narrow])
+    return widest, central, narrower
+
+
+def _spike(
+    order: Indices, widths: Floats, places: Floats, weights: Floats, top: float
+) -> list[int]:
+    """A ladder of ever narrower components, as far as those below pile up in one place."""
+    mass, squares = weights[order].cumsum(), (weights * places * places)[order].cumsum()
+    piled = order[(mass > 0.1 * QUANTILE_ERROR) & (squares < mass * widths[order] ** 2)]
+    rungs, first = np.unique(
+        np.floor(np.log(top / widths[piled]) / np.log(_RUNG)), return_index=True
+    )
+    ladder: list[int] = piled[first[rungs > 0]].tolist()
+    return ladder
 
 
 def _buckets(marks: Floats, nodes: int) -> Indices:
@@ -174,10 +216,19 @@ def _buckets(marks: Floats, nodes: int) -> Indices:
 
 
 def _first_edges(
-    components: Continuous, weights: Floats, buckets: Indices, marks: Floats, anchors: Continuous
+    components: Continuous,
+    weights: Floats,
+    buckets: Indices,
+    marks: Floats,
+    anchors: Continuous,
+    narrow: list[int],
 ) -> Floats:
     """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
     nodes = len(weights)
+    if narrow:
+        needles = components._take(buckets[:, :1, None] * nodes + np.array(narrow)[:, None])
+        fine = needles._landmarks(_BULK_SCORES)
+        marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
     furthest = (_SIDES * anchors._landmarks(6 * _SIDES[..., None])[..., 0]).argmax(axis=2)
     outermost = buckets[np.arange(len(buckets)), furthest]
     # A component of little weight matters only near its own middle.

@@ -9,11 +9,16 @@ import numpy as np
 
 from posterity.distributions.base import Distribution, Function
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.links import Link
+from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixture import Mixture
-from posterity.distributions.mixture_quantiles import normal_quantiles, tabulated_quantiles
+from posterity.distributions.mixture_quantiles import (
+    normal_quantiles,
+    tabulate,
+    tabulated_quantiles,
+)
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
+from posterity.distributions.region import Pieces, pieces_in_chunks
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 
 if TYPE_CHECKING:
@@ -64,6 +69,17 @@ class SharedNodes(ABC):
     def quantiles(self, members: Indices, levels: Floats) -> Floats:
         """Central quantiles of distinct members, shaped (levels, members)."""
         return self.link.from_real(self.link_quantiles(self.components, members, levels))
+
+    def regions(
+        self, mixtures_of: Callable[[Indices], Mixture], members: Indices, level: float
+    ) -> Floats:
+        """The ends of distinct members' highest-density regions, shaped (2, pieces, members)."""
+
+        def of_chunk(rows: slice) -> Pieces:
+            return _surveyed(mixtures_of(members[rows]))._hpd(level)
+
+        chunk = min(4 * _CHUNK_COMPONENTS // len(self.log_weights), 1024)
+        return np.stack(pieces_in_chunks(of_chunk, members.shape, chunk)).swapaxes(1, 2)
 
     @cached_property
     def link(self) -> Link:
@@ -229,10 +245,17 @@ class SharedMixture(Mixture):
         return self._if_finite(power, lambda dense: dense._moment(power))
 
     def _mode(self) -> Floats:
-        return self._of_members(Mixture._mode)
+        return self._of_members(lambda dense: _surveyed(dense)._mode())
 
     def _entropy(self) -> Floats:
-        return self._of_members(Mixture._entropy)
+        return self._of_members(lambda dense: _surveyed(dense)._entropy())
+
+    def _hpd(self, level: float) -> Pieces:
+        ends = self._nodes.over_distinct(
+            self._members, lambda members: self._nodes.regions(self._dense, members, level)
+        )
+        lows, highs = ends.swapaxes(1, 2).reshape(2, *self.batch_shape, ends.shape[1])
+        return lows, highs
 
     def _expect(self, function: Function, marks: Floats | None = None) -> Floats:
         def of_chunk(chunk: slice) -> Floats:
@@ -275,3 +298,13 @@ class SharedMixture(Mixture):
 
     def __hash__(self) -> int:
         return hash((id(self._nodes), self.batch_shape))
+
+
+def _surveyed(dense: Mixture) -> Distribution:
+    """A flat batch of mixtures, in the form that is cheapest to evaluate many times."""
+    components = dense._blocks[0]
+    if components.batch_shape[1] == 1:
+        return components[:, 0]
+    if dense._link == IDENTITY or not isinstance(components, Continuous):
+        return dense
+    return tabulate(components, np.exp(dense.log_weights[0]))

@@ -1,6 +1,7 @@
 """A smooth, costly function of two variables at very many points, from few evaluations."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -15,33 +16,87 @@ _GRID = np.stack([_POINTS.repeat(_ORDER), np.tile(_POINTS, _ORDER)])
 
 
 def interpolate(function: Callable[[Floats], Floats], points: Floats) -> Floats:
-    """``function(points)`` for points (2, n), without its last row.
+    """The values (q, n) of a function at points (2, n).
 
-    The function gives values (q + 1, n), whose last row is the error that is acceptable at each
-    point. A Chebyshev series serves for all the points in a box once its last terms are below
-    that; until then the box is halved, and a box of few points is evaluated outright.
+    The function gives (2q, n): its values, and below them the error that is acceptable in each. A
+    Chebyshev series serves for all the points in a box once its last terms are below that; until
+    then the box is halved, and a box of few points is evaluated outright.
     """
     if points.shape[1] < _WORTHWHILE:
-        return function(points)[:-1]
-    low, high = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
-    centre, half = (low + high) / 2, (high - low) / 2
-    sampled = function(centre + half * _GRID)
-    values, tolerance = sampled[:-1].reshape(-1, _ORDER, _ORDER), sampled[-1].min()
-    coefficients = _TO_COEFFICIENTS @ values @ _TO_COEFFICIENTS.T
-    sizes = abs(coefficients).max(axis=0)
-    # What each axis would lose if its series stopped before each degree.
-    losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
-    if losses[:, -2].max() <= 4 * tolerance:  # the terms left out are smaller still
-        rows, columns = np.maximum((losses > tolerance / 2).sum(axis=1), 1)
+        return np.split(function(points), 2)[0]
+    centre, half = _box(points)
+    values, tolerances = np.split(_on_grid(function, centre, half), 2)
+    coefficients, losses = _series(values, tolerances.min(axis=1))
+    if losses[:, -2].max() <= 4:  # the terms left out are smaller still
+        rows, columns = np.maximum((losses > 0.5).sum(axis=1), 1)
         return _evaluate(coefficients[:, :rows, :columns], points, centre, half)
     axis = int(losses[:, -2].argmax())
     below = points[axis] < centre[axis]
     if not below.any():
-        return function(points)[:-1]
+        return np.split(function(points), 2)[0]
     joined = np.empty((len(values), points.shape[1]))
     for side in map(np.flatnonzero, (below, ~below)):
         joined[:, side] = interpolate(function, points.take(side, axis=1))
     return joined
+
+
+class Cloud:
+    """Weighted points (2, n), over which smooth functions are summed at a cost free of n."""
+
+    def __init__(self, points: Floats, weights: Floats) -> None:
+        self._points, self._weights = points, weights
+        self._centre, self._half = _box(points)
+        self._halves: tuple[Cloud, ...] = ()
+
+    def total(self, function: Callable[[Floats], Floats], tolerance: float) -> Floats:
+        """The weighted sums of functions (q, n), each from series this close to it, box by box."""
+        if len(self._weights) < _WORTHWHILE:
+            return function(self._points) @ self._weights
+        if not self._halves:
+            coefficients, losses = _series(_on_grid(function, self._centre, self._half), tolerance)
+            if losses[:, -2].max() <= 1:
+                return np.tensordot(coefficients, self._moments)
+            axis = int(losses[:, -2].argmax())
+            if not (below := self._points[axis] < self._centre[axis]).any():
+                return function(self._points) @ self._weights
+            self._halves = tuple(
+                Cloud(self._points[:, k], self._weights[k]) for k in (below, ~below)
+            )
+        first, second = (half.total(function, tolerance) for half in self._halves)
+        return first + second
+
+    @cached_property
+    def _moments(self) -> Floats:
+        """The weighted sum of each product of two Chebyshev polynomials."""
+        scaled = (self._points - self._centre) / np.where(self._half > 0, self._half, np.inf)
+
+        def of_chunk(chunk: slice) -> Floats:
+            rows, columns = (chebyshev.table(x, _ORDER) for x in scaled[:, chunk])
+            return np.asarray(rows * self._weights[chunk] @ columns.T)[None]
+
+        return np.asarray(in_chunks(of_chunk, len(self._weights), _CHUNK).sum(axis=0))
+
+
+def _box(points: Floats) -> tuple[Floats, Floats]:
+    """The centre and the half-widths of the least box around the points."""
+    low, high = points.min(axis=1, keepdims=True), points.max(axis=1, keepdims=True)
+    return (low + high) / 2, (high - low) / 2
+
+
+def _on_grid(function: Callable[[Floats], Floats], centre: Floats, half: Floats) -> Floats:
+    grid = centre + half * _GRID
+    if half.all():
+        return function(grid)
+    distinct, places = np.unique(grid, axis=1, return_inverse=True)
+    return function(distinct)[:, places]
+
+
+def _series(values: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
+    """Coefficients from values on the grid, and the tolerances lost by cutting each axis short."""
+    coefficients = _TO_COEFFICIENTS @ values.reshape(-1, _ORDER, _ORDER) @ _TO_COEFFICIENTS.T
+    sizes = (abs(coefficients).T / tolerance).max(axis=2).T
+    losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return coefficients, losses
 
 
 def _evaluate(coefficients: Floats, points: Floats, centre: Floats, half: Floats) -> Floats:

@@ -42,8 +42,8 @@ class FitChecks:
         worst = self._seen[tails.argmin()]
         label, raw = self._groups.labels[worst], number(self._groups.outcome.raw[worst])
         stated = (
-            f"The least expected group is {label}, at {raw}. The others give data that far out a "
-            f"chance of {percent(tails.min())}"
+            f"Group {label} ({raw}) is the furthest from what the others predict: data that far "
+            f"out have a probability of {percent(tails.min())}"
         )
         if not far.size:
             return Check("outliers", "ok", f"{stated}, which is ordinary among {count:,}.")

@@ -1,6 +1,5 @@
 """What the hierarchies of rates and of counts share."""
 
-import copy
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +9,16 @@ from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model, Plane, uniform_in_root_correlation
 from posterity.analyses.hierarchy.tallies import distinct_pairs
 from posterity.distributions.links import LOG
-from posterity.numerics.arrays import Floats, Indices, Mask, in_chunks
+from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.statistics import Events, Trials
 
 if TYPE_CHECKING:
+    from posterity.analyses.hierarchy.group_sums import GroupSums
     from posterity.analyses.hierarchy.predictions import HeldOut
 
 _MOST_ROUNDING = 2e-6
 _EXTENDED_GAIN = float(np.finfo(np.longdouble).eps / np.finfo(np.float64).eps)
 _COMPLETE_POOLING = np.array([[60.0]])
-_BLOCK = 16384
 _NEGLIGIBLE = 100.0
 _SPARSE_SAMPLE = 256
 
@@ -54,6 +53,7 @@ class CountedModel(Model):
             float(sizes @ self.repeats),
         )
         self._best = -np.inf
+        self._group_sums: GroupSums | None = None
 
     @abstractmethod
     def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
@@ -83,42 +83,10 @@ class CountedModel(Model):
         data = self._kind(self.counts[members, None], self.sizes[members, None])
         return self.components(np.array([self.members]), t, s), data
 
-    def plane(self, t: Floats, s: Floats) -> Plane:
-        """A group's log size, and how unusual its count is for that size.
+    def planes(self, members: Indices, t: Floats, s: Floats) -> list[Plane]:
+        from posterity.analyses.hierarchy.planes import CountedPlanes
 
-        Counts are offset by the least that any node adds, so every point is a valid posterior.
-        """
-        pseudo = np.array(self.pseudo_counts(t, s))
-        least, (count, other) = pseudo.min(axis=1), self.per_unit(t.mean(keepdims=True))
-        rare = self.rarer_outcome(t.mean())
-        one_event, excess = 1 / (count, other)[rare], 1 / np.median(pseudo[rare])
-
-        def usual(sizes: Floats) -> tuple[Floats, Floats]:
-            first, second = sizes * count + least[0], sizes * other + least[1]
-            expected = sizes / one_event
-            spread = np.sqrt((expected + 1) * (1 + excess * expected)) / (
-                expected + least[rare] + 1
-            )
-            return np.log(first / second), spread
-
-        def points(members: Indices) -> Floats:
-            sizes = self.sizes[members]
-            centre, spread = usual(sizes)
-            log_ratio = np.log(
-                (self.counts[members] + least[0]) / (self.others[members] + least[1])
-            )
-            return np.stack([np.log(sizes + one_event), (log_ratio - centre) / spread])
-
-        def model(points: Floats) -> Model:
-            sizes = np.maximum(np.exp(points[0]) - one_event, 0.0)
-            centre, spread = usual(sizes)
-            log_ratio = centre + spread * points[1]
-            second = self.second_parameter(log_ratio, sizes, least)
-            moved = copy.copy(self)
-            moved.counts, moved.others = second * np.exp(log_ratio) - least[0], second - least[1]
-            return moved
-
-        return Plane(points, model)
+        return CountedPlanes(self, t, s).holding(members)
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
         values, rounding = self.tallied_log_likelihood(t, s)
@@ -150,15 +118,12 @@ class CountedModel(Model):
         return np.minimum(np.where(np.reshape(rows, (-1, 1)), left, rounding), _MOST_ROUNDING)
 
     def _by_group(self, t: Floats, s: Floats) -> Floats:
-        counts, sizes = self.counts[:-1], self.sizes[:-1]
+        from posterity.analyses.hierarchy.group_sums import GroupSums
 
-        def at(points: slice) -> Floats:
-            blocks = (slice(first, first + _BLOCK) for first in range(0, self.members, _BLOCK))
-            where = t[points, None], s[points, None]
-            sums = [self.log_pmf(counts[b], sizes[b], *where) @ self.repeats[b] for b in blocks]
-            return np.asarray(np.sum(sums, axis=0))
-
-        return in_chunks(at, len(t), _BLOCK // self.members)
+        if self._group_sums is None:
+            data = self._kind(self.counts[:-1], self.sizes[:-1])
+            self._group_sums = GroupSums(self.log_pmf, data, self.repeats, t[0], s[0])
+        return self._group_sums(t, s)
 
     def sample_of_members(self) -> tuple[Floats, Floats, Floats]:
         """Counts, sizes and how many groups each stands for, few enough for a first guess."""

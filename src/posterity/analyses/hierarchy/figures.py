@@ -32,7 +32,8 @@ def intervals(groups: Groups, table: Table, top: int | None = None) -> Figure:
     if top is not None and (isinstance(top, bool) or not isinstance(top, int) or top < 1):
         raise InputError(f"top is {top!r}, but it must be a whole number from 1.")
     rows = slice(None) if top is None else np.argsort(-estimates)[:top]
-    return interval_figure(
+    average = _average(groups)
+    figure = interval_figure(
         groups.labels[rows],
         values["low"][rows],
         estimates[rows],
@@ -40,11 +41,12 @@ def intervals(groups: Groups, table: Table, top: int | None = None) -> Figure:
         groups.quantity,
         title=f"Each {groups.heading}, from the highest estimate down",
         raw=values["raw"][rows] if len(estimates[rows]) <= 50 else None,
-        reference=_average(groups),
+        reference=average,
         ranked=True,
-        caption=f"Each line spans a {percent(groups.level)} interval{_average_clause(groups)}.",
+        caption=f"Each line spans a {percent(groups.level)} interval.",
         by=groups.heading,
     )
+    return _with_rule_named(figure, average, "average")
 
 
 def shrinkage(groups: Groups, table: Table) -> Figure:
@@ -146,12 +148,10 @@ def one_group(groups: Groups, position: int, region: RegionKind = "central") -> 
         level=groups.level,
         region=region,
         prior=pooling.population if pooling.regression is None else None,
+        prior_name="population",
         reference=None if np.isnan(raw) else raw,
     )
-    names = {"prior": "population"}
-    marks = (replace(m, label=names.get(m.label or "", m.label)) for m in figure.marks)
-    line = "" if np.isnan(raw) else " The line is the group's raw value."
-    return replace(figure, marks=tuple(marks), caption=figure.caption + line)
+    return _with_rule_named(figure, raw, "raw")
 
 
 def coefficients(groups: Groups, table: Table) -> Figure:
@@ -175,8 +175,11 @@ def _average(groups: Groups) -> float | None:
     return None if average is None else float(average.median())
 
 
-def _average_clause(groups: Groups) -> str:
-    return "" if groups.pooling.average is None else ", and the upright line is the average"
+def _with_rule_named(figure: Figure, value: float | None, label: str) -> Figure:
+    first, *rest = figure.marks
+    if isinstance(first, Rule) and first.value == value:
+        return replace(figure, marks=(replace(first, label=label), *rest))
+    return figure
 
 
 def _few_names(groups: Groups) -> list[str] | None:

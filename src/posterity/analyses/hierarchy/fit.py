@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
+from posterity.analyses.hierarchy.integrated import IntegratedHyperPosterior
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Pooling
-from posterity.analyses.hierarchy.posterior import HyperPosterior, IntegratedHyperPosterior
-from posterity.errors import InputError, option
+from posterity.analyses.hierarchy.posterior import HyperPosterior
+from posterity.errors import AccuracyError, InputError, option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.surface import Surface
 from posterity.render.description import Method
@@ -48,11 +49,17 @@ def integrate(model: Model) -> Pooling:
             f"A flat prior leaves the posterior of the {model.outer.name} improper. "
             f"Leave out {option('prior')} to use the default, which is proper."
         )
-    surface = _surface(model, with_prior=True)
-    integral = surface.integrate(model.tilt)
-    posterior = IntegratedHyperPosterior(model, surface, integral)
+    try:
+        posterior = IntegratedHyperPosterior(model, _surface(model, with_prior=True))
+    except AccuracyError:
+        if all(prior.given is None and prior.proper for prior in (model.inner, model.outer)):
+            raise
+        raise InputError(
+            f"With these data, the prior ({_words(model)}) leaves a posterior too spread out or "
+            f"too rough to integrate. Narrow it, or leave out {option('prior')}."
+        ) from None
     improper = tuple(prior.name for prior in model.priors if not prior.proper)
-    return _pooling(posterior, integral.log_total, improper, _words(model), "quadrature")
+    return _pooling(posterior, posterior.integral.log_total, improper, _words(model), "quadrature")
 
 
 @quiet
@@ -157,8 +164,13 @@ def _surface(model: Model, with_prior: bool) -> Surface:
     low, high = model.s_range
     if with_prior and model.outer.typical is not None:
         low, high = min(low, model.outer.typical - 3), max(high, model.outer.typical + 2)
-    log_density = partial(_log_posterior, model) if with_prior else model.log_likelihood
-    return Surface(log_density, model.guess, low, high, model.inner.fixed, model.outer.fixed)
+    fixed = model.inner.fixed, model.outer.fixed
+    if not with_prior:
+        return Surface(model.log_likelihood, model.guess, low, high, *fixed)
+    if (peaks := model.outer.peaks) is not None:
+        low, high = min(low, peaks[0].min() - 3), max(high, peaks[0].max() + 2)
+    log_density = partial(_log_posterior, model)
+    return Surface(log_density, model.guess, low, high, *fixed, model.inner.peaks, peaks)
 
 
 def _log_posterior(model: Model, free_t: Floats, free_s: Floats, stretched: bool = True) -> Floats:

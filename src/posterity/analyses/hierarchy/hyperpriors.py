@@ -10,7 +10,7 @@ import numpy as np
 
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.links import Link
+from posterity.distributions.links import IDENTITY, Link
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
 from posterity.distributions.tabulated import Tabulated
@@ -19,6 +19,8 @@ from posterity.numerics.arrays import Floats
 from posterity.numerics.special import log1m_exp, softplus
 
 _FAR_OUT = np.array([80.0, 100.0])
+_QUARTILES = np.array([0.25, 0.75])
+_WIDEST_LOG, _NARROWEST = 230.0, 1e-7
 _DEFAULTS_REACH = np.linspace(-60.0, 60.0, 21)
 
 
@@ -78,6 +80,15 @@ class Hyperprior:
         return Tabulated(lambda z: self.log_density(self.factor * z), edges, self.link)
 
     @property
+    def peaks(self) -> Floats | None:
+        """The free coordinate and the sd (2, m) of each part of a mixture, which may lie apart."""
+        if not isinstance(self.given, Mixture):
+            return None
+        values = np.transpose([part._quantiles(_QUARTILES) for part in self.given.components])
+        low, high = self.release(self.factor * self.link.to_real(values))
+        return np.array([(low + high) / 2, abs(high - low) / 1.35])
+
+    @property
     def tail_power(self) -> float:
         """The order from which the prior's moments are infinite, for a positive hyperparameter."""
         if self.fixed is not None:
@@ -107,15 +118,13 @@ class Hyperprior:
                 f"The prior {prior!r} on {self.name} reaches outside its possible values. "
                 f"Keep it strictly between {least:g} and {greatest:g}."
             )
+        self._require_usable(prior)
         if isinstance(prior, Point):
             words = f"{self.name} fixed at {low:g}"
             return Hyperprior(
                 self.name, self.link, words, np.zeros_like, self.factor, fixed=float(ends[0])
             )
-        if not isinstance(prior, Continuous) or (
-            isinstance(prior, Mixture) and prior._atoms()[0].size
-        ):
-            raise InputError(f"The prior on {self.name} must have a density, or be one Point.")
+        assert isinstance(prior, Continuous)
         return Hyperprior(
             self.name,
             self.link,
@@ -127,6 +136,30 @@ class Hyperprior:
             typical=self.factor * float(self.link.to_real(prior.median())),
             given=prior,
         )
+
+    def _require_usable(self, prior: Distribution) -> None:
+        start, example = f"The prior on {self.name}", f"{self.name}=half-cauchy(1)"
+        if not isinstance(prior, Point) and not _has_smooth_density(prior):
+            raise InputError(
+                f"{start} must have a density with no jump inside its range, or be one Point."
+            )
+        low, high = self.link.to_real(prior._quantiles(_QUARTILES))
+        if self.link is not IDENTITY and not -_WIDEST_LOG < low <= high < _WIDEST_LOG:
+            raise InputError(
+                f"{start}, {prior!r}, puts much of its weight within 1e-100 of an end of its "
+                f"range, or beyond 1e100. For a vague one, use {option('prior', example)}."
+            )
+        if not isinstance(prior, Point) and not high - low > _NARROWEST * max(abs(low), 1):
+            raise InputError(f"{start}, {prior!r}, is too narrow to integrate. Give one number.")
+
+
+def _has_smooth_density(prior: Distribution) -> bool:
+    if not isinstance(prior, Mixture):
+        return isinstance(prior, Continuous)
+    return all(
+        _has_smooth_density(part) and np.array_equal(part.support(), prior.support())
+        for part in prior.components
+    )
 
 
 def _flat_in_value(link: Link, factor: float, coordinate: Floats) -> Floats:

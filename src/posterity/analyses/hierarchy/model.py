@@ -21,11 +21,13 @@ class Plane(NamedTuple):
     """Two coordinates in which a group's posterior is a smooth function of its data.
 
     Attributes:
-        points: Takes members, and gives their coordinates (2, members).
+        rows: Which of a list of members it serves.
+        points: Their coordinates (2, rows).
         model: Takes any coordinates in their range, and gives a model whose members lie there.
     """
 
-    points: Callable[[Indices], Floats]
+    rows: Indices | slice
+    points: Floats
     model: Callable[[Floats], "Model"]
 
 
@@ -41,6 +43,7 @@ class Model(ABC):
         member_of: Each group's member.
         members: How many members have data.
         extras: How many members come after those.
+        has_known_members: Whether a prior fixes one of those, so that it is a point.
         is_conjugate: Whether each component is the new group's, times a fixed likelihood.
         rounding: The noise in the log likelihood near its top, as far as it has been evaluated.
         log_constant: A term left out of `log_likelihood`, whose size would cost it digits.
@@ -53,6 +56,7 @@ class Model(ABC):
     member_of: Indices
     members: int
     extras: int = 1
+    has_known_members: bool = False
     log_constant: float = 0.0
     rounding: float = 0.0
     is_conjugate: ClassVar[bool] = False
@@ -116,9 +120,9 @@ class Model(ABC):
         """(t, s, log likelihood) where the likelihood is greatest, if t is infinite there."""
         return None
 
-    def plane(self, t: Floats, s: Floats) -> "Plane | None":
-        """Coordinates for the members' data, if at these nodes they are just two numbers each."""
-        return None
+    def planes(self, members: Indices, t: Floats, s: Floats) -> list[Plane]:
+        """Planes that hold all these members, if at these nodes their data are two numbers each."""
+        return []
 
     def pair(
         self, first: Indices, second: Indices, t: Floats, s: Floats, only_difference: bool

@@ -12,7 +12,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.model import Model
 from posterity.distributions.continuous import Continuous
-from posterity.errors import AccuracyError
+from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.condense import gauss_rule
 from posterity.numerics.quadrature import Panels
@@ -74,8 +74,8 @@ def _some(rows: Rows, chosen: np.ndarray) -> Rows:
     return Rows(*(part[chosen] for part in rows))
 
 
-def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, float]:
-    """Few nodes over which every member is a smooth mixture, and the error that costs."""
+def marginal_nodes(model: Model, surface: Surface, rows: Rows, spare: float) -> tuple[Nodes, float]:
+    """Few nodes over which every member is a smooth mixture, and how much of `spare` they cost."""
     shapes = _shapes(model, rows)
     # Needles come past some s. A skewed row before that can look narrow, but its step is fine.
     wide = (shapes.width >= 0.8 * shapes.sd) & (shapes.mass > _NEGLIGIBLE_WEIGHT)
@@ -90,7 +90,7 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows) -> tuple[Nodes, f
     expected = probe(full)
     for candidate in _thinner_rules(model, parts):
         error = float(abs(probe(candidate) - expected).max())
-        if error <= _MOST_PROBE_ERROR:
+        if error <= min(spare, _MOST_PROBE_ERROR):
             return candidate, error
     return full, 0.0
 
@@ -119,7 +119,9 @@ def _without_comb(model: Model, surface: Surface, rows: Rows) -> Rows:
     density = nodes_per_unit(panels.nodes.reshape(len(s), -1)).reshape(panels.nodes.shape)
     counts = np.ceil(panels.areas(density).sum(axis=1, keepdims=True))
     if counts.sum() > _MOST_NODES:
-        raise AccuracyError("The prior makes the groups too alike to integrate. Pool them instead.")
+        raise InputError(
+            f"The prior makes the groups too alike to integrate. Use {option('method', 'pooled')}."
+        )
     shares = (np.arange(counts.max()) + 0.5) / counts
     t = panels.invert(density, np.minimum(shares, 1.0))
     log_weights = surface.log_density(t, s[:, None]) - np.log(nodes_per_unit(t))

@@ -112,6 +112,7 @@ class NormalModel(Model):
             design[:groups, 1:] = (covariates - self._centres) / self._scales
             design[groups + 2 :, 1:] = np.diag(1 / self._scales)
         self._known_mu = float(self._mu.value) if isinstance(self._mu, Point) else None
+        self.has_known_members = self._known_mu is not None
         self._offsets = design[:, 0] * (self._known_mu or 0.0)
         self._design = design if self._known_mu is None else design[:, 1:]
         self._precisions = np.concatenate([1 / v, np.zeros(2 + q)])
@@ -270,10 +271,7 @@ class NormalModel(Model):
             for i, name in enumerate(("mu", *self.names))
         }
 
-    def plane(self, t: Floats, s: Floats) -> Plane | None:
-        def points(members: Indices) -> Floats:
-            return np.stack([self._residuals[members], np.log(self._precisions[members])])
-
+    def planes(self, members: Indices, t: Floats, s: Floats) -> list[Plane]:
         def model(points: Floats) -> Model:
             moved, first = copy.copy(self), np.zeros(points.shape[1], np.intp)
             moved._residuals, moved._precisions = points[0], np.exp(points[1])
@@ -281,7 +279,10 @@ class NormalModel(Model):
             moved._own = self._own[first]
             return moved
 
-        return None if self.names else Plane(points, model)
+        points = np.empty((2, len(members)))
+        self._residuals.take(members, out=points[0], mode="clip")
+        np.log(self._precisions.take(members), out=points[1])
+        return [] if self.names else [Plane(slice(None), points, model)]
 
     def at(self, rows: Floats, *, groups: bool) -> Self:
         """The same fit, whose members are new groups, or else expectations, at these rows."""

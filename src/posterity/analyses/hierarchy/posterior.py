@@ -6,32 +6,29 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model, Plane
-from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes, pair_nodes
+from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.mixture_quantiles import QUANTILE_ERROR, normal_quantiles
-from posterity.distributions.normal import Normal
+from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
+from posterity.distributions.region import join_pieces
 from posterity.distributions.shared import SharedMixture, SharedNodes
-from posterity.distributions.tabulated import Tabulated
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
 from posterity.numerics.interpolation import interpolate
-from posterity.numerics.special import log_sum_exp
-from posterity.numerics.surface import Integral, Surface
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.predictions import Predictions
 
-_FEW_MEMBERS = 100
+_FEW_COMPONENTS = 2048
 _MOST_PREDICTED = 100_000
-_MIDDLE = np.zeros(1)
-_TABLE_ERROR = 1e-7
+_ENDS = np.array([-np.inf, np.inf])
+_CHUNK = 32768
 _MANY_MEMBERS = 600
 _INTERPOLATION_ERROR = 2e-7
-_QUANTILE_EDGES = np.array([1e-6, 3e-3, 0.15, 0.5, 0.85, 1 - 3e-3, 1 - 1e-6])
+
+ComponentsOf = Callable[[Indices], Distribution]
 
 
 class HyperPosterior(SharedNodes):
@@ -56,46 +53,87 @@ class HyperPosterior(SharedNodes):
     def log_weights(self) -> Floats:
         return self.marginal.log_weights
 
+    @property
+    def _are_alike(self) -> bool:
+        """Whether every member is sure to have a density, where a known one would be a point."""
+        return len(self.joint.s) > 1 and self.model.extras > 0 and not self.model.has_known_members
+
     @cached_property
-    def _few_normals(self) -> Normal | None:
-        """Every member's components, where a call costs more than all its arithmetic."""
-        if self.model.inner.fixed is None or not 0 < len(self.member_of) <= _FEW_MEMBERS:
+    def _everyone(self) -> Distribution | None:
+        """Every member's components, if they are so few that a call costs more than its sums."""
+        members = self.model.members + self.model.extras
+        if members * len(self.log_weights) > _FEW_COMPONENTS or not self._are_alike:
             return None
-        everyone = self.model.components(np.arange(self.member_of.max() + 1), *self.marginal[:2])
-        return everyone if isinstance(everyone, Normal) and everyone.sd.all() else None
+        return self.model.components(np.arange(members), *self.marginal[:2])
 
     def components(self, members: Indices) -> Distribution:
-        if (few := self._few_normals) is not None:
-            return Normal._of(few.loc[members], few.sd[members])
-        return self.model.components(members, *self.marginal[:2])
+        if self._everyone is None:
+            return self.model.components(members, *self.marginal[:2])
+        return self._everyone._take(self._everyone._positions[members])
 
     @cached_property
     def priors(self) -> Distribution | None:
         return self.components(np.array([self.model.members])) if self.model.is_conjugate else None
 
     def quantiles(self, members: Indices, levels: Floats) -> Floats:
-        """Among many members, quantiles are interpolated between those of a few made-up ones."""
-        if (few := self._few_normals) is not None:
+        """Few members are solved together and kept. Many are interpolated between made-up ones."""
+        if self._everyone is not None:
             if (key := levels.tobytes()) not in self._solved:
-                self._solved = {key: normal_quantiles(few, np.exp(self.log_weights), levels).T}
+                everyone = np.arange(self._everyone.batch_shape[0])
+                self._solved = {key: super().quantiles(everyone, levels)}
             return self._solved[key][:, members]
+        if not (planes := self._planes(members)):
+            return super().quantiles(members, levels)
+
+        def sample(plane: Plane, points: Floats) -> Floats:
+            components_of, everyone = self._made_up(plane, points)
+            z = self.link_quantiles(components_of, everyone, levels)
+            return np.vstack([z, self._tolerance(components_of, z)])
+
+        return _across(planes, sample, self.link.from_real)
+
+    def regions(
+        self, mixtures_of: Callable[[Indices], Mixture], members: Indices, level: float
+    ) -> Floats:
+        """Likewise, except for regions that are in several pieces."""
+        exact = partial(super().regions, level=level)
+        if not (planes := self._planes(members)):
+            return exact(mixtures_of, members)
+
+        def sample(plane: Plane, points: Floats) -> Floats:
+            components_of, everyone = self._made_up(plane, points)
+            ends = exact(lambda m: Mixture._of([components_of(m)], self.log_weights), everyone)
+            x = np.where(np.isnan(ends[0, 1:]).all(axis=0), ends[:, 0], np.nan)
+            z = self.link.to_real(x)
+            tolerance = self._tolerance(components_of, z) * np.exp(self.link.log_jacobian(z))
+            return np.vstack([x, np.where(np.isinf(z), 1e-300, tolerance)])
+
+        ends = _across(planes, sample, lambda x: np.clip(x, *self.link.from_real(_ENDS)))
+        split = np.flatnonzero(np.isnan(ends[0]))
+        lows, highs = exact(mixtures_of, members[split]).swapaxes(1, 2)
+        parts = (slice(None), (ends[0, :, None], ends[1, :, None])), (split, (lows, highs))
+        return np.stack(join_pieces(parts, members.shape)).swapaxes(1, 2)
+
+    def _planes(self, members: Indices) -> list[Plane]:
         t, s, _ = self.marginal
         many = len(members) > _MANY_MEMBERS and np.isfinite(s[0])
-        plane = self.model.plane(t, s) if many else None
-        if plane is None:
-            return super().quantiles(members, levels)
-        sample = partial(self._quantiles_and_tolerance, plane, levels)
-        return self.link.from_real(interpolate(sample, plane.points(members)))
+        return self.model.planes(members, t, s) if many else []
 
-    def _quantiles_and_tolerance(self, plane: Plane, levels: Floats, points: Floats) -> Floats:
-        """On the link's scale: quantiles at points of the plane, then how far they may be off."""
-        (t, s, log_weights), model = self.marginal, plane.model(points)
-        everyone, heaviest = np.arange(points.shape[1]), [log_weights.argmax()]
-        typical = model.components(everyone, t[heaviest], s[heaviest])
-        assert isinstance(typical, Continuous)
-        tolerance = _INTERPOLATION_ERROR / np.exp(typical._link_logpdf(typical._landmarks(_MIDDLE)))
-        quantiles = self.link_quantiles(partial(model.components, t=t, s=s), everyone, levels)
-        return np.concatenate([quantiles, tolerance.T])
+    def _made_up(self, plane: Plane, points: Floats) -> tuple[ComponentsOf, Indices]:
+        """What gives the components of members at these points, and those members."""
+        t, s, _ = self.marginal
+        return partial(plane.model(points).components, t=t, s=s), np.arange(points.shape[1])
+
+    def _tolerance(self, components_of: ComponentsOf, z: Floats) -> Floats:
+        """How far these members' quantiles (levels, members) may be off, on the link's scale."""
+        weights = np.exp(self.log_weights)
+
+        def densities(rows: slice) -> Floats:
+            components = components_of(np.arange(rows.start, rows.stop))
+            assert isinstance(components, Continuous)
+            return (np.exp(components._link_logpdf(z[:, rows, None])) @ weights).T
+
+        return _INTERPOLATION_ERROR / in_chunks(densities, z.shape[1], _CHUNK // len(weights)).T
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool
@@ -131,7 +169,7 @@ class HyperPosterior(SharedNodes):
 
     def member(self, member: int, name: str) -> Distribution:
         """The distribution of a member past those with data, such as the new group."""
-        if self._few_normals is None:
+        if not self._are_alike:
             t, s, _ = self.joint
             at_one_node = self.model.components(np.array([member]), t[:1], s[:1])
             if isinstance(at_one_node, Point):
@@ -152,7 +190,7 @@ class HyperPosterior(SharedNodes):
 
     def error(self) -> float:
         """The estimated largest error in a probability."""
-        return 0.0
+        return _INTERPOLATION_ERROR if self.model.members > _MANY_MEMBERS else 0.0
 
     def hyperparameters(self) -> Hyperparameters:
         """Each hyperparameter's distribution, by name."""
@@ -168,87 +206,16 @@ class HyperPosterior(SharedNodes):
         return Point._of(prior.value(at[0]))
 
 
-class IntegratedHyperPosterior(HyperPosterior):
-    """The whole posterior of t and s."""
-
-    def __init__(self, model: Model, surface: Surface, integral: Integral) -> None:
-        super().__init__(model, flatten(model, integral.rows))
-        self.surface, self.integral = surface, integral
-        self._tail_powers = model.tail_powers()
-
-    @cached_property
-    @quiet
-    def _thinned(self) -> tuple[Nodes, float]:
-        return marginal_nodes(self.model, self.surface, self.integral.rows)
-
-    @property
-    def marginal(self) -> Nodes:
-        return self._thinned[0]
-
-    @cached_property
-    @quiet
-    def paired(self) -> Nodes:
-        return pair_nodes(self.model, self.integral.rows)
-
-    def _mixture(self, groups: Indices, name: str) -> Distribution:
-        return SharedMixture(self, groups, self._tail_powers.get(name, np.inf))
-
-    def error(self) -> float:
-        # Rounding is independent from node to node, so most of it averages out.
-        return self.integral.error + self._thinned[1] + QUANTILE_ERROR + 0.1 * self.model.rounding
-
-    @quiet
-    def _coordinate(self, outer: bool) -> Distribution:
-        prior = self.model.outer if outer else self.model.inner
-        return self._tabulated(outer) if prior.fixed is None else super()._coordinate(outer)
-
-    @quiet
-    def coordinates(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        from posterity.analyses.hierarchy.draws import inner_given_outer
-
-        (t, s), inner, outer = super().coordinates(size, rng), self.model.inner, self.model.outer
-        if outer.fixed is None:
-            s = outer.factor * self._tabulated(outer=True)._invert(rng.random(size))
-        if inner.fixed is None:
-            free = inner_given_outer(self.surface, self.integral.rows, outer.release(s), rng)
-            t = inner.confine(free)[0]
-        return t, s
-
-    def _tabulated(self, outer: bool) -> Tabulated:
-        prior = self.model.outer if outer else self.model.inner
-        at, log_weights = self.joint.s if outer else self.joint.t, self.joint.log_weights
-        order = at.argsort()
-        inside = np.interp(_QUANTILE_EDGES, np.exp(log_weights[order]).cumsum(), at[order])
-        edges = np.concatenate([inside, _ends(prior, at.min(), inside, at.max())])
-        log_density = self._outer_density if outer else self._inner_density()
-        return Tabulated(
-            lambda z: log_density(prior.factor * z),
-            edges / prior.factor,
-            prior.link,
-            self._tail_powers.get(prior.name, np.inf),
-            _TABLE_ERROR + 2 * self.model.rounding,
-        )
-
-    def _outer_density(self, s: Floats) -> Floats:
-        free = self.model.outer.release(s)
-        logs = log_sum_exp(self.surface.grid(free, np.zeros(len(s))).log_weights)
-        return logs - self.model.outer.confine(free)[1]
-
-    def _inner_density(self) -> Callable[[Floats], Floats]:
-        # Holding t fixed narrows s, so this takes rows twice as close as the whole needs.
-        s, log_steps = self.surface.between(self.integral.rows.s)
-
-        def log_density(t: Floats) -> Floats:
-            free = self.model.inner.release(t)
-            logs = self.surface.log_density(np.tile(free, (len(s), 1)), s[:, None])
-            return (
-                log_sum_exp(logs + log_steps[:, None], axis=0) - self.model.inner.confine(free)[1]
-            )
-
-        return log_density
-
-
-def _ends(prior: Hyperprior, least: float, inside: Floats, greatest: float) -> Floats:
-    """The outermost edges: a little past the last nodes, within the prior's bounds."""
-    low, high = least - 0.1 * (inside[3] - least), greatest + 0.1 * (greatest - inside[3])
-    return np.array([max(low, prior.low), min(high, prior.high)])
+def _across(
+    planes: list[Plane],
+    sample: Callable[[Plane, Floats], Floats],
+    finish: Callable[[Floats], Floats],
+) -> Floats:
+    """Interpolate `sample` at the members of each plane."""
+    parts = [finish(interpolate(partial(sample, plane), plane.points)) for plane in planes]
+    if len(parts) == 1:
+        return parts[0]
+    joined = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)))
+    for plane, part in zip(planes, parts, strict=True):
+        joined[:, plane.rows] = part
+    return joined

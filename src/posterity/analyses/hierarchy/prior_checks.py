@@ -80,7 +80,7 @@ class Watch:
         """The average with its interval, and the range of the groups' medians."""
         medians, average = quantiles[1, : len(self._watched)], quantiles[:, len(self._watched) :]
         named = dict(zip(("average", "low", "high"), average[[1, 0, 2]].flat, strict=False))
-        return named | {"lowest_group": medians.min(), "highest_group": medians.max()}
+        return named | {"lowest_median": medians.min(), "highest_median": medians.max()}
 
     @quiet
     def change(self, first: Floats, second: Floats) -> str | None:
