@@ -46,8 +46,10 @@ FROM_FILES = {
     "degree": lambda: po.evidence_by_degree(HALD, "Y ~ X1", 3),
     "strength": lambda: po.evidence_by_strength(HALD, "Y ~ X1 + X2"),
     "average": lambda: po.average(HALD, "Y ~ .", force=["X1"]),
-    "ttest": lambda: po.bf.ttest(**SLEEP, equal_var=False, null_interval=(-0.1, 0.1)),
-    "correlation": lambda: po.bf.correlation(data=IRIS, x="sepal_length", y="sepal_width"),
+    "ttest": lambda: po.bf.ttest(**SLEEP, equal_var=False),
+    "correlation": lambda: po.bf.correlation(
+        data=IRIS, x="sepal_length", y="sepal_width", null_interval=(-0.1, 0.1)
+    ),
     "proportions": lambda: po.bf.proportions(**SELLERS),
     "proportion": lambda: po.bf.proportion(
         data=CANCER["data"], successes="deaths", trials="at_risk", p=0.001
