@@ -133,13 +133,16 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
         return np.concatenate([function(rows) for rows in slices])
     from concurrent.futures import ThreadPoolExecutor
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _THREAD_NAME)
-    try:
-        # Each task runs in a copy of this context, which holds NumPy's error state.
-        tasks = [pool.submit(copy_context().run, function, rows) for rows in slices]
-        return np.concatenate([task.result() for task in tasks])
-    finally:
-        pool.shutdown(cancel_futures=True)
+    from posterity.numerics.blas import one_blas_thread
+
+    with one_blas_thread():
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _THREAD_NAME)
+        try:
+            # Each task runs in a copy of this context, which holds NumPy's error state.
+            tasks = [pool.submit(copy_context().run, function, rows) for rows in slices]
+            return np.concatenate([task.result() for task in tasks])
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def elementwise(function: Callable[..., Floats], *arrays: Floats, chunk: int = 8192) -> Floats:
