@@ -10,7 +10,6 @@ import pymc as pm
 from scipy import special
 
 import posterity as po
-from posterity.analyses.compare.segments import typical_error
 
 # Each segment's trials in each arm, at a rate of about 5%.
 DESIGNS = {
@@ -43,7 +42,8 @@ def distances(trials, rng):
     logits = rng.normal(-3, 0.1, (SEGMENTS, 1)) + rng.normal(0, 0.1, (SEGMENTS, len(trials)))
     successes = rng.binomial(trials, special.expit(logits))
     result = po.compare(successes=successes, trials=trials, within=np.arange(SEGMENTS))
-    scale = typical_error(result._comparison.shrunk.joint.weighing.levels)
+    variances = 1 / (successes + 0.5) + 1 / (trials - successes + 0.5)
+    scale = np.mean(0.5 / variances.mean(axis=1)) ** -0.5
     draws = exact_draws(successes, trials, scale)
     better = (draws > draws[..., :1]).mean(axis=0) - result.prob_beats_control
     best = (draws == draws.max(axis=2, keepdims=True)).mean(axis=0) - result.prob_best

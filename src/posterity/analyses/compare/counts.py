@@ -142,10 +142,16 @@ class SuccessRate(_Counted[Trials]):
     def levels(self) -> tuple[Floats, Floats]:
         if self.is_informed:
             return super().levels()
-        counts = self.statistics.successes, self.statistics.failures
-        centre = np.log((counts[0] + 0.5) / (counts[1] + 0.5))
-        first, second = (_log_variance(count, self.statistics.trials) for count in counts)
-        return centre, first + second
+        y, f = self.statistics.successes + 0.5, self.statistics.failures + 0.5
+        return np.log(y / f), 1 / y + 1 / f
+
+    def levels_near(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats] | None:
+        if self.is_informed:
+            return None
+        logit = mean - 0.5 * np.minimum(variance, 1) * np.tanh(mean / 2)  # of the expected rate
+        p, q, counts = special.expit(logit), special.expit(-logit), self.statistics
+        information = counts.trials * p * q
+        return mean + (counts.successes * q - counts.failures * p) / information, 1 / information
 
     def rough(self) -> Mask:
         return np.minimum(self.statistics.successes, self.statistics.failures) < _FEWEST
@@ -191,21 +197,13 @@ class EventRate(_Counted[Events]):
         if self.is_informed:
             return super().levels()
         events, exposure = self.statistics.events, self.statistics.exposure
-        return np.log((events + 0.5) / exposure), _log_variance(events, exposure)
+        return np.log((events + 0.5) / exposure), 1 / (events + 0.5)
+
+    def levels_near(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats] | None:
+        if self.is_informed:
+            return None
+        expected = self.statistics.exposure * np.exp(mean + 0.5 * np.minimum(variance, 1))
+        return mean + self.statistics.events / expected - 1, 1 / expected
 
     def rough(self) -> Mask:
         return self.statistics.events < _FEWEST
-
-
-def _log_variance(counts: Floats, sizes: Floats) -> Floats:
-    """The variance of log(count + ½), from the count expected of the cell's row and arm.
-
-    A cell's own count would give lucky cells more weight, and so favour the smaller arm. It is
-    used only to keep the expectation within three standard errors.
-    """
-    expected = sizes
-    for axis in (1, 0, 1, 0):
-        totals = (values.sum(axis=axis, keepdims=True) for values in (counts, expected))
-        expected = expected * np.nan_to_num(np.divide(*totals))
-    reach = 3 * np.sqrt(counts + 1)
-    return 1 / (np.clip(expected, counts - reach, counts + reach) + 0.5)

@@ -17,6 +17,7 @@ from posterity.distributions.transformed import Transformed
 from posterity.numerics.arrays import Floats, quiet
 
 _NEGLIGIBLE_NODE = 1e-7
+_FINEST = 1e-13  # a narrower component would fall between doubles
 _SCORES, _WEIGHTS = hermegauss(24)
 
 
@@ -74,7 +75,8 @@ class Shrunk:
         gaps, precision = centre - (np.exp(log_weights) * effects).sum(axis=-1), usable / own
         level = (precision * gaps).sum(axis=1) / np.maximum(precision.sum(axis=1), 1e-300)
         loc = effects + (level[:, None] + (0.0 if centred else self.origin))[..., None]
-        return self._in_units(Mixture._of([Normal._of(loc, np.sqrt(variance))], log_weights))
+        sd = np.maximum(np.sqrt(variance), _FINEST * abs(loc))
+        return self._in_units(Mixture._of([Normal._of(loc, sd)], log_weights))
 
     @quiet
     def ranking(self, lower_is_better: bool) -> Ranking:

@@ -94,6 +94,13 @@ class Joint:
         for factor in self.factors:
             yield self._pull * self.weighing.about_row(factor)
 
+    def moments(self) -> tuple[Floats, Floats]:
+        """Each level's mean and variance over all nodes, shaped (rows, arms)."""
+        weights = np.exp(self.log_weights)[..., None]
+        mean = (weights * self.mean).sum(axis=1)
+        variance = self._own_variance + sum(loading**2 for loading in self._loadings())
+        return mean, (weights * (variance + (self.mean - mean[:, None]) ** 2)).sum(axis=1)
+
     def variance_against(self, base: Indices) -> Floats:
         """The variance of each level less that of a base arm, which may differ between rows."""
         own = self._own_variance + pick(self._own_variance, base)
@@ -105,7 +112,7 @@ class Joint:
         The second and third differ rightly from each other as well, so three arms are exact.
         """
         levels = self.weighing.levels
-        means = (np.exp(self.log_weights)[..., None] * self.mean).sum(axis=1)
+        means = self.moments()[0]
         behind = np.where(levels.usable, means if lower_is_better else -means, np.inf)
         first, second, third = np.argsort(behind)[:, :3].T
         against = self.variance_against(first)

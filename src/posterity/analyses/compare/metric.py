@@ -115,6 +115,10 @@ class Metric(ABC, Generic[S]):
         """Each `centred` arm as an estimate on its link scale, and that estimate's variance."""
         return normal_levels(self.centred, self.centred._link)
 
+    def levels_near(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats] | None:
+        """Better `levels`, if they depend on where the true ones are believed to lie."""
+        return None
+
     def rough(self) -> Mask:
         """Cells with too little data for a normal approximation on the link scale."""
         return np.zeros_like(self.observed)

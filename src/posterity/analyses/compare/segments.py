@@ -24,6 +24,7 @@ _SCALES = {IDENTITY: "differences", LOG: "log ratios", LOGIT: "log odds ratios"}
 _NODES, _WEIGHTS = leggauss(32)
 _NEGLIGIBLE_LOG = -18.0
 _SUSPECTS = 5
+_RELINEARISATIONS = 3
 
 
 @quiet
@@ -37,13 +38,19 @@ def pool_segments(metric: Metric[Any]) -> Shrunk:
             "comparisons."
         )
     link, levels = metric.posterior._link, Levels.of(*metric.levels(), metric.usable)
+    scale = _typical_error(levels)
+    joint = _integrate(levels, scale)[0]
+    # Counts are linearised about the fit. Their own values would give lucky cells more weight.
+    for _ in range(_RELINEARISATIONS):
+        if (nearer := metric.levels_near(*joint.moments())) is not None:
+            joint = _integrate(Levels.of(*nearer, metric.usable), scale)[0]
     first = np.arange(segments), metric.usable.argmax(axis=1)
     origin = metric.posterior[first].median() - metric.centred[first].median()
     prior = (
         f"the segments' {_SCALES[link]} normal around mu with sd tau; flat on mu; "
-        f"p(tau) = s/(s+tau)², s = {typical_error(levels):.3g}"
+        f"p(tau) = s/(s+tau)², s = {scale:.3g}"
     )
-    return Shrunk(_integrate(levels)[0], link, prior, origin[:, None])
+    return Shrunk(joint, link, prior, origin[:, None])
 
 
 @quiet
@@ -62,7 +69,7 @@ def _left_out(levels: Levels, segment: int) -> float:
     added = _freedom(levels.usable) - _freedom(usable)
     if not added or not _freedom(usable):
         return 1.0
-    others, tau = _integrate(levels._replace(usable=usable))
+    others, tau = _integrate(levels._replace(usable=usable), _typical_error(levels))
     whole = _given(levels, tau)
     with_it, without = (joint.weighing.misfit(joint.mu).sum(axis=0) for joint in (whole, others))
     tails = special.chdtrc(added, np.maximum(with_it - without, 0.0))
@@ -81,16 +88,15 @@ def _free_arms(usable: Mask) -> Mask:
     return free
 
 
-def typical_error(levels: Levels) -> float:
+def _typical_error(levels: Levels) -> float:
     """The root of the harmonic mean, over segments, of the variance of a difference."""
     counts = levels.usable.sum(axis=1)
     variances = 2 * (levels.variance * levels.usable).sum(axis=1) / counts
     return float(np.mean(1 / variances[counts > 1]) ** -0.5)
 
 
-def _integrate(levels: Levels) -> tuple[Joint, Floats]:
+def _integrate(levels: Levels, scale: float) -> tuple[Joint, Floats]:
     """Close in on the mass of x = log(1 + tau/s), whose prior is exp(-x), and put nodes there."""
-    scale = typical_error(levels)
     centres = levels.centre[levels.usable]
     low, high = 0.0, np.log1p(np.ptp(centres) / scale) - _NEGLIGIBLE_LOG
     while True:

@@ -23,8 +23,8 @@ STORED_KINDS: tuple[type[Statistic], ...] = (TrialRows, EventRows, Estimates, Mo
 class _AdjustedSuccesses(Pairs):
     """A 0 or 1 beside a covariate."""
 
-    spellings = (("successes", "covariate"),)
-    centred = ("successes", "covariate")
+    spellings = (("successes", "covariate"),)  # type: ignore[assignment]
+    centred = ("successes", "covariate")  # type: ignore[assignment]
 
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:
@@ -39,7 +39,8 @@ class _AdjustedSuccesses(Pairs):
         return Pairs.summands({**columns, "value": columns["successes"]}, centre)
 
 
-_KINDS = (Trials, *STORED_KINDS, _AdjustedSuccesses)  # of two with one spelling, the later is read
+# Of two kinds with one spelling, the later is read.
+_KINDS: tuple[type[Statistic], ...] = (Trials, *STORED_KINDS, _AdjustedSuccesses)
 
 
 def read_metric(
