@@ -136,7 +136,7 @@ def t_unequal_variances(rng):
 
 
 def correlation(rng):
-    """The closed form against its series, and against the two sides, which are integrals over ρ."""
+    """The closed form against Euler's integral, as are the two sides, which integrate over ρ."""
     n, kappa = count(rng, 3), log_uniform(rng, 0.01, 2)
     r = np.tanh(np.clip(signed(rng, 1e4) / n**0.5, -8, 8))
     a, b = mpmath.mpf(1) / kappa + 0.5, mpmath.mpf(n - 1) / 2
@@ -168,7 +168,7 @@ def successes(rng, n, log_odds):
 
 
 def log_odds(rng):
-    """One proportion under a logistic prior, and two rates, which are the same given their total."""
+    """One proportion under a logistic prior, and two rates, which are one given their total."""
     n, scale, null, side = (
         count(rng, 1),
         min(width(rng), 5),

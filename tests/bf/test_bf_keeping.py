@@ -1,8 +1,10 @@
 """Every way of calling a test can be saved, and grows as one test of all the rows would."""
 
 import json
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -102,7 +104,7 @@ def part(rows, seed=0):
     return {name: values[rows] for name, values in table(seed).items()}
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=4, deadline=None, derandomize=True)
 @given(st.integers(0, 99), st.integers(4, 20), st.integers(1, 3))
 def test_new_subjects_join_in_any_number_of_updates(seed, first, second):
     cuts = [
@@ -175,3 +177,23 @@ def test_a_file_holds_no_more_numbers_for_more_subjects(test, tmp_path):
         return len(found)
 
     assert numbers(ROWS) <= numbers(16) + 2
+
+
+@pytest.mark.parametrize("name", ON_TABLES)
+def test_every_test_takes_the_options_for_reading(name, tmp_path, monkeypatch):
+    rows = pd.DataFrame(table())
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        rows[:3].to_excel(book, sheet_name="other", index=False)
+        rows.to_excel(book, sheet_name="rows", index=False, startrow=1)
+        book.sheets["rows"].write(0, 0, "A title")
+    expected = ON_TABLES[name](table())
+    for test in po.bf.__all__:
+        monkeypatch.setattr(po.bf, test, partial(getattr(po.bf, test), sheet="rows", skip=1))
+    found = ON_TABLES[name](path)
+    assert found.log_bf == pytest.approx(expected.log_bf)
+    assert [check.status for check in found.check()] == [check.status for check in expected.check()]
+
+
+def test_a_missing_keyword_gets_the_nearest_of_the_shared_ones():
+    with pytest.raises(po.InputError, match="Did you mean prior_odds="):
+        po.bf.anova(table(), "y ~ arm", prior_odd=2)

@@ -201,3 +201,19 @@ def test_widths_rows_odds_and_bic():
 def test_bad_input_is_named(arguments, message):
     with pytest.raises(po.InputError, match=message):
         po.bf.ttest(**arguments)
+
+
+@pytest.mark.parametrize("n", [1e6, 1e9, 1e12])
+def test_huge_samples_of_unequal_variance_keep_their_accuracy(n):
+    """Their variances are as good as known, so the factor is the prior's density over Welch's."""
+    se = ((4 + 1) / n) ** 0.5
+    result = po.bf.ttest(mean=2 * se, sd=2, n=n, mean2=0, sd2=1, n2=n)
+    expected = stats.cauchy(0, (0.5 * 2.5) ** 0.5).logpdf(0) - stats.norm(0, se).logpdf(2 * se)
+    assert result.log_bf == pytest.approx(expected, abs=1e-6 + 50 / n)
+    assert result.error < 1e-6
+    assert po.bf.ttest(mean=900, sd=2, n=n, mean2=0, sd2=1, n2=n / 3).log_bf > n
+
+
+def test_a_prior_far_beyond_any_effect_is_refused():
+    with pytest.raises(po.InputError, match="too extreme"):
+        po.bf.ttest(t=2, n=20, prior="Normal(1e308,10)")

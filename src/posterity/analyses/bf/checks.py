@@ -72,7 +72,7 @@ def _least_expected(measure: Measure, low: float, high: float) -> tuple[float, f
 
     def tails(z: Floats) -> Floats:
         x = link.from_real(z)
-        return np.clip(np.array([prior.cdf(x) - below, prior.sf(x) - above]), 0, None)
+        return np.array([prior.cdf(x) - below, prior.sf(x) - above], float).clip(0)
 
     # Only the estimates that lie furthest out, even after their noise, can be the least expected.
     median = link.to_real(prior.median())

@@ -44,13 +44,18 @@ def proportion(p: float, prior: Beta | float, data: Trials) -> Test:
     effect: Effect
     if isinstance(prior, Beta):
         a, b = prior._values
+
+        def estimates() -> tuple[Floats, Floats, float]:
+            shares, sds = rough_shares(counts)
+            return shares[:, 0], sds[:, 0], p
+
         effect = Conjugate(
             gain + log_occam(counts, np.array([a, b])),
             lambda: (prior, Beta._of(a + data.successes, b + data.failures)),
             "the proportion",
             p,
             (0.0, 1.0),
-            estimates=lambda: (*(values[:, 0] for values in rough_shares(counts)), p),
+            estimates=estimates,
         )
         words = repr(prior)
     else:

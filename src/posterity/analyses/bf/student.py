@@ -3,6 +3,7 @@
 A test has `df` degrees of freedom and an effective size n, so that t is noncentral with δ√n.
 """
 
+from math import log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -56,30 +57,26 @@ class ScaleMixture:
     def log_mass(self, tests: T, side: int) -> Estimate:
         """log ∫ prior·L over all δ, or over those with the sign of `side`, by integrating log g."""
         t, n, df = tests
-        a, spread = self.shape, n * self.variance
-        unexplained = df / (df + t * t)
-        columns = np.array([spread, unexplained, -0.5 * (df + 1), t, df])[..., None]
+        a, spread, square = self.shape, n * self.variance, t * t
+        lost, power = square / df, -0.5 * (df + 1)
+        columns = np.array([spread, lost, power])[..., None]
 
         def given_g(rows: Indices, y: Floats) -> Floats:
-            spread, unexplained, power, t, df = columns[:, rows]
+            spread, lost, power = columns[:, rows]
             precision = np.exp(-y)
             kept = precision / (precision + spread)  # 1 / (1 + ng)
-            # At huge df the power magnifies rounding, and at huge t one minus anything is lost.
-            gain = (1 - unexplained) * kept
-            if power.min() > -1e6:
-                logs = np.log(unexplained + gain)
-            else:
-                lost = t * t / df
-                logs = np.log1p(lost * kept) - np.log1p(lost)
+            logs = np.log1p(lost * kept)
             logs *= power
-            logs += 0.5 * np.log(kept) - a * (y + precision)
+            logs += 0.5 * np.log(kept)
+            logs -= a * (y + precision)
             if side:
+                t, df = tests.t[rows, None], tests.df[rows, None]
                 score = t * np.sqrt(spread * kept / precision * (df + 1) / (df + t * t * kept))
                 logs += StudentT._of(df + 1, 0, 1)._log_tail(side * score, False)
             return np.asarray(logs)
 
         step, reach = min(0.47, 0.55 / (a + 0.5) ** 0.5), 6.2 / (a + 0.5) ** 0.5
-        turn = np.log1p((1 + t * t) / (spread * (2 * a + 1)))
-        low = np.full(len(t), -float(np.log1p(reach * (1 + 0.5 * reach) * (1 + 0.5 / a))))
+        turn = np.log1p((1 + square) / (spread * (2 * a + 1)))
+        low = np.full(len(t), -log1p(reach * (1 + 0.5 * reach) * (1 + 0.5 / a)))
         logs, error = log_integrals(given_g, low, turn + max(18 / (a + 0.5), 1.5 * reach), step)
-        return Estimate(logs + self.constant, error)
+        return Estimate(logs - power * np.log1p(lost) + self.constant, error)

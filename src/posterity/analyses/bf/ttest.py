@@ -1,6 +1,5 @@
 """Bayesian t-tests, with the prior 1/σ² on the variance and a flat one on a shared mean."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -32,7 +31,9 @@ class EffectPrior:
             return Normal(self.centre, self.scale)
         return StudentT(self.df, self.centre, self.scale)
 
-    def __str__(self) -> str:
+    @cached_property
+    def words(self) -> str:
+        """Its name and parameters."""
         name = {1: "Cauchy(", np.inf: "Normal("}.get(self.df, f"StudentT({self.df:g}, ")
         return f"{name}{self.centre:g}, {self.scale:.4g})"
 
@@ -59,25 +60,24 @@ class StandardisedEffect(Integrated):
         self.tests, self.samples, self._belief = tests, samples, prior
         self.prior, self._mixture = _prepared(prior)
 
-    def _averaged(self, rows: Indices, given: Callable[[Indices, T], Estimate]) -> Estimate:
-        if self.samples:
-            return self.samples.average(rows, given)
-        return given(np.arange(len(rows)), T(*(values[rows] for values in self.tests)))
-
     def log_mass(self, low: float, high: float) -> Estimate:
         mixture, side = self._mixture, _SIDES.get((low, high))
         if mixture is None or side is None:
             return super().log_mass(low, high)
+        if self.samples is None:
+            return mixture.log_mass(self.tests, side)
         rows = np.arange(len(self.tests.t))
-        return self._averaged(rows, lambda _, tests: mixture.log_mass(tests, side))
+        return self.samples.average(rows, lambda _, tests: mixture.log_mass(tests, side))
 
     def log_ratio(self, rows: Indices, z: Floats) -> Floats:
+        if self.samples is None:
+            return log_ratio(T(*(values[rows] for values in self.tests)), z)
         deltas = z.reshape(-1, 1)
 
         def given(places: Indices, tests: T) -> Estimate:
             return Estimate(log_ratio(tests, deltas[places])[:, 0])
 
-        return self._averaged(np.repeat(rows, z.shape[1]), given).log.reshape(z.shape)
+        return self.samples.average(np.repeat(rows, z.shape[1]), given).log.reshape(z.shape)
 
     def _prior_distribution(self) -> Normal | StudentT:
         return self._belief.distribution()
@@ -92,11 +92,16 @@ class StandardisedEffect(Integrated):
 
 
 def ttest(
-    title: str, tests: T, count: Floats, prior: EffectPrior, samples: TwoSamples | None = None
+    title: str,
+    tests: T,
+    count: Floats,
+    prior: EffectPrior,
+    samples: TwoSamples | None,
+    design: tuple[str, ...],
 ) -> Test:
     """The test of δ = 0, from `count` observations (Rouder et al. 2009; Gronau et al. 2020)."""
     t, _, df = tests
-    likelihood, words = "normal observations", f"δ ~ {prior}; 1/σ² on the variance"
+    likelihood, words = "normal observations", f"δ ~ {prior.words}; 1/σ² on the variance"
     if samples:
         share = f"the first group's share of the variance is Beta({SHARE_PRIOR}, {SHARE_PRIOR})"
         words += f"; {'equal variances with probability ½, or else ' * samples.may_be_equal}{share}"
@@ -110,6 +115,7 @@ def ttest(
         log_bf_bic=lambda: 0.5 * (count * np.log1p(t * t / df) - np.log(count)),
         width=("scale", prior.scale),
         with_width=lambda scale: ttest(
-            title, tests, count, EffectPrior(prior.df, prior.centre, scale), samples
+            title, tests, count, EffectPrior(prior.df, prior.centre, scale), samples, design
         ),
+        design=design,
     )

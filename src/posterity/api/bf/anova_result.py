@@ -64,8 +64,13 @@ class Anova(Nested):
         self._nesting = nesting_of(data.design, null, data.subject)
         self._full = self._full_model(data.layout())
         directed = not settings.hypotheses.is_plain
-        own = {"nesting": self._nesting, "subject": data.subject, "scales": self._scales}
-        self._build = partial(anova_test, **own, directed=directed)
+        self._build = partial(
+            anova_test,
+            nesting=self._nesting,
+            subject=data.subject,
+            scales=self._scales,
+            directed=directed,
+        )
         test = self._build([self._full.layout])
         self._added = cast(AddedFactors, test.effect)
         super().__init__(test, settings, has_rows=bool(data.sources))

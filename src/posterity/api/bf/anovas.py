@@ -11,6 +11,7 @@ from posterity.api.bf.nested import formula_among
 from posterity.api.bf.procedure import Testing
 from posterity.errors import InputError, option
 from posterity.formulas.parser import columns_in
+from posterity.numerics.arrays import quiet
 from posterity.tables.request import plain
 from posterity.tables.rows import open_rows
 
@@ -54,6 +55,7 @@ def anova(
 
 
 class _Factorials(Testing[Experiment]):
+    @quiet
     def read(
         self, data: object, columns: Mapping[str, Any], like: Experiment | None = None
     ) -> Experiment:

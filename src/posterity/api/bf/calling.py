@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from posterity.api.bf.settings import SHARED
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import quiet
 from posterity.tables.request import UnknownColumnError
 
 _R = TypeVar("_R")
@@ -31,7 +30,7 @@ def public_test(*naming: str) -> Callable[[Callable[..., _R]], Callable[..., _R]
 
     def decorate(test: Callable[..., _R]) -> Callable[..., _R]:
         *own, spare = signature(test).parameters.values()
-        names, run = [parameter.name for parameter in own], quiet(test)
+        names = [parameter.name for parameter in own]
         foreign = _INSTEAD.keys() - names
 
         @wraps(test)
@@ -41,8 +40,8 @@ def public_test(*naming: str) -> Callable[[Callable[..., _R]], Callable[..., _R]
             if naming and args and "data" not in keywords and _may_be_table(args[0]):
                 rest = dict(zip(names, args[1:], strict=False)) | keywords
                 if _is_path(args[0]) or any(_is_names(rest.get(name)) for name in naming):
-                    return run(*args[1:], data=args[0], **keywords)
-            return run(*args, **keywords)
+                    return test(*args[1:], data=args[0], **keywords)
+            return test(*args, **keywords)
 
         further = ({"data": None, "within": None} if naming else {}) | SHARED
         if "alternative" not in names:  # a test without a direction has no interval either

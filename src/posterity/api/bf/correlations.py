@@ -132,6 +132,7 @@ def _every_pair(given: Given, x: Any) -> Cells:
     """Each pair of columns uses the rows that have both."""
     if given.within is not None:
         raise InputError(f"{option('within')} needs one pair, in {option('x')} and {option('y')}.")
+    names: list[Any]
     if given.data is None:
         rows = as_rows(x, "x")
         names = list(getattr(x, "columns", range(rows.shape[-1]))) if rows.ndim == 2 else []

@@ -104,7 +104,8 @@ class Factorial:
     def read(self) -> Labelled:
         """The cells of all the rows."""
         summarise = partial(_summarise, self.formula.response, self.subject)
-        return self.table.scan(*self.columns, summarise, merge=add)
+        found: Labelled = self.table.scan(*self.columns, summarise, merge=add)
+        return found
 
     def stretches(self, stops: Indices) -> list[tuple[Labelled, bool]]:
         """The cells of each stretch of rows, and whether it ends after so many."""

@@ -51,7 +51,9 @@ def _overdispersion(cells: Cells) -> Check:
     def sums(batches: Iterator[Rows]) -> Any:
         return sum(residuals.pearson_sums(rows.statistics, totals[rows.groups]) for rows in batches)
 
-    return residuals.overdispersion(sum(_over_rows(cells, sums)), totals.batch_shape[0], _AS_VALUES)
+    return residuals.overdispersion(
+        np.sum(_over_rows(cells, sums), axis=0), totals.batch_shape[0], _AS_VALUES
+    )
 
 
 def _normality(cells: Cells) -> Iterator[Check]:

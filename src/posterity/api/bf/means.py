@@ -190,8 +190,10 @@ def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
 def _of_t(title: str, prior: EffectPrior, reported: dict[str, Floats]) -> Test:
     t, *sizes = reported.values()
     count, effective = sum(sizes[1:], sizes[0]), 1 / sum(1 / size for size in sizes)
-    test = t_test(title, T(t, np.asarray(effective), count - len(sizes)), count, prior)
-    return replace(test, design=(_VARIANCES[True],) * (len(sizes) == 2))
+    design = (_VARIANCES[True],) * (len(sizes) == 2)
+    return t_test(
+        title, T(t, np.asarray(effective), count - len(sizes)), count, prior, None, design
+    )
 
 
 def _reported_moments(**arguments: Any) -> Cells:
@@ -240,6 +242,7 @@ def _of_moments(
         tests = samples.pooled()
     if not abs(tests.t).max() < _LARGEST_T:
         raise InputError("The values vary by almost nothing beside their mean: t exceeds 1e30.")
-    test = t_test(title, tests, tests.df + len(count), prior, None if equal_var else samples)
-    design = [_VARIANCES[equal_var]] * (len(count) == 2) + [f"null value {mu:.15g}"] * bool(mu)
-    return replace(test, design=tuple(design))
+    design = (_VARIANCES[equal_var],) * (len(count) == 2) + (f"null value {mu:.15g}",) * bool(mu)
+    return t_test(
+        title, tests, tests.df + len(count), prior, None if equal_var else samples, design
+    )

@@ -63,15 +63,15 @@ def centred(rows: Floats) -> tuple[Floats, Floats, Floats]:
     if not np.isnan(shift).any():
         shift /= len(rows)
         gaps -= shift
-        return np.full(shift.shape, float(len(rows))), rows[0] + shift, gaps
+        return 0 * shift + len(rows), rows[0] + shift, gaps
     present, anchor = ~np.isnan(rows), np.nan_to_num(np.fmax.reduce(rows))
     count, gaps = present.sum(axis=0, dtype=float), np.where(present, rows - anchor, 0.0)
     shift = gaps.sum(axis=0) / np.maximum(count, 1)
     return count, anchor + shift, gaps - shift * present
 
 
-def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0.0) -> Cells:
-    """Moments shaped (tests, samples). They were taken from numbers of the size `blur`."""
+def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | None = None) -> Cells:
+    """Moments shaped (tests, samples). Differences of pairs give their size as `blur`."""
     shape = common_shape(**{name: a.shape[1:] for name, a in zip(names, arrays, strict=False)})
     fields = np.empty((3, *shape, len(arrays)))
     for k, rows in enumerate(arrays):
@@ -85,22 +85,23 @@ def samples(arrays: Sequence[Floats], names: list[str], blur: Floats | float = 0
         Stream(ARRAYS, Moments, {"value": rows}, {}, int(count[0, k]), k)
         for k, rows in enumerate(arrays)
     )
-    return Cells(moments, shape, rows_read, rows_used, notes=notes, parts=(streams,))
-
-
-def without_rounding(moments: Moments, blur: Floats | float) -> Moments:
-    """The same, but variation below rounding, at a size of `blur`, is none."""
-    count, mean, squares = moments.count, moments.mean, moments.squares
-    return Moments(
-        count, mean, squares * (squares >= count * (_ROUNDING * (abs(mean) + blur)) ** 2)
+    return Cells(
+        moments, shape, rows_read, rows_used, notes=notes, paired=blur is not None, parts=(streams,)
     )
+
+
+def without_rounding(moments: Moments, blur: Floats | None) -> Moments:
+    """The same, but variation below rounding, at any further size of `blur`, is none."""
+    size = abs(moments.mean) if blur is None else abs(moments.mean) + blur
+    moments.squares[moments.squares < moments.count * (_ROUNDING * size) ** 2] = 0
+    return moments
 
 
 def differences(x: Any, y: Any) -> Cells:
     """The moments of x - y."""
     first, second = paired_rows(x, y)
     size = np.fmax.reduce(abs(first)).reshape(-1, 1)
-    return replace(samples([first - second], ["x", "y"], size), paired=True)
+    return samples([first - second], ["x", "y"], size)
 
 
 @spelled(value="x", covariate="y")

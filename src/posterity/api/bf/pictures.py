@@ -101,7 +101,7 @@ class Pictures(NamedTuple):
             caption=self._intervals(),
         )  # fmt: skip
         null = Points(
-            np.asarray(measure.null), np.arange(len(alpha)) - 0.15, label="under H0", tone=1
+            np.asarray(measure.null), np.arange(-0.15, len(alpha) - 1), label="under H0", tone=1
         )
         return replace(figure, marks=(*figure.marks, null))
 

@@ -78,6 +78,7 @@ class Procedure(Testing[Cells]):
         self._summarise, self._columns = summarise, _keywords(summarise)
         self._kind, self._axes = kind, axes
 
+    @quiet
     def read(self, data: object, columns: Mapping[str, Any], like: Cells | None = None) -> Cells:
         spare = dict(columns)
         own = {name: spare.pop(name, None) for name in self._columns}

@@ -168,7 +168,8 @@ class RegressionTest(Nested):
 
 def _stretches(stops: Indices, blocks: Iterator[Block]) -> list[tuple[Products, bool]]:
     """The statistics of each stretch of rows, and whether it ends at a stop."""
-    found, held, count = [], [], 0
+    held: list[Products] = []
+    found, count = [], 0
     for block in blocks:
         for rows, stop in cut_at(stops, count, len(block.values)):
             held = [reduce(add, held, Products.of_rows(block.values[rows]))]
@@ -179,6 +180,7 @@ def _stretches(stops: Indices, blocks: Iterator[Block]) -> list[tuple[Products, 
 
 
 class _Regressions(Testing[Summary], OfFormula):
+    @quiet
     def read(
         self, data: object, columns: Mapping[str, Any], like: Summary | None = None
     ) -> Summary:

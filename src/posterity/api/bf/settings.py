@@ -1,7 +1,6 @@
 """The keywords that all tests share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,12 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import as_flag, as_level, as_positive
 from posterity.tables.options import ReadOptions
 
-SHARED = {"null_interval": None, "prior_odds": 1.0, "level": 0.95, "sequential": False}
+SHARED: dict[str, Any] = {
+    "null_interval": None,
+    "prior_odds": 1.0,
+    "level": 0.95,
+    "sequential": False,
+}
 """How to report any test, with the defaults."""
 
 
@@ -28,8 +32,7 @@ class Given(NamedTuple):
         return self.data is not None or self.within is not None
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     """The alternative and the `SHARED` options, checked."""
 
     hypotheses: Hypotheses
@@ -40,13 +43,13 @@ class Settings:
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Settings":
         """From all of a test's options."""
-        odds = options["prior_odds"]
+        odds, level = options["prior_odds"], options["level"]
         return cls(
             Hypotheses.checked(options.get("alternative", "two-sided"), options["null_interval"]),
             odds
             if odds is SHARED["prior_odds"]
             else one_positive(odds, "prior_odds", any_size=True),
-            as_level(options["level"]),
+            level if level is SHARED["level"] else as_level(level),
             as_flag(options["sequential"], "sequential"),
         )
 

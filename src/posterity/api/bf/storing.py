@@ -36,7 +36,8 @@ def store_cells(cells: Cells) -> dict[str, Any]:
 
 def restore_cells(stored: Fields, kind: type, axes: tuple[int | None, ...]) -> Cells:
     """The inverse of `store_cells`, for statistics with these axes after that of the tests."""
-    statistics, shape = stored.get("statistics", kind), stored.get("shape", list)
+    statistics: Any = stored.get("statistics", kind)
+    shape = stored.get("shape", list)
     lengths = len(shape) < _MOST_AXES and all(type(n) is int and n > 0 for n in shape)
     stored.require(lengths, "shape", "be lengths")
     found = statistics.counts.shape if kind is Tallies else statistics.batch_shape

@@ -104,7 +104,7 @@ def _guide_at(model: Model, axes: list[Floats], peak: Peak) -> Guide:
 
 
 def _lattice(size: int, dimensions: int, used: int) -> Floats:
-    """The shifted copies after those `used`, folded by the tent map, shaped (dimensions, copies × size)."""
+    """Shifted copies after those `used`, folded by the tent map: (dimensions, copies × size)."""
     points = np.outer(_GENERATOR[:dimensions], np.arange(size)) % size / size
     shifts = np.outer(_SHIFTS[:dimensions], (used + np.arange(1, _COPIES + 1)) ** 3) % 1
     shifted = (points[:, None] + shifts[:, :, None]) % 1

@@ -79,7 +79,7 @@ class Subjects:
     @classmethod
     def of(cls, design: Design, filled: Filled) -> Self:
         """From the cells of each subject."""
-        centre = np.append(np.zeros(design.width), filled.moments.mean[0])
+        centre = np.append(np.zeros(design.width), filled.moments.mean.mean())
         rows, count = filled.rows(design, centre[-1]), float(filled.moments.count.sum())
         sizes, means = _means(filled, rows)
         owners = np.cumsum(np.diff(filled.codes[:, 0], prepend=-1) > 0) - 1
