@@ -55,6 +55,7 @@ class Surface:
         fixed_s: Likewise for s.
         peaks_in_t: The places and sds (2, m) of any further peaks that there may be.
         peaks_in_s: Likewise for s.
+        span: Values of s that are known to span all the mass, which spare the search for it.
     """
 
     log_density: Callable[[Floats, Floats], Floats]
@@ -65,6 +66,7 @@ class Surface:
     fixed_s: float | None = None
     peaks_in_t: Floats | None = None
     peaks_in_s: Floats | None = None
+    span: Floats | None = None
     _climbed: list[tuple[Floats, Ridge]] = field(default_factory=list)
     _closeness: float = 1.0
 
@@ -155,6 +157,8 @@ class Surface:
         return self._stretch(np.linspace(first, last, 2 * len(s) - 1))
 
     def _ladder(self, step: float) -> Floats:
+        if self.span is not None:
+            return self._unstretch(self.span)
         ladder = np.arange(self.high + 4.0, self.low - step, -step)[::-1]
         if self.peaks_in_s is None:
             return ladder

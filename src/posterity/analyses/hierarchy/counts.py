@@ -42,7 +42,7 @@ class CountModel(CountedModel):
         if not self.total_size:
             raise InputError("Every exposure is 0, so there is no rate to estimate.")
         events, exposure = self.counts[:-1], self.sizes[:-1]
-        self._events = MultisetSums(self.repeats, (1.0, events))
+        self._events = MultisetSums(self.repeats, events)
         weights = np.stack([self.repeats, self.repeats * events], axis=1)
         exposures, self._weights = tally(exposure, weights)
         self._log_exposures = np.log(exposures)

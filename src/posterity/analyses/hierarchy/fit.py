@@ -170,7 +170,9 @@ def _surface(model: Model, with_prior: bool) -> Surface:
     if (peaks := model.outer.peaks) is not None:
         low, high = min(low, peaks[0].min() - 3), max(high, peaks[0].max() + 2)
     log_density = partial(_log_posterior, model)
-    return Surface(log_density, model.guess, low, high, *fixed, model.inner.peaks, peaks)
+    return Surface(
+        log_density, model.guess, low, high, *fixed, model.inner.peaks, peaks, model.s_ladder
+    )
 
 
 def _log_posterior(model: Model, free_t: Floats, free_s: Floats, stretched: bool = True) -> Floats:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
@@ -9,23 +10,24 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel
-from posterity.analyses.hierarchy.fit import model_of
+from posterity.analyses.hierarchy.fit import integrate, model_of
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
 from posterity.analyses.hierarchy.model import Model
-from posterity.analyses.hierarchy.modes import SLOPE_SD, Mode, Modes
+from posterity.analyses.hierarchy.modes import NARROW, SLOPE_SD, Mode, Modes
 from posterity.analyses.hierarchy.nodes import Nodes
+from posterity.analyses.hierarchy.posterior import HyperPosterior, nodes_of
 from posterity.analyses.hierarchy.responses import CountResponse, RateResponse
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
-from posterity.errors import InputError, option
+from posterity.errors import AccuracyError, InputError, option
 from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.peaks import NEGLIGIBLE_DROP
 from posterity.numerics.special import HALF_LOG_2PI
 from posterity.statistics import Events, Trials
 
 if TYPE_CHECKING:
-    from posterity.analyses.hierarchy.posterior import HyperPosterior
     from posterity.analyses.hierarchy.predictions import HeldOut
 
 _UNUSED = Hyperprior("t", IDENTITY, "", np.zeros_like, fixed=0.0)
@@ -38,6 +40,7 @@ _SLOPES = Hyperprior(
 _PAST_THE_DATA = 25.0
 _SHARED_SCORES = np.linspace(-4.5, 4.5, 21)
 _VAGUEST = 20.0
+_PILOT_GROUPS = 2000
 
 
 class LaplaceModel(Model):
@@ -82,6 +85,21 @@ class LaplaceModel(Model):
         self.modes = Modes(plain, self._response, (counts, sizes, rows[:-2]), with_prior)
         self._rows, self._counts, self._sizes = rows, np.pad(counts, (0, 2)), np.pad(sizes, (0, 2))
         self._own = np.arange(len(rows)) <= self.members
+        if self.members >= 4 * _PILOT_GROUPS and with_prior and self.outer.given is None:
+            some = slice(None, None, self.members // _PILOT_GROUPS)
+            with suppress(InputError, AccuracyError):
+                self._look_near(LaplaceModel(statistics[some], prior, columns[some], with_prior))
+
+    def _look_near(self, pilot: "LaplaceModel") -> None:
+        """Each s costs passes over every group, so a sample of them says where to look for it."""
+        s = nodes_of(integrate(pilot)).joint.s
+        if 0 < np.ptp(s) < NARROW:
+            self.modes.start_from(pilot.modes)
+            self.modes.focus(s.min(), s.max())
+            ladder = np.linspace(s.min(), s.max(), 9)
+            heights = self.modes(ladder).log_likelihood
+            if heights[[0, -1]].max() < heights.max() - NEGLIGIBLE_DROP:
+                self.s_ladder = ladder
 
     def _capped(self, s: Floats) -> Floats:
         return np.minimum(s, self.s_range[1] + _PAST_THE_DATA)
@@ -216,7 +234,7 @@ class LaplaceModel(Model):
     def tail_powers(self) -> dict[str, float]:
         return {"concentration": self.outer.tail_power}
 
-    def further(self, posterior: "HyperPosterior") -> dict[str, Callable[[], Distribution]]:
+    def further(self, posterior: HyperPosterior) -> dict[str, Callable[[], Distribution]]:
         return {"mean": partial(posterior.member, self.members + 1, "mean")}
 
     def at(self, rows: Floats, *, groups: bool) -> Self:

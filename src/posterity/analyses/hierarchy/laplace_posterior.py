@@ -9,8 +9,7 @@ from numpy.polynomial import hermite_e
 from posterity.analyses.hierarchy.laplace import LaplaceModel
 from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
-from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.regression import nodes_of
+from posterity.analyses.hierarchy.posterior import HyperPosterior, nodes_of
 from posterity.numerics.arrays import Floats
 from posterity.render.words import percent
 

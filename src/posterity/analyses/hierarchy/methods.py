@@ -8,6 +8,7 @@ from posterity.analyses.hierarchy import fit
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
+from posterity.analyses.hierarchy.posterior import nodes_of
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
@@ -83,7 +84,7 @@ def _refuse_unused(method: str, prior: object, design: Design | None, is_normal:
 def _with_regression(pooling: Pooling, model: Model, design: Design, spread: bool) -> Pooling:
     from posterity.analyses.hierarchy.laplace import LaplaceModel
     from posterity.analyses.hierarchy.laplace_posterior import finished
-    from posterity.analyses.hierarchy.regression import Regression, nodes_of
+    from posterity.analyses.hierarchy.regression import Regression
 
     if isinstance(model, LaplaceModel) and pooling.method == "quadrature":
         pooling = finished(pooling, model)

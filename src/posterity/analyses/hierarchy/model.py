@@ -48,6 +48,7 @@ class Model(ABC):
         rounding: The noise in the log likelihood near its top, as far as it has been evaluated.
         log_constant: A term left out of `log_likelihood`, whose size would cost it digits.
         s_range: From little pooling, to where the data can no longer tell it from complete.
+        s_ladder: Values of s that are known to span its whole posterior, if any are.
         likelihood: The model in words.
     """
 
@@ -61,6 +62,7 @@ class Model(ABC):
     rounding: float = 0.0
     is_conjugate: ClassVar[bool] = False
     s_range: tuple[float, float]
+    s_ladder: Floats | None = None
     likelihood: str
     hyperparameters: ClassVar[tuple[str, ...]]
     _integrated = True

@@ -13,13 +13,15 @@ from posterity.numerics.arrays import Floats, in_chunks
 from posterity.numerics.special import HALF_LOG_2PI
 
 SLOPE_SD = 2.0
+NARROW = 2.0
+"""The widest range of s over which one polynomial gives the modes."""
 _STENCIL = np.array([-1.0, 0.0, 1.0])
 _PRIOR_STEP = 1e-2
 _SKEW_STEP = 1e-4
 _MAX_STEPS = 200
 _SETTLED = 1e-14
 _CHUNK = 8192
-_NARROW = 2.0
+_MANY_VALUES = 500
 _CHEBYSHEV = chebyshev.chebpts1(12)
 _FARTHEST_ETA = 300.0
 
@@ -61,12 +63,17 @@ class Modes:
         self._counts, self._sizes, self._rows = data
         self._found: _Found = {}
         self._shifts: _Found = {}
+        self._sampled: _Found = {}
         self._focus: tuple[float, float] | None = None
 
     def focus(self, low: float, high: float) -> None:
         """From now on interpolate within this range, if many groups have made it narrow."""
-        if 0 < high - low < _NARROW:
+        if self._focus is None and 0 < high - low < NARROW:
             self._focus = (high + low) / 2, (high - low) / 2
+
+    def start_from(self, other: "Modes") -> None:
+        """Begin each search at the peaks found for a sample of the same groups."""
+        self._sampled = other._found
 
     def __call__(self, s: Floats) -> Mode:
         """The mode at each s."""
@@ -77,9 +84,21 @@ class Modes:
         return self._at(s, self._skew, self._shifts)[0]
 
     def _at(self, s: Floats, solve: _Solver, found: _Found) -> list[Floats]:
-        if self._focus is None or abs(s - self._focus[0]).max() > self._focus[1]:
+        if self._focus is not None and abs(s - self._focus[0]).max() <= self._focus[1] * (1 + 1e-9):
+            return self._interpolated(s, *self._focus, solve, found)
+        if len(np.unique(s)) < _MANY_VALUES:
             return self._solved(s, solve, found)
-        middle, half = self._focus
+        middles = NARROW * np.rint(s / NARROW)
+        order = middles.argsort(kind="stable")
+        panels = (
+            self._interpolated(s[middles == middle], middle, NARROW / 2, solve, found)
+            for middle in np.unique(middles)
+        )
+        return [np.concatenate(parts)[order.argsort()] for parts in zip(*panels, strict=True)]
+
+    def _interpolated(
+        self, s: Floats, middle: float, half: float, solve: _Solver, found: _Found
+    ) -> list[Floats]:
         known, wanted = (
             chebyshev.chebvander(x, len(_CHEBYSHEV) - 1) for x in (_CHEBYSHEV, (s - middle) / half)
         )
@@ -98,12 +117,12 @@ class Modes:
         return list(map(np.array, zip(*(found[at] for at in s.tolist()), strict=True)))
 
     def _start(self, s: Floats) -> Floats:
-        if not self._found:
+        if not (found := self._found or self._sampled):
             start = np.zeros((len(s), self._rows.shape[1]))
             start[:, 0] = self._plain.guess(s)[0]
             return start
-        known = sorted(self._found)
-        peaks = np.array([self._found[at][0] for at in known])
+        known = sorted(found)
+        peaks = np.array([found[at][0] for at in known])
         return np.stack([np.interp(s, known, column) for column in peaks.T], axis=1)
 
     def _over_groups(
@@ -153,7 +172,7 @@ class Modes:
             beta[active] += previous[active]
             if not self._with_prior:
                 self._require_bounded(np.vecdot(gradient, step), length)
-            active = active[(np.vecdot(gradient, step) > _SETTLED) & (length > 1e-11)]
+            active = active[(np.vecdot(gradient, step) > _SETTLED) & (length > 1e-7)]
             if not active.size:
                 return beta, covariance
         raise AccuracyError("The coefficients of the covariates did not converge.")

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from math import isqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from posterity.analyses.hierarchy.model import Model, Plane
 from posterity.analyses.hierarchy.nodes import Nodes
-from posterity.analyses.hierarchy.pooling import Hyperparameters
+from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
 from posterity.distributions.region import join_pieces
 from posterity.distributions.shared import SharedMixture, SharedNodes
-from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
+from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.numerics.interpolation import interpolate
 
 if TYPE_CHECKING:
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 _FEW_COMPONENTS = 2048
 _MOST_PREDICTED = 100_000
 _ENDS = np.array([-np.inf, np.inf])
-_CHUNK = 32768
 _MANY_MEMBERS = 600
 _INTERPOLATION_ERROR = 2e-7
 
@@ -125,15 +125,13 @@ class HyperPosterior(SharedNodes):
         return partial(plane.model(points).components, t=t, s=s), np.arange(points.shape[1])
 
     def _tolerance(self, components_of: ComponentsOf, z: Floats) -> Floats:
-        """How far these members' quantiles (levels, members) may be off, on the link's scale."""
-        weights = np.exp(self.log_weights)
-
-        def densities(rows: slice) -> Floats:
-            components = components_of(np.arange(rows.start, rows.stop))
-            assert isinstance(components, Continuous)
-            return (np.exp(components._link_logpdf(z[:, rows, None])) @ weights).T
-
-        return _INTERPOLATION_ERROR / in_chunks(densities, z.shape[1], _CHUNK // len(weights)).T
+        """How far quantiles (levels, members) may be off on the link, judged from a few."""
+        stride = max(isqrt(z.shape[1]) - 1, 1)  # it reaches each corner of a square grid
+        some = np.arange(0, z.shape[1], stride)
+        components = components_of(some)
+        assert isinstance(components, Continuous)
+        densities = np.exp(components._link_logpdf(z[:, some, None])) @ np.exp(self.log_weights)
+        return (_INTERPOLATION_ERROR / densities).repeat(stride, axis=1)[:, : z.shape[1]]
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool
@@ -204,6 +202,14 @@ class HyperPosterior(SharedNodes):
     def _coordinate(self, outer: bool) -> Distribution:
         prior, at = (self.model.outer, self.joint.s) if outer else (self.model.inner, self.joint.t)
         return Point._of(prior.value(at[0]))
+
+
+def nodes_of(pooling: Pooling) -> HyperPosterior:
+    """The posterior of the hyperparameters that a hierarchy's groups mix over."""
+    groups = pooling.posterior
+    assert isinstance(groups, SharedMixture)
+    assert isinstance(groups._nodes, HyperPosterior)
+    return groups._nodes
 
 
 def _across(

@@ -36,8 +36,8 @@ class RateModel(CountedModel):
     def __init__(self, statistics: Trials, prior: object = None) -> None:
         super().__init__(statistics)
         self.others = self.sizes - self.counts
-        lists = (1.0, self.counts[:-1]), (1.0, self.others[:-1]), (-1.0, self.sizes[:-1])
-        self._sums = MultisetSums(self.repeats, *lists)
+        self._outcomes = MultisetSums(self.repeats, self.counts[:-1], self.others[:-1])
+        self._trials = MultisetSums(self.repeats, self.sizes[:-1])
         self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
         given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
         self.inner = _MEAN.replaced_by(given.get("mean"))
@@ -50,8 +50,8 @@ class RateModel(CountedModel):
 
     def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
         total = np.exp(s)
-        values = self._sums(*self.pseudo_counts(t, s), total + np.zeros_like(t))
-        return values, self._sums.rounding(total)
+        values = self._outcomes(*self.pseudo_counts(t, s)) - self._trials(total)
+        return values, self._outcomes.rounding(total) + self._trials.rounding(total)
 
     def pseudo_counts(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
         return np.exp(s) * expit(t), np.exp(s) * expit(-t)

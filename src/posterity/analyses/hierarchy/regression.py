@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.laplace import LaplaceModel
 from posterity.analyses.hierarchy.model import Model
-from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.distributions.base import Distribution
 from posterity.distributions.maps import Map
@@ -94,11 +93,3 @@ class Regression:
         if len(nodes.log_weights) > 1:
             tail_power = nodes.model.tail_powers().get("new", np.inf)
         return SharedMixture(nodes, members.reshape(shape), tail_power)
-
-
-def nodes_of(pooling: Pooling) -> HyperPosterior:
-    """The posterior of the hyperparameters that a hierarchy's groups mix over."""
-    groups = pooling.posterior
-    assert isinstance(groups, SharedMixture)
-    assert isinstance(groups._nodes, HyperPosterior)
-    return groups._nodes

@@ -51,13 +51,13 @@ def tally(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 class MultisetSums:
-    """Σ_j sign_j Σ_c log[Γ(x_j + c) / (Γ(x_j) c!)] over several lists of counts c, given each x_j.
+    """Σ_j Σ_c log[Γ(x_j + c) / (Γ(x_j) c!)] over several lists of counts c, given each x_j.
 
     Each term is -log[B(x_j, c + 1) (x_j + c)], whose size grows with the smaller of x_j and c.
     """
 
-    def __init__(self, repeats: Floats, *lists: tuple[float, Floats]) -> None:
-        tallies = [tally(counts, sign * repeats[:, None]) for sign, counts in lists]
+    def __init__(self, repeats: Floats, *lists: Floats) -> None:
+        tallies = [tally(counts, repeats[:, None]) for counts in lists]
         self._shifted = np.concatenate([counts for counts, _ in tallies]) + 1
         self._weights = np.concatenate([weights[:, 0] for _, weights in tallies])
         self._list = np.repeat(np.arange(len(lists)), [len(counts) for counts, _ in tallies])
