@@ -52,7 +52,7 @@ def against_sampler(family):
     import nutpie
 
     model = compiled(family)
-    for rows in SIZES:
+    for rows in SIZES[: 2 if family == "normal" else None]:  # its funnels are slow to sample
         x, y = table(family, rows)
         options = {"chains": 4, "seed": 1, "target_accept": 0.95, "progress_bar": False}
         trace = nutpie.sample(model.with_data(x=x, y=y), draws=10_000, **options).posterior

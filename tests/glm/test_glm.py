@@ -195,6 +195,8 @@ def test_predictions_average_over_the_posterior(family, size):
         expected = integrate.trapezoid(given.pmf(count) * eta.pdf(grid), grid)
         assert r.predict(new, **size)[row].pmf(count) == pytest.approx(expected, abs=1e-6)
     assert_allclose(r.predict(new, **size).mean(), n * r.predict_mean(new).mean(), rtol=1e-4)
+    listed = r.predictions(new).to_dict()["tables"]["predictions"]
+    assert_allclose([row["mean"] for row in listed], r.predict_mean(new).mean(), rtol=1e-4)
 
 
 def test_overdispersion_is_noted():

@@ -90,8 +90,8 @@ def test_an_outlier_is_found_beyond_the_sample():
 
 
 def test_a_term_that_only_one_prior_favours():
-    x, y = np.split(np.random.default_rng(0).normal(size=(40, 13)), [12], axis=1)
-    check = po.average(x, y[:, 0] + 0.55 * x[:, 0], model_prior="uniform").check()
+    x, y = np.split(np.random.default_rng(0).normal(size=(30, 16)), [15], axis=1)
+    check = po.average(x, y[:, 0] + 0.6 * x[:, 0]).check()
     assert "x0 belongs" in check["prior sensitivity"].finding
 
 

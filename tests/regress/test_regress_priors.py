@@ -260,3 +260,18 @@ def test_the_search_finds_one_column_among_more_than_there_are_rows():
     y = 3 * x[:, 7] + rng.normal(size=60)
     r = po.regress(x, y, prior="0.99*point(0) + 0.01*normal(0, 2)", scaled=True)
     assert np.flatnonzero(r.map[1:]).tolist() == [7]
+
+
+def test_one_row_under_a_prior_in_the_data_s_units():
+    """The flat intercept takes the row, so the weight and the noise keep their priors."""
+    r = po.regress([[2.0]], [5.0], prior="normal(1, 2)", noise_variance="invgamma(3, 2)")
+    assert r.coefficients[1].cdf(3) == pytest.approx(po.Normal(1, 2).cdf(3))
+    assert r.noise_variance.cdf(1) == pytest.approx(po.InverseGamma(3, 2).cdf(1))
+
+
+def test_a_prior_far_from_the_data_gives_way_or_blames_the_noise():
+    """A weight of w costs w²/2, against n/2 times the log of the ratio of the two variances."""
+    x, noise = np.random.default_rng(0).normal(size=(2, 100_000))
+    for weight, variance in ((1e3, noise.var()), (1e6, 1e28 * x.var())):
+        r = po.regress(1e8 * x, 1e8 * weight * x + noise, prior="normal(0, 1)")
+        assert r.noise_variance.median() == pytest.approx(variance, rel=0.01)

@@ -130,7 +130,8 @@ class Observations:
     def products(self) -> Products:
         """The summary of the design's columns and the response, in one pass."""
         of_cells = partial(products_of, self.design)
-        return self.scan_cells(lambda batches: reduce(add, map(of_cells, batches)), add)
+        found: Products = self.scan_cells(lambda batches: reduce(add, map(of_cells, batches)), add)
+        return found
 
     def _scan_table(self, consume: Callable[[Iterator[Cells]], Any], merge: _Merge[Any]) -> Any:
         numbers, labels = self.design.columns_needed()

@@ -82,7 +82,7 @@ class Products:
         gaps -= means.take(groups, axis=1).T
         gaps *= np.sqrt(shares)[:, None]
         within = np.pad(triangular_root(gaps), ((0, 0), (shared.shape[1], 0)))
-        between = cls.of_rows(np.hstack([shared, means.T]), totals)
+        between = cls.of_rows(np.hstack([shared, means.T]), np.asarray(totals, np.float64))
         root = _householder(np.vstack([between.root, within]))
         origin, log_weights = np.append(0 * shared[0], own[0]), float(np.log(shares).sum())
         return cls(len(own), between.weight, log_weights, origin, between.mean, root)

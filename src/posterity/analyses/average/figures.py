@@ -35,7 +35,7 @@ def size_figure(averaging: Averaging) -> Figure:
     space, findings = averaging.space, averaging.findings
     shares = np.bincount(findings.sample.sum(axis=1), findings.shares, space.largest + 1)
     last = min(max(2 * int(np.flatnonzero(shares > _NEGLIGIBLE)[-1]), 20), space.largest)
-    sizes, shares = np.arange(last + 1.0), shares[: last + 1]
+    sizes, shares = np.arange(last + 1.0), np.asarray(shares[: last + 1], np.float64)
     prior = np.exp(space.log_size_prior - log_sum_exp(space.log_size_prior))[: last + 1]
     marks = (
         *[Line(sizes, prior, dashed=True, label="prior", tone="muted")] * (not space.needs),

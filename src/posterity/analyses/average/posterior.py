@@ -18,6 +18,7 @@ from posterity.analyses.average.space import EXACT_FIT
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
+from posterity.distributions.mixture_quantiles import normal_quantiles
 from posterity.distributions.point import Point
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.distributions.student_t import StudentT
@@ -27,6 +28,7 @@ from posterity.numerics.special import log_sum_exp
 
 _ERROR = 5e-7
 _SAMPLED_ERROR = 2e-3
+_TOLERANCE = 1e-5
 
 
 class _Fits(NamedTuple):
@@ -79,9 +81,8 @@ class Nodes:
             return np.arange(len(columns)), g, self._shares
         # Where models are sampled, there is no use in being far finer than that.
         averaging, roots = self._averaging, np.sqrt(self._shares)
-        budget = max(
-            _ERROR, _SAMPLED_ERROR * (1.0 if averaging.searched else averaging.omitted * 4)
-        )
+        sampled = 1.0 if averaging.searched else min(10 * averaging.omitted, 1.0)
+        budget = max(_ERROR, _SAMPLED_ERROR * sampled)
         tolerances = np.minimum(budget / (roots * roots.sum()), 0.01)
         model, g, weights = rules_for_g(unexplained, columns, space.dof, hyperprior, tolerances)
         return model, g, weights * self._shares[model]
@@ -196,7 +197,15 @@ class _Rows(SharedNodes):
         return Mixture._of([t, Point([0.0])], np.hstack([slab, -np.logaddexp(0, log_odds)]))
 
     def quantiles(self, members: Indices, levels: Floats) -> Floats:
-        return self.over(members, lambda chunk: self.mixture(chunk)._quantiles(levels).T).T
+        df, weights = self.posterior.nodes.df, np.exp(self.log_weights)
+
+        def of_chunk(chunk: Indices) -> Floats:
+            if self.log_odds is not None or np.ptp(df):
+                return self.mixture(chunk)._quantiles(levels).T
+            components = StudentT._of(df[0], *self._moments(chunk))
+            return normal_quantiles(components, weights, levels, tolerance=_TOLERANCE)
+
+        return self.over(members, of_chunk).T
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool

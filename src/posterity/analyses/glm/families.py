@@ -131,7 +131,7 @@ class PoissonCounts(Family):
         return np.log(mean)
 
     def mean(self, eta: Floats) -> Floats:
-        return np.exp(eta.clip(-600, 600))
+        return np.asarray(np.exp(eta.clip(-600, 600)))
 
     def saturated(self, y: Floats, size: Floats) -> Floats:
         return np.zeros(len(y))

@@ -48,7 +48,9 @@ class Predictor:
         mode, variance = x @ self._mode, np.maximum(np.vecdot(loadings, loadings), 1e-200)
         terms = self._family.terms(mode, y, size)
         leverage = terms.curvature * variance * (1.0 if self._sized else np.minimum(weights, 1))
-        return _Rows(y, size, x @ self._mean, variance, terms, np.maximum(1 - leverage, _LEAST_SLACK))
+        return _Rows(
+            y, size, x @ self._mean, variance, terms, np.maximum(1 - leverage, _LEAST_SLACK)
+        )
 
     @quiet
     def residuals(self, values: Floats, weights: Floats) -> Residuals:

@@ -49,6 +49,19 @@ def predictive(family: Family, posterior: Posterior, rows: Floats, size: Floats)
 
 
 @quiet
+def expected(family: Family, posterior: Posterior, rows: Floats) -> Floats:
+    """The mean of each row's probability or rate."""
+    if isinstance(family, Logistic):
+        return np.asarray(probabilities(posterior, rows)[0])
+
+    def of_chunk(chunk: slice) -> Floats:
+        centre, sd = posterior.moments(rows[chunk])
+        return np.asarray(np.exp(centre + sd * sd / 2) @ np.exp(posterior.log_weights))
+
+    return in_chunks(of_chunk, len(rows), _chunk(posterior))
+
+
+@quiet
 def probabilities(posterior: Posterior, rows: Floats) -> Floats:
     """The mean and the sd, shaped (2, rows), of each row's probability expit(η).
 

@@ -88,7 +88,8 @@ def prediction_figure(
     if moving.is_factor:
         return _by_level(profile, response, level, caption)
     seen = None if sample is None else sample.variables[moving]
-    x = np.linspace(*(profile.span() if seen is None else (seen.min(), seen.max())), points)
+    low, high = profile.span() if seen is None else (float(seen.min()), float(seen.max()))
+    x = np.linspace(low, high, points)
     defined = np.isfinite(rows := profile.rows(x)).all(axis=1)
     x, rows, marks = x[defined], rows[defined], list[Mark]()
     if response.observation is not None:

@@ -1,11 +1,12 @@
 """Priors given as distributions: a normal, a normal-inverse-gamma, or a mixture on each weight."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from posterity.analyses.regression.fit import NOISE, Fit, integrate
+from posterity.analyses.regression.fit import NOISE, Fit, Quadrature, integrate
 from posterity.analyses.regression.posterior import Posterior
 from posterity.analyses.regression.problem import Noise, Problem
 from posterity.analyses.regression.spectrum import Spectrum
@@ -15,6 +16,7 @@ from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.numerics.arrays import Floats
+from posterity.numerics.peaks import highest_peak
 
 MOST_PATTERNS = 4_096
 _MOST_CELLS = 2**24
@@ -96,14 +98,15 @@ def exact(spectrum: Spectrum, noise: Noise, words: str, *, scaled: bool) -> Fit:
             f"Give {option(NOISE)} a number or an InverseGamma, or use {option('scaled', True)}."
         )
 
-    def at(logs: Floats) -> Posterior:
-        return Posterior.absolute(spectrum, np.exp(logs), noise.log_prior(logs))
+    def at(about: float, logs: Floats) -> Posterior:
+        return Posterior.absolute(spectrum, np.exp(logs), np.exp(about), noise.log_prior(logs))
 
     most = spectrum.residual + (spectrum.scores**2).sum(axis=1)
     low, high = (np.log(noise.variance(s, problem.dof)) for s in (spectrum.residual, most))
     decay = noise.df(problem.dof) / 2
     ladder = np.arange(low.min() - 6, high.max() + 6 + 30 / decay)
-    posterior, quadrature = integrate(at, ladder, decay)
+    peak = highest_peak(Quadrature(ladder, partial(at, high.max()), 0.0).log_density, ladder)
+    posterior, quadrature = integrate(partial(at, peak), ladder, decay)
     fit = Fit(whole=posterior, prior=words, method="quadrature", quadrature=quadrature)
     hyper = {NOISE: lambda: quadrature.distribution(decay)}
     return replace(fit, error=quadrature.error, hyper=hyper, tail_power=2 * decay)

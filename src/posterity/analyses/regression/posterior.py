@@ -47,16 +47,22 @@ class Posterior:
         return cls(spectrum, strengths, variance, noise.df(dof), log_joint, float(log_base))
 
     @classmethod
-    def absolute(cls, spectrum: Spectrum, variances: Floats, log_prior: Floats | float = 0) -> Self:
-        """Under a prior that does not depend on σ², so that λ = σ², at each of these values."""
-        dof, least = spectrum.problem.dof, float(spectrum.residual.min())
-        # Taken about the least-squares variance, the likelihood is a small number near its peak.
-        estimate = least / max(dof, 1)
-        logs = np.log(estimate / variances)
-        likelihood = 0.5 * (dof * logs - max(dof, 1) * np.expm1(logs))
-        likelihood = likelihood - 0.5 * spectrum.squares(variances, above=least) / variances
+    def absolute(
+        cls, spectrum: Spectrum, variances: Floats, about: float, log_prior: Floats | float = 0
+    ) -> Self:
+        """Under a prior that does not depend on σ², so that λ = σ², at each of these values.
+
+        The likelihood is taken as a change from the variance `about`, near which it keeps its
+        digits however many rows there are, and however far they are from the prior.
+        """
+        dof, pivot, logs = spectrum.problem.dof, np.array([about]), np.log(about / variances)
+        distances = spectrum.squares(pivot) / about
+        pulls = spectrum.scores**2 * spectrum.variances(pivot)[:, 0]
+        slopes = np.matvec(spectrum.variances(variances), pulls) * variances
+        change = dof * logs - np.expm1(logs) * (spectrum.residual[:, None] / about + slopes)
+        likelihood = 0.5 * (change - (distances - distances.min()))
         log_joint = spectrum.log_occam(variances) + likelihood + log_prior
-        log_base = float(log_normal(np.array(least), dof, estimate))
+        log_base = float(log_normal(distances.min() * about, dof, about))
         return cls(spectrum, variances, variances + 0 * log_joint, np.inf, log_joint, log_base)
 
     @property
@@ -95,9 +101,13 @@ class Posterior:
         """The most probable node alone."""
         pattern, strength = divmod(int(self.log_joint.argmax()), len(self.strengths))
         node = np.ix_([pattern], [strength])
-        arrays = {"variance": self.variance[node], "log_joint": self.log_joint[node]}
-        spectrum = self.spectrum.take(np.array([pattern]))
-        return replace(self, spectrum=spectrum, strengths=self.strengths[[strength]], **arrays)
+        return replace(
+            self,
+            spectrum=self.spectrum.take(np.array([pattern])),
+            strengths=self.strengths[[strength]],
+            variance=self.variance[node],
+            log_joint=self.log_joint[node],
+        )
 
     @cached_property
     def nodes(self) -> Indices:

@@ -66,7 +66,7 @@ def _keyed(design: Design, size: int, batches: Iterator[Cells]) -> Floats:
             weights = np.ones(len(rows)) if cells.weights is None else cells.weights
             own = (design.values_of(variable, cells) for variable in variables)
             new = np.column_stack([keys[rows], weights, *own, design.matrix(cells)])
-            kept = _smallest(size, kept, new)
+            kept = _smallest(size, kept, np.asarray(new, np.float64))
     return kept
 
 

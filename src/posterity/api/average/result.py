@@ -213,8 +213,12 @@ class ModelAverage(Fitted):
         size = partial(size_figure, self._averaging)
         return {"inclusion": inclusion, "size": size, **super()._figures}
 
-    @quiet
     def _main_table(self) -> Table:
+        return self._terms_table
+
+    @cached_property
+    @quiet
+    def _terms_table(self) -> Table:
         name, *estimates = coefficient_table(self.terms, self.coefficients, self.level).columns
         forced = self._by_effect(np.zeros(len(self._averaging.space.free)), 1.0) > 0
         log_bf = np.where(forced, np.nan, self.log_inclusion_bf)

@@ -24,7 +24,7 @@ _OTHERS = {
 }
 _MOST_MODELS = 1 << 24  # a short search is quicker beyond, and good enough here
 _SWEEPS = 20
-_DECIDED = 0.8
+_DECIDED = 0.85
 _LISTED = 6
 
 
@@ -55,10 +55,9 @@ def _answer(fit: "ModelAverage") -> dict[str, float | str]:
 
 
 def _change(fit: "ModelAverage", other: "ModelAverage") -> str | None:
-    """A term that is probably in goes out, or one that is probably out becomes probably in."""
+    """A term that is clearly in under one prior is more likely out under the other."""
     before, after = (expit(each._averaging.findings.log_odds) for each in (fit, other))
-    lost = (before > _DECIDED) & (after < 1 / 3)
-    gained = (before < 1 - _DECIDED) & (after > _DECIDED)
+    lost, gained = (before > _DECIDED) & (after < 0.5), (before < 0.5) & (after > _DECIDED)
     if not (changed := lost | gained).any():
         return None
     term = int(np.argmax(abs(after - before) * changed))

@@ -74,6 +74,10 @@ class Fitted(Growing):
     def _scorer(self) -> "Scorer":
         """What gives rows their leave-one-out residuals."""
 
+    def _expected(self, rows: Floats) -> Floats:
+        """The mean of the mean response, or NaN where it has none."""
+        return self._mean_at(rows)._mean()
+
     def predict_mean(self, new: object, **read: Any) -> Distribution:
         """The mean response at each row of a table or matrix: a value, a probability or a rate."""
         return self._mean_at(self._columns_of(new, read))
@@ -170,7 +174,7 @@ class Fitted(Growing):
             return self._observation_at(rows, products.weight / products.count)
 
         def adjusted(sample: "Sample", held: Floats, _: Indices) -> Floats:
-            shift = self._mean_at(held)._mean() - self._mean_at(sample.values[:, :-1])._mean()
+            shift = self._expected(held) - self._expected(sample.values[:, :-1])
             return np.asarray(sample.values[:, -1] + np.nan_to_num(shift))
 
         new_row = None if self._summary.correlated else observation

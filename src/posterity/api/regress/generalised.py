@@ -10,7 +10,7 @@ import numpy as np
 from posterity.analyses.glm.families import FAMILIES
 from posterity.analyses.glm.fit import Approximation
 from posterity.analyses.glm.likelihood import Likelihood
-from posterity.analyses.glm.prediction import predictive
+from posterity.analyses.glm.prediction import expected, predictive
 from posterity.analyses.regression import description
 from posterity.analyses.regression.fit import Fit
 from posterity.analyses.regression.priors import Settings
@@ -112,6 +112,9 @@ class CountRegression(Regression):
 
     def _mean_at(self, rows: Floats) -> Distribution:
         return self._linear(rows).transform(self._family.inverse_link)
+
+    def _expected(self, rows: Floats) -> Floats:
+        return expected(self._family, self._fit.posterior, self._design.with_intercept(rows))
 
     def _observation_at(self, rows: Floats, size: Any) -> Distribution:
         family, rows = self._family, self._design.with_intercept(rows)

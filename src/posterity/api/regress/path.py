@@ -143,4 +143,5 @@ def _answer(path: Path) -> dict[str, float | str]:
 def _change(path: Path, other: Path) -> str | None:
     if other.log_bf(other.best, path.best) < np.log(_CLEARLY):
         return None
-    return f"the evidence favours degree {other.best} ({percent(other.probability[other.best])})"
+    share = percent(float(other.probability[other.best]))
+    return f"the evidence favours degree {other.best} ({share})"

@@ -41,7 +41,7 @@ class Predictions(Result):
         mean, count = fit._mean_at(rows), fit._observation_at(rows, 1.0 if size is None else size)
         columns = (
             Column("row", np.arange(1, len(rows) + 1), "count"),
-            Column("mean", mean._mean()),
+            Column("mean", fit._expected(rows)),
             *map(Column, ("mean_low", "mean_high"), mean.interval(fit.level)),
             *map(Column, ("low", "high"), count.interval(fit.level)),
         )

@@ -67,8 +67,8 @@ def _change(fit: "Regression", other: "Regression") -> str | None:
     gained = (before < doubtful) & (after > 1 - tail / (5 * before.shape[1]))
     if not (changed := lost | gained).any():
         return None
-    sign, term = np.unravel_index((abs(after - before) * changed).argmax(), before.shape)
+    sign, term = divmod(int((abs(after - before) * changed).argmax()), before.shape[1])
     return (
         f"the probability that {fit._design.names[term]} is {('positive', 'negative')[sign]} goes "
-        f"from {percent(before[sign, term])} to {percent(after[sign, term])}"
+        f"from {percent(before.item(sign, term))} to {percent(after.item(sign, term))}"
     )

@@ -80,7 +80,7 @@ def regress(
     options |= {"standardize": standardize, "noise_variance": noise_variance, "scaled": scaled}
     options |= {"family": family, "level": level}
     covariance = None
-    if isinstance(noise_variance, list | tuple) or getattr(noise_variance, "ndim", 0):
+    if isinstance(noise_variance, list | tuple) or getattr(noise_variance, "ndim", 0) > 0:
         covariance, options["noise_variance"] = noise_variance, 1.0  # what whitening leaves
     _settings(options)  # so that a mistake is named before the rows are read
     sizes = {"weights": weights, "trials": trials, "exposure": exposure}
