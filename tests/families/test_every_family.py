@@ -286,3 +286,8 @@ def test_changing_the_data_later_changes_no_fit():
     fit = po.bernoulli(values)
     values[:] = 0
     assert po.select([fit, po.bernoulli([1, 1, 0])]).log_bf(0, 1) == 0
+
+
+def test_a_mixture_over_one_number_is_no_prior_for_two():
+    with pytest.raises(po.InputError, match="several unknowns"):
+        po.normal([1, 2.5, 2], prior="point(2)+3*gamma(3,3)")

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from posterity.api.saving.fields import Fields
 
 Summary = TypeVar("Summary")
+# These would spoil a file that has no need of them, in silence. A file that needs one says so.
+_NOT_CARRIED = ("encoding", "totals", "units_row")
 
 
 class Analysis(ABC, Generic[Summary]):
@@ -68,6 +70,8 @@ class Recipe(Generic[Summary]):
         sources: The path or address of each table that was read, free of passwords. None stands
             for data that were in memory.
         digests: A fingerprint of each named source's summary. Empty until one is needed.
+        readings: By its position, the `columns` of each later source that was not read by those
+            that `carried` gives.
     """
 
     analysis: Analysis[Summary]
@@ -76,6 +80,7 @@ class Recipe(Generic[Summary]):
     options: Mapping[str, Any]
     sources: tuple[str | None, ...] = (None,)
     digests: tuple[str | None, ...] = ()
+    readings: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -91,6 +96,15 @@ class Recipe(Generic[Summary]):
         mutable = dict, list, np.ndarray
         held = {k: copy(v) if isinstance(v, mutable) else v for k, v in options.items()}
         return cls(analysis, summary, names, held, (name_of(data),))
+
+    @property
+    def carried(self) -> dict[str, Any]:
+        """The columns and reading options that an update takes from the first fit."""
+        return {key: value for key, value in self.columns.items() if key not in _NOT_CARRIED}
+
+    def columns_of(self, source: int) -> Mapping[str, Any]:
+        """How the source at this position was read."""
+        return self.readings.get(source, self.carried) if source else self.columns
 
     def fit(self, **changes: Any) -> Any:
         """The result, perhaps under other options, such as another prior."""

@@ -164,6 +164,11 @@ def as_joint(given: Any, like: Joint, name: str) -> Any:
     elif isinstance(given, Mixture) and all(isinstance(b, Point) for b in given._blocks):
         points = [as_joint(point, like, name) for point in given.components]
         given = JointMixture(points, given.weights.reshape(-1, len(points))[0])
+    elif isinstance(given, Mixture):
+        raise InputError(
+            f"{name} mixes distributions of one number, but there are several unknowns. Mix "
+            f"only points, or only distributions such as {type(like).__name__}."
+        )
     if isinstance(given, Joint) and given._names == like._names:
         if given.event_shape == like.event_shape:
             return given

@@ -12,7 +12,7 @@ from posterity.numerics.arrays import Floats
 Place = Callable[[int], str]
 """Words for where the value at a flat index is, such as " on line 7"."""
 
-ANSWERS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
+ANSWERS = {"yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0, "t": 1.0, "f": 0.0}
 TAKE_ANSWERS = ("successes", "outcomes", "observed")
 """The keywords whose values may be those words, in any letter case."""
 

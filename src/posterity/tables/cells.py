@@ -12,9 +12,12 @@ from posterity.statistics.arrays import ANSWERS
 from posterity.tables.options import ReadOptions
 from posterity.tables.sql import literal, trimmed
 
-EMPTY_WORDS = ("", "na", "n/a", "nan", "null", "none")
+EMPTY_WORDS = ("", "na", "n/a", "nan", "null", "none", "\\n")  # the last is a database's \N
 # In a count, "45.000" is 45 to some writers and 45000 to others.
 _POINT_OR_THOUSANDS = r"[+-]?[1-9]\d{0,2}\.\d{3}"
+# Not "1.2" or "01.2024", which may be a version or a date under any marks.
+_DECIMAL_POINT = re.compile(r" *[+-]?(0\.\d+|\d+\.\d{5,}|[1-9]\d{0,2}(,\d{3})+\.\d+) *")
+_DECIMAL_COMMA = re.compile(r" *[+-]?(0,\d+|[\d.]+,(\d{1,2}|\d{4,})) *")
 _THOUSANDS = {" ": "[ \u00a0\u202f]", "'": "['\u2019]"}
 
 
@@ -73,16 +76,30 @@ def check_cell(
     raise InputError(f"{found}, which is {what}. Correct it, or empty it to leave the row out.")
 
 
-def doubtful_point(cells: Sequence[str], options: ReadOptions) -> str | None:
-    """Among measurements such as 80, 950 and 1.250, one whose point may separate thousands."""
+def doubtful_point(rows: Sequence[Sequence[str]], column: int, options: ReadOptions) -> int | None:
+    """Among measurements such as 80, 950 and 1.250, a row whose point may separate thousands."""
+    cells = [row[column].strip() for row in rows]
     pointed = [cell for cell in cells if "." in cell]
-    if not (_unsettled(options) and pointed):
+    alike = all(re.fullmatch(_POINT_OR_THOUSANDS, cell) for cell in pointed)
+    if not (_unsettled(options) and pointed and alike):
         return None
-    whole = {cell for cell in cells if re.fullmatch(r"[+-]?[1-9]\d*", cell)}
+    whole = {cell.lstrip("+-") for cell in cells if re.fullmatch(r"[+-]?[1-9]\d*", cell)}
     # A program that writes 80 for 80.000 would write 1.25 for 1.250.
     enough = len(whole) >= (1 if any(cell.endswith("0") for cell in pointed) else 2)
-    alike = all(re.fullmatch(_POINT_OR_THOUSANDS, cell) for cell in pointed)
-    return pointed[0] if enough and alike else None
+    if not enough or max(map(len, whole)) > 3:  # 1250 would have had a point too
+        return None
+    # A number such as 0.5 in any column shows what this file's points mean.
+    shown = not has_decimal_comma(rows) and _anywhere(_DECIMAL_POINT, rows)
+    return None if shown else cells.index(pointed[0])
+
+
+def has_decimal_comma(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether any cell is a number whose comma can only be a decimal mark."""
+    return _anywhere(_DECIMAL_COMMA, rows)
+
+
+def _anywhere(pattern: re.Pattern[str], rows: Sequence[Sequence[str]]) -> bool:
+    return any(pattern.fullmatch(cell) for row in rows for cell in row)
 
 
 def could_be_units(cells: Iterable[str]) -> bool:

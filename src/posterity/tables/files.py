@@ -6,6 +6,7 @@ import shutil
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -38,10 +39,12 @@ class Files:
     """
 
     def __init__(self, path: str | os.PathLike[str], options: ReadOptions) -> None:
-        self._name, self._options = os.fspath(path), options
+        self._name = os.fspath(path)
         refuse_address(self._name)
         with self._explained():
             self._parts = find_parts(self._name)
+            has_header = self._parts.format in ("CSV", "Excel")  # the others have nothing above one
+            self._options = options if has_header else replace(options, skip=0)
             self._scratch = Scratch()
             self._encoding = options.encoding or ("utf-8" if self._title_has_quotes() else None)
         self._careful: bool | None = None

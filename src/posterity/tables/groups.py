@@ -16,6 +16,8 @@ class Groups(NamedTuple):
     Attributes:
         sizes: The number of rows in each group, or None if each is one row.
         names: The table's name for each keyword that is one of its columns.
+        notes: What the reader assumed or left out.
+        held_back: Rows of totals that it left out, which `rows_read` does not count.
     """
 
     statistics: Statistic
@@ -24,6 +26,8 @@ class Groups(NamedTuple):
     names: dict[str, Any]
     rows_read: int
     rows_used: int
+    notes: tuple[str, ...] = ()
+    held_back: int = 0
 
 
 def gather(

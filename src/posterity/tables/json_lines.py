@@ -51,7 +51,7 @@ class _Lines:
     """The objects in some files. A line's position counts through all the files."""
 
     def __init__(self, files: Mapping[Path, Path], options: ReadOptions) -> None:
-        self._files, self._skip = files, options.skip
+        self._files = files
         self._starts: list[int] = []
         # JSON's own numbers have a point, whatever mark the numbers in its strings have.
         with_mark = str if options.decimal_mark == "." else lambda text: text.replace(".", ",")
@@ -70,12 +70,11 @@ class _Lines:
         position = size = 0
         for done, path in enumerate(self._files):
             self._starts.append(position)
-            first = position + self._skip
             with open_text(path, errors="surrogateescape") as file:
                 for line in iter(partial(file.readline, LONGEST_LINE + 1), ""):
                     if len(line) > LONGEST_LINE:
                         raise too_long(self.where(position))
-                    if position >= first and (text := line.strip()):
+                    if text := line.strip():
                         batch[position] = self._object(text, position)
                     position, size = position + 1, size + len(line)
                     if size > _CHARACTERS_AT_ONCE:

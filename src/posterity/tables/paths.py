@@ -43,6 +43,8 @@ def find_parts(name: str) -> Parts:
         root, paths = _matches(path)
     else:
         raise InputError(f"There is no file '{name}'. Check its name and folder.")
+    # Spark writes a part without a byte for a partition without a row.
+    paths = [p for p in paths if not p.name.startswith("part-") or p.stat().st_size] or paths
     if not paths:
         raise InputError(f"There is no file in, or matching, '{name}'. Check its name and folder.")
     return Parts(paths, _one_format(paths, root), root)

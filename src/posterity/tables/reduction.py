@@ -18,6 +18,7 @@ from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
 from posterity.tables.request import MOST_GROUPS, OUTCOMES, Request
+from posterity.tables.spelling import spelling_notes
 from posterity.tables.totals import settle_totals
 
 _DEFAULTS = ReadOptions()
@@ -108,11 +109,19 @@ def reduce(
         notes += remarks
     if wanted.terms:
         groups, described = wanted.split(groups)
-        notes += described.doubts()
-    statistics, labels, _, _, read, used = groups
+    notes += [*groups.notes, *spelling_notes(groups.labels, columns, described)]
+    read, used = groups.rows_read + groups.held_back, groups.rows_used
     by_row = "by" not in request.keys
     return Reduced(
-        statistics, labels, columns, read, used, tuple(notes), library, described, by_row
+        groups.statistics,
+        groups.labels,
+        columns,
+        read,
+        used,
+        tuple(notes),
+        library,
+        described,
+        by_row,
     )
 
 
@@ -120,15 +129,14 @@ def _reduce_files(
     path: str | os.PathLike[str], request: Request, options: ReadOptions
 ) -> tuple[Groups, ReadOptions | None]:
     """The groups, and how to read numbers among their labels if those are text."""
-    from posterity.tables.engine import reduce_source
     from posterity.tables.files import Files
+    from posterity.tables.last_row import reduce_file
 
     with closing(Files(path, options)) as files:
+        text = options if files.is_text else None
         if isinstance(path, ClusterFile):
-            groups = path.reduce(request, options)
-        else:
-            groups = files.read(request, lambda source: reduce_source(source, request))
-    return groups, options if files.is_text else None
+            return path.reduce(request, options), text
+        return files.read(request, lambda source: reduce_file(source, request)), text
 
 
 def count_left_out(rows_read: int, rows_used: int, columns: list[str]) -> list[str]:

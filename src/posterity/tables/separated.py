@@ -10,14 +10,15 @@ from pathlib import Path
 
 import duckdb
 
-from posterity.errors import InputError
+from posterity.errors import InputError, option
 from posterity.tables import sql
-from posterity.tables.cells import check_cell, doubtful_point
+from posterity.tables.cells import check_cell, doubtful_point, has_decimal_comma
 from posterity.tables.engine import Frame
 from posterity.tables.formats import (
     LONGEST_LINE,
     check_width,
     is_gzip,
+    last_lines,
     not_utf8,
     open_text,
     too_long,
@@ -25,11 +26,10 @@ from posterity.tables.formats import (
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, plain
 from posterity.tables.seams import BUFFER, may_end_quoted, splits_cleanly, unclosed_quote
-from posterity.tables.text import TextTable, names_under_title, nothing_left
+from posterity.tables.text import SAMPLED, TextTable, names_under_title, nothing_left
 
 _QUOTES = """quote = '"', escape = '"' """
 _FILLED = re.compile(r'[^\s,;|"]')
-_SAMPLED = 200
 _SNIFFED = 2_048
 _MOST_REJECTS = 100_000
 # Told to set bad lines aside, DuckDB's threads no longer check that their shares of a file meet.
@@ -59,6 +59,7 @@ class TextFile(TextTable):
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         self.engine, self._files, self.options = engine, files, options
         self.path, *others = files
+        self.parts = len(files)
         self.above = self._lines_above_header()
         compression = f"compression = '{'gzip' if is_gzip(self.path) else 'none'}'"
         self.delimiter = self._find_delimiter(compression)
@@ -84,9 +85,12 @@ class TextFile(TextTable):
             self.most_groups = sum(path.stat().st_size for path in files) // max(len(header), 2)
 
     def used(self, *, numbered: bool = False) -> Frame:
-        for keyword in self.request.outcome.keys() & self.names.keys():
-            if keyword not in self.request.kind.counts:  # those are checked cell by cell
-                self._check_points(self.names[keyword])
+        for keyword, name in self.names.items():
+            is_number = keyword in self.request.outcome or keyword.startswith("covariates")
+            if (
+                is_number and keyword not in self.request.kind.counts
+            ):  # those are checked one by one
+                self._check_points(name)
         return super().used(numbered=numbered)
 
     def check_lines(self) -> None:
@@ -115,9 +119,18 @@ class TextFile(TextTable):
                 "UNQUOTED VALUE": "has a quotation mark that is not closed",
             }.get(cause, f"cannot be read ({cause.lower()})")
             raise InputError(
-                f"The row{where} {problem}: {text.strip()[:80]!r}. Correct or remove that "
-                f"line. A cell that holds {self.delimiter!r} needs double quotes around it."
+                f"The row{where} {problem}: {text.strip()[:80]!r}. {self._remedy(text)}"
             )
+
+    def _remedy(self, line: str) -> str:
+        if len(self.header) == 1 and re.fullmatch(r"[+-]?[\d.]+,\d+", line.strip()):
+            return f"If that is a decimal comma, give {option('decimal', ',')}."
+        if '\\"' in line:
+            return """Write a quotation mark in a cell twice, as Spark does with escape='"'."""
+        return (
+            f"Correct or remove that line. A cell that holds {self.delimiter!r} needs double "
+            "quotes around it."
+        )
 
     def check_quotes(self) -> None:
         """Raise for a quotation mark that is never closed."""
@@ -141,16 +154,31 @@ class TextFile(TextTable):
         path, line, cells = next(islice(records, row, None), (self.path, 0, []))
         return self._on_line(path, line), cells
 
+    def first_rows(self) -> Sequence[Sequence[str]]:
+        return [cells for _, cells in self._sample]
+
+    def last_row(self) -> Sequence[str]:
+        filled = [line for line in last_lines(list(self._files)[-1]) if _FILLED.search(line)]
+        rows = csv.reader(filled[-1:], delimiter=self.delimiter, skipinitialspace=True)
+        return next((cells for cells in rows if len(cells) == len(self.header)), ())
+
     def _check_points(self, name: str) -> None:
-        column = self.header.index(name)
-        cells = [row[column].strip() for _, row in self._sample]
-        if cell := doubtful_point(cells, self.options):
-            where = self._on_line(self.path, self._sample[cells.index(cell)][0])
+        rows, column = self.first_rows(), self.header.index(name)
+        if (row := doubtful_point(rows, column, self.options)) is None:
+            return
+        # Those who write points for thousands write decimal commas, and so separate otherwise.
+        if self.delimiter != "," or len(self.header) == 1 or has_decimal_comma(rows):
+            cell, where = rows[row][column].strip(), self._on_line(self.path, self._sample[row][0])
             check_cell(cell, f"column {name!r} is {cell!r}{where}", self.options, count=True)
+        note = (
+            f"Column {name!r} mixes whole numbers with ones of three decimals. If its points "
+            f"separate thousands instead, give {option('thousands', '.')}."
+        )
+        self.notes[note] = None
 
     @cached_property
     def _sample(self) -> list[tuple[int, list[str]]]:
-        first = islice(self._records(self.path), 1 + bool(self.options.units_row), _SAMPLED)
+        first = islice(self._records(self.path), 1 + bool(self.options.units_row), SAMPLED)
         return [(line, cells) for _, line, cells in first if len(cells) == len(self.header)]
 
     def _on_line(self, path: Path, line: int) -> str:
@@ -212,4 +240,7 @@ class TextFile(TextTable):
         except duckdb.InvalidInputException:  # an open quotation mark; reading will name its line
             deque(islice(self._lines(self.path), self.above + _SNIFFED), 0)  # or a line too long
             [(delimiter,)] = self.engine.sql(f"{query}quote = '')").fetchall()
+        if delimiter == self.options.decimal_mark:  # the commas may all be in the numbers
+            header = next(islice(self._lines(self.path), self.above, None))
+            return ";" if ";" in header or "," not in header else ","
         return str(delimiter)

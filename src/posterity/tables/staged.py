@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import duckdb
 
@@ -11,7 +11,7 @@ from posterity.tables import sql
 from posterity.tables.engine import Frame
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request
-from posterity.tables.text import TextTable, names_under_title
+from posterity.tables.text import SAMPLED, TextTable, names_under_title
 
 
 class Stage(NamedTuple):
@@ -71,7 +71,20 @@ class StagedTable(TextTable):
         return super().used(numbered=numbered)
 
     def record(self, row: int) -> tuple[str, Sequence[str]]:
-        filled = self._placed.filter(f"NOT {sql.blank(self.cells)}")
-        found: list[tuple[Any, ...]] = filled.limit(1, row).fetchall()
-        [(position, *cells)] = found
-        return self._stage.where(position), [cell or "" for cell in cells]
+        [(position, cells)] = _fetched(self._filled.limit(1, row))
+        return self._stage.where(position), cells
+
+    def first_rows(self) -> Sequence[Sequence[str]]:
+        return [cells for _, cells in _fetched(self._filled.limit(SAMPLED))]
+
+    def last_row(self) -> Sequence[str]:
+        last = _fetched(self._filled.order("position DESC").limit(1))
+        return last[0][1] if last else ()
+
+    @property
+    def _filled(self) -> duckdb.DuckDBPyRelation:
+        return self._placed.filter(f"NOT {sql.blank(self.cells)}")
+
+
+def _fetched(rows: duckdb.DuckDBPyRelation) -> list[tuple[int, list[str]]]:
+    return [(position, [cell or "" for cell in cells]) for position, *cells in rows.fetchall()]

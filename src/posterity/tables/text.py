@@ -18,6 +18,7 @@ from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, UnknownColumnError, plain
 
 LONGEST_TITLE = 50
+SAMPLED = 200
 
 
 class TextTable(Source, ABC):
@@ -25,7 +26,11 @@ class TextTable(Source, ABC):
 
     Attributes:
         rows: The cells, in columns that go by number, so that the header never enters a query.
+        notes: What the queries so far had to assume.
+        parts: The number of files, each of which may end in a total.
     """
+
+    parts = 1
 
     def __init__(
         self,
@@ -37,19 +42,30 @@ class TextTable(Source, ABC):
     ) -> None:
         self.rows, self.header, self.request, self.options = rows, header, request, options
         self.cells = sql.numbered(len(header))
+        self.notes: dict[str, None] = {}
         super().__init__(nw.from_native(rows), names)
 
     @abstractmethod
     def record(self, row: int) -> tuple[str, Sequence[str]]:
         """Words for where a row is, counting none that are blank, and its cells."""
 
+    @abstractmethod
+    def first_rows(self) -> Sequence[Sequence[str]]:
+        """The cells of up to `SAMPLED` rows that are not blank."""
+
+    @abstractmethod
+    def last_row(self) -> Sequence[str]:
+        """The cells of the last row that is not blank, or none if that cannot be had cheaply."""
+
+    def value(self, keyword: str) -> str:
+        """SQL for a keyword's cell: a number if it belongs to the outcome, and otherwise text."""
+        cell = self.cells[self.header.index(self.names[keyword])]
+        if keyword not in self.request.outcome:
+            return cell
+        return as_number(cell, self.options, **self._holds(keyword))
+
     def used(self, *, numbered: bool = False) -> Frame:
-        columns = []
-        for keyword, name in self.names.items():
-            value = self.cells[self.header.index(name)]
-            if keyword in self.request.outcome:
-                value = as_number(value, self.options, **self._holds(keyword))
-            columns.append(f'{value} AS "{keyword}"')
+        columns = [f'{self.value(keyword)} AS "{keyword}"' for keyword in self.names]
         rows = self.rows.filter(f"NOT {sql.blank(self.cells)}") if numbered else self.rows
         return nw.from_native(rows.project(", ".join(columns)))
 

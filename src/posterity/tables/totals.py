@@ -21,38 +21,45 @@ _NAMES = {
     "totaal",
     "totale",
 }
+_SUMMARIES = {"all", "overall", "average", "mean", "pooled"}  # common labels too, so never proof
 FEWEST_OTHERS = 3  # two rows add up to a third too often by chance
 
 
 def settle_totals(groups: Groups, choice: str | None, *, ask: bool) -> tuple[Groups, list[str]]:
     """Keep or drop totals as chosen. With no choice, raise if `ask`, and otherwise add a note."""
-    totals = None if choice == "keep" else _find(groups)
+    totals = None if choice == "keep" else find_totals(groups)
     if totals is None:
         return groups, []
     first = int(np.argmax(totals))
     label = ", ".join(str(labels[first]) for labels in groups.labels.values())
     values = ", ".join(f"{v[first]:.15g} {name}" for name, v in _stated(groups.statistics).items())
     row = f"The row {label!r} ({values})"
-    if choice is None:
-        if not ask:
-            return groups, [f"{row} looks like a total of the others. If it is, remove it."]
-        raise InputError(
-            f"{row} looks like a total of the others. Leave it out with "
-            f"{option('totals', 'drop')}, or treat it as a group with {option('totals', 'keep')}."
-        )
+    if choice is None and not ask:
+        return groups, [f"{row} looks like a total of the others. If it is, remove it."]
     dropped = int(np.sum(totals if groups.sizes is None else groups.sizes[totals]))
+    note = note_of_dropping(row, choice, dropped)
     kept = groups._replace(
         statistics=groups.statistics[~totals],
         labels={key: labels[~totals] for key, labels in groups.labels.items()},
         sizes=None if groups.sizes is None else groups.sizes[~totals],
         rows_used=groups.rows_used - dropped,
     )
-    if dropped > 1:
-        return kept, [f"{dropped:,} rows were left out as totals of the others."]
-    return kept, [f"{row} was left out as a total of the others."]
+    return kept, [note]
 
 
-def _find(groups: Groups) -> NDArray[np.bool_] | None:
+def note_of_dropping(row: str, choice: str | None, rows: int = 1) -> str:
+    """The note on leaving totals out. Unless that was chosen, ask."""
+    if choice is None:
+        raise InputError(
+            f"{row} looks like a total of the others. Leave it out with "
+            f"{option('totals', 'drop')}, or use it with {option('totals', 'keep')}."
+        )
+    if rows > 1:
+        return f"{rows:,} rows were left out as totals of the others."
+    return f"{row} was left out as a total of the others."
+
+
+def find_totals(groups: Groups) -> NDArray[np.bool_] | None:
     """Which groups are rows that total the rest, wherever they stand in the table."""
     statistics = groups.statistics
     counts = [field for name, field in _stated(statistics).items() if name in statistics.counts]
@@ -95,3 +102,8 @@ def _stated(statistics: Statistic) -> dict[str, NDArray[Any]]:
 def says_total(label: Any) -> bool:
     """Whether a label is a word such as "Total"."""
     return isinstance(label, str) and plain(label).rstrip(":") in _NAMES
+
+
+def says_summary(label: str) -> bool:
+    """Whether a label is a word such as "Total", "Overall" or "Average"."""
+    return says_total(label) or plain(label).rstrip(":") in _SUMMARIES

@@ -8,6 +8,7 @@ import numpy as np
 
 from posterity.api.recipe import Recipe
 from posterity.api.saving.digests import digests_of
+from posterity.api.saving.repeats import refuse_repeats
 from posterity.api.saving.values import encode
 from posterity.errors import InputError, option
 from posterity.families.priors import parse_distribution
@@ -33,15 +34,14 @@ def updated(
                 f"The first fit was given {option(keyword)} as values, and not as a column's "
                 "name. Give it for the new rows too."
             )
-    # Told again to skip a row of units, a file that has none would lose a row of data in silence.
-    keywords = {**recipe.columns, "units_row": None, **given}
+    keywords = {**recipe.carried, **given}
     columns = {keyword: value for keyword, value in keywords.items() if value is not None}
     if ("by" in columns) != ("by" in recipe.columns):
         raise InputError(
             f"An update is grouped as the first fit was. Give {option('by')} to both or neither."
         )
     summary = recipe.analysis.read(data, columns, recipe.summary)
-    return _joined(recipe, Recipe.of(recipe.analysis, summary, data, {}, {}), again)
+    return _joined(recipe, Recipe.of(recipe.analysis, summary, data, columns, {}), again)
 
 
 def merged(first: Recipe[_S], second: Recipe[_S], *, again: bool = False) -> Recipe[_S]:
@@ -65,29 +65,17 @@ def merged(first: Recipe[_S], second: Recipe[_S], *, again: bool = False) -> Rec
 
 
 def _joined(first: Recipe[_S], second: Recipe[_S], again: bool) -> Recipe[_S]:
-    earlier, later = digests_of(first), digests_of(second)
-    known = dict(zip(earlier, first.sources, strict=True))
-    for digest, source in zip(later, second.sources, strict=True):
-        if digest is not None and digest in known and not again:
-            raise InputError(
-                f"The statistics of '{source}' equal those that the result already holds from "
-                f"'{known[digest]}', so its rows would count twice. If they are new rows, use "
-                f"{option('again', True)}."
-            )
-        if source in first.sources and not again and not _is_stream(source):
-            raise InputError(
-                f"The result already holds rows from '{source}'. If that has grown, they would "
-                "count twice, so fit it afresh. If it now holds only new rows, use "
-                f"{option('again', True)}."
-            )
-    summary = first.analysis.merge(first.summary, second.summary)
-    sources = first.sources + second.sources
-    return replace(first, summary=summary, sources=sources, digests=earlier + later)
-
-
-def _is_stream(source: str | None) -> bool:
-    """Whether the same name brings other rows each time."""
-    return source in (None, "-") or str(source).startswith(("/dev/", "/proc/"))
+    first, second = (replace(recipe, digests=digests_of(recipe)) for recipe in (first, second))
+    if not again:
+        refuse_repeats(first, second)
+    later = enumerate(map(second.columns_of, range(len(second.sources))), len(first.sources))
+    return replace(
+        first,
+        summary=first.analysis.merge(first.summary, second.summary),
+        sources=first.sources + second.sources,
+        digests=first.digests + second.digests,
+        readings={**first.readings, **{i: own for i, own in later if own != first.carried}},
+    )
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from posterity.api.saving.labels import joined_labels
 from posterity.errors import InputError, option
 from posterity.tables import Reduced
 from posterity.tables.covariates import Covariates
 from posterity.tables.groups import gather, rank_labels
+from posterity.tables.spelling import spelling_notes
 
 _LEFT_OUT = re.compile(r"([1-9][\d,]{0,30}) rows? (?:was|were) (left out .*)", re.DOTALL)
-_PADDED = re.compile(r"0\d+|\d+\.0*")
+_A_TOTAL = re.compile(r"The .* was left out as a total of the others\.", re.DOTALL)
+_AS_TOTALS = "left out as totals of the others."
 _REMEDY = "Read both sets of rows alike."
 
 
@@ -39,7 +42,9 @@ def merge_reduced(first: Reduced, second: Reduced) -> Reduced:
     statistics, labels, _ = gather(both, listed)
 
     covariates = _merge_covariates(first.covariates, second.covariates, listed["by"])
-    stale = [note for r in (first, second) if r.covariates for note in r.covariates.doubts()]
+    stale = [
+        note for r in (first, second) for note in spelling_notes(r.labels, r.columns, r.covariates)
+    ]
     notes = merge_notes(note for note in first.notes + second.notes if note not in stale)
     return replace(
         first,
@@ -47,7 +52,7 @@ def merge_reduced(first: Reduced, second: Reduced) -> Reduced:
         labels=labels,
         rows_read=first.rows_read + second.rows_read,
         rows_used=first.rows_used + second.rows_used,
-        notes=(*notes, *(covariates.doubts() if covariates else ())),
+        notes=(*notes, *spelling_notes(labels, first.columns, covariates)),
         library=first.library or second.library,
         covariates=covariates,
     )
@@ -55,6 +60,9 @@ def merge_reduced(first: Reduced, second: Reduced) -> Reduced:
 
 def merge_notes(notes: Iterable[str]) -> tuple[str, ...]:
     """Each note once, with the rows that were left out for one reason added up."""
+    notes = list(notes)
+    if sum(bool(_A_TOTAL.fullmatch(note)) or note.endswith(_AS_TOTALS) for note in notes) > 1:
+        notes = [f"1 row was {_AS_TOTALS}" if _A_TOTAL.fullmatch(n) else n for n in notes]
     totals: Counter[str] = Counter()
     for note in notes:
         counted = _LEFT_OUT.fullmatch(note)
@@ -64,32 +72,6 @@ def merge_notes(notes: Iterable[str]) -> tuple[str, ...]:
         note if not rows else f"1 row was {note}" if rows == 1 else f"{rows:,} rows were {note}"
         for note, rows in totals.items()
     )
-
-
-def joined_labels(first: NDArray[Any], second: NDArray[Any], column: str) -> NDArray[Any]:
-    """Both, end to end and of one type. A file's labels are text, so "7" and 7 are one label."""
-    sorts = _sort_of(first), _sort_of(second)
-    if sorts[0] == sorts[1]:
-        both = np.concatenate([first, second])
-        if both.dtype.kind == "f" and "f" not in (first.dtype.kind, second.dtype.kind):
-            return np.array([str(label) for label in (*first, *second)], object)  # 64-bit ids
-        return both
-    if set(sorts) == {"text", "numbers"}:
-        texts, numbers = (first, second) if sorts[0] == "text" else (second, first)
-        values = numbers.tolist()
-        if all(x % 1 == 0 for x in values) and not any(map(_PADDED.fullmatch, texts.tolist())):
-            spelled = np.array([str(int(x)) for x in values], object)
-            return np.concatenate([texts, spelled] if texts is first else [spelled, texts])
-    raise InputError(
-        f"The labels in {column!r} are {sorts[0]} in some rows and {sorts[1]} in others, so they "
-        "cannot be matched safely. Give them one type, such as text."
-    )
-
-
-def _sort_of(labels: NDArray[Any]) -> str:
-    kind = np.asarray(labels[:1].tolist() if labels.dtype.kind == "O" else labels).dtype.kind
-    sorts = {"b": "true or false", "M": "dates", "m": "durations", "U": "text", "T": "text"}
-    return "numbers" if kind in "iuf" else sorts.get(kind, "objects")
 
 
 def _merge_covariates(

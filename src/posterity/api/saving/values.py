@@ -127,12 +127,15 @@ def _untagged(tag: str, stored: Fields) -> Any:
 
 def encode_recipe(recipe: Recipe[Any], place: str) -> dict[str, Any]:
     """A whole result."""
-    sources = zip(recipe.sources, digests_of(recipe), strict=True)
+    named = zip(recipe.sources, digests_of(recipe), strict=True)
+    sources: list[dict[str, Any]] = [{"name": name, "digest": digest} for name, digest in named]
+    for position, columns in recipe.readings.items():
+        sources[position]["columns"] = columns
     parts = {
         "analysis": recipe.analysis.name,
         "columns": recipe.columns,
         "options": recipe.options,
-        "sources": [{"name": name, "digest": digest} for name, digest in sources],
+        "sources": sources,
         "summary": recipe.analysis.store(recipe.summary),
     }
     return {key: encode(part, within(place, key)) for key, part in parts.items()}
@@ -156,4 +159,5 @@ def decode_recipe(parts: dict[str, Any], place: str, depth: int) -> Recipe[Any]:
         stored.part("options").values,
         tuple(source.optional("name", str) for source in sources),
         tuple(source.optional("digest", str) for source in sources),
+        {i: own.part("columns").values for i, own in enumerate(sources) if "columns" in own.values},
     )

@@ -1,12 +1,12 @@
 """Rows of files, which are read anew for each pass."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.statistics import Moments
 from posterity.tables.cells import EMPTY_WORDS
@@ -17,7 +17,9 @@ from posterity.tables.request import Request, find_column
 from posterity.tables.rows.base import SAMPLE_ROWS, Pass, Piece, RowSource, T, share_of_numbers
 from posterity.tables.rows.frames import TEXT_TYPES, engine_pass, keywords_for
 from posterity.tables.text import TextTable
-from posterity.tables.totals import is_total, says_total
+from posterity.tables.totals import is_total, note_of_dropping, says_total
+
+_UNNAMED = re.compile(r"|__index_level_\d+__")
 
 
 class _Columns(Request):
@@ -39,7 +41,9 @@ class FileRows(RowSource):
     ) -> None:
         self._files, self._options = Files(path, options), options
         request = _Columns(Moments, *keywords_for(list(wanted), []))
-        self.header, self._text = self._files.read(request, _header_and_text)
+        header, self._text = self._files.read(request, _header_and_text)
+        # pandas and R write the rows' numbers without a name, and "." must not take those.
+        self.header = [name for name in header if not _UNNAMED.fullmatch(name)]
 
     def holds_text(self, column: str) -> bool:
         return column in self._text
@@ -49,7 +53,10 @@ class FileRows(RowSource):
             read = engine_pass(source, len(numbers), len(labels))
             if numbers and self._options.totals != "keep":
                 read = read._replace(pieces=self._settle_total(read.pieces, source))
-            return work(read)
+            result = work(read)
+            if isinstance(source, TextTable):
+                self.notes = (*dict.fromkeys([*self.notes, *source.notes]),)
+            return result
 
         keywords = keywords_for(numbers, labels or list(self.header[: not numbers]))
         return self._files.read(_Columns(Moments, *keywords), stream)
@@ -65,14 +72,10 @@ class FileRows(RowSource):
         if last is None:
             return
         if _ends_in_total(source, last.numbers[-1], sums, count):
-            if self._options.totals is None:
-                where = source.place(count - 1)
-                raise InputError(
-                    f"The row{where} looks like a total of the others. Leave it out "
-                    f"with {option('totals', 'drop')}, or use it with {option('totals', 'keep')}."
-                )
+            choice = self._options.totals
+            row = "The last row" if choice else f"The row{source.place(count - 1)}"
+            self._dropped = (note_of_dropping(row, choice),)
             last = Piece(last.numbers[:-1], [column[:-1] for column in last.labels])
-            self._dropped = ("The last row was left out as a total of the others.",)
         yield last
 
 
