@@ -211,9 +211,14 @@ def test_huge_samples_of_unequal_variance_keep_their_accuracy(n):
     expected = stats.cauchy(0, (0.5 * 2.5) ** 0.5).logpdf(0) - stats.norm(0, se).logpdf(2 * se)
     assert result.log_bf == pytest.approx(expected, abs=1e-6 + 50 / n)
     assert result.error < 1e-6
-    assert po.bf.ttest(mean=900, sd=2, n=n, mean2=0, sd2=1, n2=n / 3).log_bf > n
+    assert po.bf.ttest(mean=900, sd=2, n=n, mean2=0, sd2=1, n2=n / 4).log_bf > n
 
 
 def test_a_prior_far_beyond_any_effect_is_refused():
     with pytest.raises(po.InputError, match="too extreme"):
         po.bf.ttest(t=2, n=20, prior="Normal(1e308,10)")
+
+
+def test_a_fault_in_the_second_sample_is_blamed_on_it():
+    with pytest.raises(po.InputError, match=r"^sd2 is -1"):
+        po.bf.ttest(mean=1, sd=1, n=5, mean2=0, sd2=-1, n2=5)

@@ -1,5 +1,6 @@
 """`bf.ttest`."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -203,7 +204,11 @@ def _reported_moments(**arguments: Any) -> Cells:
         named = {name: arguments[name + suffix] for name in ("mean", "sd", "n")}
         if any(value is None for value in named.values()):
             raise InputError(f"Give all of {', '.join(option(name + suffix) for name in named)}.")
-        fields |= {k + suffix: v for k, v in Moments.from_arguments(**named).fields.items()}
+        try:
+            moments = Moments.from_arguments(**named)
+        except InputError as error:
+            raise InputError(re.sub(r"^(mean|sd|n)\b", rf"\g<1>{suffix}", str(error))) from None
+        fields |= {name + suffix: values for name, values in moments.fields.items()}
     shape, flat = flat_arguments(**fields)
     return typed(Moments(*np.reshape(flat, (-1, 3, len(flat[0]))).transpose(1, 2, 0)), shape)
 
