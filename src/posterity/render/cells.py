@@ -50,6 +50,9 @@ def _writer(column: Column, neighbours: Sequence[Any]) -> Callable[[Any], str]:
             return "{:,}".format
         case "probability":
             return lambda p: percent(p, keep_zeros=True)
+        case "change":
+            write = _number_writer([abs(100 * x) for x in neighbours if x])
+            return lambda x: f"{'+' if x > 0 else ''}{write(100 * x)}%"
         case "number":
             return _number_writer([abs(x) for x in neighbours if x])
 

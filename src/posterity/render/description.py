@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from posterity.render.figure import Figures
 
 Method = Literal["closed form", "quadrature", "laplace", "plug-in", "search"]
-Kind = Literal["label", "count", "number", "probability"]
+Kind = Literal["label", "count", "number", "probability", "change"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Column:
     Attributes:
         name: Its key in JSON, frames and files.
         values: One per row. A masked entry, or one that is not finite, has no value to report.
-        kind: How to print it. Labels are users' text and are never interpreted.
+        kind: How to print it. Labels are users' text and are never interpreted. A change is
+            relative, so 0.175 reads +17.5%.
         heading: What people read above it, where that is not `name`: the user's own column name.
         brief: Whether it belongs in the short table that a terminal shows.
     """
