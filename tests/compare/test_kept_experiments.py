@@ -95,3 +95,13 @@ def test_a_plan_is_saved_but_has_no_rows(tmp_path):
     assert reloaded(plan, tmp_path).keywords == plan.keywords
     with pytest.raises(po.InputError, match="no rows"):
         plan.update({"a": [1]})
+
+
+@pytest.mark.parametrize("cut", [700, 1200])
+@pytest.mark.parametrize("kind", ["datetime64[s]", str])
+def test_timestamps_are_kept_as_days(cut, kind, tmp_path):
+    rng = np.random.default_rng(0)
+    times = np.datetime64("2025-03-01T00:00:00") + 120 * np.arange(1400)
+    rows = {"at": times.astype(kind), "arm": rng.integers(2, size=1400), "y": rng.normal(size=1400)}
+    assert_grows(lambda t: po.compare(t, by="arm", value="y", date="at"), rows, cut, tmp_path, 1e-6)
+    assert (tmp_path / "first.json").stat().st_size < 2000

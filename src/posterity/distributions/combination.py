@@ -11,7 +11,7 @@ from scipy import special
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import EDGE_SCORES, Continuous, rows_of
 from posterity.distributions.expectation import is_smooth, log_expect, log_tail_at, marks_on
-from posterity.distributions.hermite import Nodes, hermite_nodes
+from posterity.distributions.hermite import solve_on_nodes
 from posterity.distributions.links import LOGIT, Link
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
@@ -20,9 +20,6 @@ from posterity.numerics.roots import solve_increasing
 from posterity.numerics.special import log1m_exp
 
 _CENTRAL = 0.499
-_ORDERS = (14, 40)
-_AGREEMENT = 1e-9
-_CHUNK = 4096
 
 
 class _CostlyDensity(Continuous):
@@ -146,14 +143,9 @@ class Combination(_CostlyDensity):
     def _solve_tail(self, positions: Indices, mass: Floats, upper: bool) -> Floats:
         """A dozen nodes serve most pairs, which is checked. The rest get adaptive panels."""
         roots = np.full(mass.shape, np.nan)
-        if is_smooth(self.a) and is_smooth(self.b):
-            members = self._take(positions)
-            narrower_a = members._width_from(True) < members._width_from(False)
-            central = abs(mass - 0.5) < _CENTRAL
-            for of_a in (True, False):
-                rows = np.flatnonzero(central & (narrower_a == of_a))
-                for chunk in np.array_split(rows, 1 + len(rows) * self._cost // _CHUNK):
-                    roots[chunk] = members._take(chunk)._solve_on_nodes(mass[chunk], of_a, upper)
+        central = abs(mass - 0.5) < _CENTRAL
+        if central.any() and is_smooth(self.a) and is_smooth(self.b):
+            roots[central] = solve_on_nodes(self._take(positions[central]), mass[central], upper)
         if (rough := np.isnan(roots)).any():
             roots[rough] = super()._solve_tail(positions[rough], mass[rough], upper)
         return roots
@@ -162,34 +154,6 @@ class Combination(_CostlyDensity):
         """About how far A, or B, moves X."""
         scores = np.array([[-1.0], [1.0]])
         return np.ptp(rough_quantiles(self.a if of_a else self.b, scores, self._link), axis=0)
-
-    def _solve_on_nodes(self, mass: Floats, of_a: bool, upper: bool) -> Floats:
-        """Quantiles from one Gauss–Hermite rule over A or B; NaN where a finer one disagrees."""
-        own, roots = self.a if of_a else self.b, np.full(mass.shape, np.nan)
-        assert isinstance(own, Continuous)
-
-        def tail(nodes: Nodes, rows: Indices, z: Floats) -> Floats:
-            given = rows_of(self, rows)._log_tail_given(
-                nodes.places[:, rows], own._link, z, of_a, upper
-            )
-            tails: Floats = np.vecdot(np.exp(given), nodes.weights[:, rows], axis=0)
-            return tails.clip(1e-300, 1 - 1e-16)
-
-        for order in _ORDERS if mass.size else ():
-            rule, finer = hermite_nodes(own, order), hermite_nodes(own, order + order // 3)
-            rows = np.flatnonzero(np.isnan(roots) & (finer.lost < 1e-7) & (rule.lost < 1e-5))
-            if rows.size:
-                z = self._take(rows)._search(
-                    lambda some, z, rule=rule, rows=rows: np.log(tail(rule, rows[some], z)),
-                    mass[rows],
-                    upper,
-                )
-                roots[rows] = np.where(
-                    abs(tail(finer, rows, z) - mass[rows]) < _AGREEMENT, z, np.nan
-                )
-            if not np.isnan(roots).any():
-                break
-        return roots
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
         return np.exp(self._log_side(z, upper))

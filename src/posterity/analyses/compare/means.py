@@ -1,4 +1,4 @@
-"""Means of any distribution: plain, adjusted for a covariate, or as a ratio of two.
+"""Means of any distribution.
 
 Each arm has its own variance, and the posterior of its mean is a Student t. That is exact for
 normal values, and for any others it rests on the central limit theorem alone. No shape such as the
@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from posterity.analyses.compare.doubts import Doubt
 from posterity.analyses.compare.metric import POOLED, Metric, Observed, S
@@ -24,7 +23,7 @@ from posterity.families.normal_mean import NORMAL_MEAN
 from posterity.families.priors import parse_distribution
 from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.statistics import Estimates, Moments
-from posterity.statistics.shapes import Pairs, Shape
+from posterity.statistics.shapes import Shape
 
 _REFERENCE = "the reference prior on each arm's {}: flat, and flat on the log of its variance"
 _FEWEST = 10
@@ -42,7 +41,9 @@ class Fit(NamedTuple):
     residuals: Shape
 
 
-class _Measured(Metric[S]):
+class Measured(Metric[S]):
+    """A metric whose estimate has a Student t error."""
+
     noun = "mean"
 
     @property
@@ -146,7 +147,7 @@ class _Measured(Metric[S]):
         return too_skewed
 
 
-class Mean(_Measured[Shape | Moments]):
+class Mean(Measured[Shape | Moments]):
     """The mean of raw values, or of summaries, whose skewness is unknown."""
 
     @cached_property
@@ -154,7 +155,7 @@ class Mean(_Measured[Shape | Moments]):
         shape = self.statistics
         if isinstance(shape, Moments):
             shape = Shape(shape.count, shape.mean, shape.squares, np.zeros_like(shape.mean))
-        return Fit(shape.y, _standard_error(shape), shape.count - 1, shape)
+        return Fit(shape.y, standard_error(shape), shape.count - 1, shape)
 
     def words(self) -> tuple[str, str]:
         return "Independent arms, each with its own mean and variance", self._prior_words("mean")
@@ -165,100 +166,7 @@ class Mean(_Measured[Shape | Moments]):
         return [Observed("n", shape.count, "count"), Observed("raw_sd", sd)]
 
 
-class AdjustedMean(_Measured[Pairs]):
-    """Each arm's regression line on a covariate, read at the covariate's mean over all arms.
-
-    Source:
-        CUPED (Deng, Xu, Kohavi and Walker 2013), with a slope for each arm (Lin 2013).
-    """
-
-    @cached_property
-    def _gap(self) -> Floats:
-        """How far each arm's covariate lies above the mean of all."""
-        x, count = self.statistics.x, self.statistics.count
-        gaps = x - x[np.arange(len(x)), count.argmax(axis=1), None]
-        overall: Floats = (count * gaps).sum(axis=1) / count.sum(axis=1)
-        return np.subtract(gaps, overall[:, None])
-
-    @cached_property
-    def _fit(self) -> Fit:
-        pairs = self.statistics
-        varies = pairs.xx > 0
-        slope = np.where(varies, pairs.xy / pairs.xx, 0.0)
-        residuals, df = pairs.residual(slope), pairs.count - 1 - varies
-        leverage = 1 / pairs.count + np.where(varies, self._gap**2 / pairs.xx, 0.0)
-        return Fit(
-            pairs.y - slope * self._gap, np.sqrt(residuals.yy / df * leverage), df, residuals
-        )
-
-    def words(self) -> tuple[str, str]:
-        left = self._fit.residuals.yy[self.usable].sum() / self.statistics.yy[self.usable].sum()
-        likelihood = (
-            "Independent arms, each with its own variance and its own line on the covariate "
-            f"(CUPED), which removed {max(1 - left, 0):.0%} of the variance"
-        )
-        return likelihood, self._prior_words("line")
-
-    def columns(self) -> list[Observed]:
-        pairs = self.statistics
-        return [Observed("n", pairs.count, "count"), Observed("raw_mean", pairs.y)]
-
-    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
-        count, total = self.statistics.count, self.statistics.count.sum(axis=1, keepdims=True)
-        variance = self.statistics.xx.sum(axis=1, keepdims=True) / total * (1 / count - 1 / total)
-        chance = special.chdtrc(1, self._gap**2 / variance)
-        unbalanced = Doubt(
-            self._gap**2 > 16 * variance,
-            "The covariate in {} differs from the rest by more than chance allows.",
-            f"Give {option('covariate')} one that was measured before the experiment, and check "
-            "how units were assigned.",
-            "covariate balance",
-            chance[self.usable],
-        )
-        return [*super().doubts(leading, lower_is_better), unbalanced]
-
-
-class RatioOfSums(_Measured[Pairs]):
-    """Σy / Σx over independent units, whose error is that of the mean of y - ratio·x, over mean x.
-
-    Source:
-        The delta method, as in Deng, Knoblich and Lu (2018).
-    """
-
-    noun = "ratio"
-
-    @cached_property
-    def _fit(self) -> Fit:
-        pairs = self.statistics
-        ratio = pairs.y / pairs.x
-        residuals = pairs.residual(ratio)
-        return Fit(ratio, _standard_error(residuals) / pairs.x, pairs.count - 1, residuals)
-
-    def words(self) -> tuple[str, str]:
-        likelihood = "Independent arms of independent rows; each ratio of sums by the delta method"
-        return likelihood, self._prior_words("ratio")
-
-    def columns(self) -> list[Observed]:
-        count, y, x = self.statistics.count, self.statistics.y, self.statistics.x
-        return [
-            Observed("n", count, "count"),
-            Observed("value", count * y),
-            Observed("per", count * x),
-        ]
-
-    def faults(self) -> list[Doubt]:
-        return [Doubt(self.statistics.x <= 0, "The denominator is zero in {}."), *super().faults()]
-
-    def doubts(self, leading: Mask, lower_is_better: bool) -> list[Doubt]:
-        pairs = self.statistics
-        unsteady = Doubt(
-            pairs.xx > (0.2 * pairs.count * pairs.x) ** 2,
-            "A few rows carry the denominator in {}.",
-        )
-        return [*super().doubts(leading, lower_is_better), unsteady]
-
-
-class Estimate(_Measured[Estimates]):
+class Estimate(Measured[Estimates]):
     """Estimates made elsewhere, with standard errors that are taken as known."""
 
     @cached_property
@@ -289,5 +197,6 @@ def _informative(given: object) -> Distribution | None:
     return None
 
 
-def _standard_error(shape: Shape) -> Floats:
+def standard_error(shape: Shape) -> Floats:
+    """That of the mean."""
     return np.sqrt(shape.yy / (shape.count * (shape.count - 1)))

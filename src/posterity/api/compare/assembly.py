@@ -9,8 +9,9 @@ from posterity.analyses.compare.comparison import Comparison, require_usable
 from posterity.analyses.compare.counts import EventRate, SuccessRate
 from posterity.analyses.compare.doubts import Doubt
 from posterity.analyses.compare.layout import Layout
-from posterity.analyses.compare.means import AdjustedMean, Estimate, Mean, RatioOfSums
+from posterity.analyses.compare.means import Estimate, Mean
 from posterity.analyses.compare.metric import Metric, OwnPrior
+from posterity.analyses.compare.paired import AdjustedMean, RatioOfSums
 from posterity.analyses.decision import Rule
 from posterity.api.compare.grid import Grid
 from posterity.api.compare.settings import likely_control, priors, shares, unwrapped

@@ -15,7 +15,7 @@ from posterity.errors import InputError
 from posterity.statistics import Statistic
 from posterity.statistics.dispersion import EventRows, TrialRows
 from posterity.tables import Reduced
-from posterity.tables.groups import rank_labels
+from posterity.tables.groups import gather, rank_labels
 
 _ROW_KINDS: dict[str, RowKind] = {"experiment": "experiment", "within": "segment", "date": "date"}
 _MOST_DATES = 1_000
@@ -63,7 +63,7 @@ class Grid:
 
 
 def _by_rows(reduced: Reduced, key: str) -> Grid:
-    labels = _days(reduced.labels[key]) if key == "date" else reduced.labels[key]
+    labels = reduced.labels[key]
     (rows, row), (arms, arm) = rank_labels(labels), rank_labels(reduced.labels["by"])
     check_size(len(rows), len(arms))
     if key == "date":
@@ -77,14 +77,19 @@ def _by_rows(reduced: Reduced, key: str) -> Grid:
     return Grid(statistics, Layout(arms, observed, rows, _ROW_KINDS[key]), reduced)
 
 
-def _days(dates: NDArray[Any]) -> NDArray[Any]:
-    """Timestamps as their days, if there are too many to show."""
-    if dates.dtype.kind in "iuf" or len(set(dates.tolist())) <= _MOST_DATES:
-        return dates
-    if dates.dtype.kind == "M":
-        return dates.astype("datetime64[D]").astype(str).astype(object)
-    texts = map(str, dates.tolist())
-    return np.array([text[:10] if _DAY.match(text) else text for text in texts], dtype=object)
+def has_too_many_times(reduced: Reduced) -> bool:
+    """Whether the dates are timestamps, of which there are too many to show."""
+    dates = reduced.labels.get("date", np.empty(0))
+    return dates.dtype.kind not in "iuf" and len(set(dates.tolist())) > _MOST_DATES
+
+
+def by_day(reduced: Reduced) -> Reduced:
+    """The groups with their timestamps cut to days."""
+    dates = reduced.labels["date"]
+    texts = map(str, dates.astype("datetime64[D]") if dates.dtype.kind == "M" else dates.tolist())
+    days = np.array([text[:10] if _DAY.match(text) else text for text in texts], dtype=object)
+    statistics, labels, _ = gather(reduced.statistics, reduced.labels | {"date": days})
+    return replace(reduced, statistics=statistics, labels=labels)
 
 
 def _check_dates(dates: NDArray[Any], column: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posterity.analyses.compare.layout import MOST_ARMS, MOST_CELLS, too_many_arms
+from posterity.analyses.compare.layout import MOST_ARMS, too_many_arms
 from posterity.api.compare.settings import with_one_covariate
 from posterity.errors import InputError, option
 from posterity.statistics import Estimates, Moments, Statistic, Trials
@@ -57,9 +57,7 @@ def read_metric(
     if key is not None and "by" not in keys:
         raise InputError(f"With {option(key)}, name the arms' labels with {option('by')}.")
     try:
-        reduced = reduce(
-            data, outcome, keys, options, _KINDS, most=MOST_CELLS if key else MOST_ARMS
-        )
+        reduced = reduce(data, outcome, keys, options, _KINDS, most=None if key else MOST_ARMS)
     except TooManyGroupsError as error:
         raise (error if key else too_many_arms()) from None
     if type(reduced.statistics) is Trials:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from posterity.api.compare.grid import by_day, has_too_many_times
 from posterity.api.compare.reading import ROW_KEYS, STORED_KINDS, read_metric
 from posterity.api.compare.settings import OUTCOME_KEYWORDS, all_further, given, one_of
 from posterity.errors import InputError, option
@@ -24,12 +25,14 @@ class Summary:
         further: The further metrics and guardrails, by name.
         numbered: Whether the experiments are the rows of arrays, and have no labels of their own.
         past: Earlier experiments' lifts, if they came as a table.
+        daily: Whether timestamps were cut to their days, as further ones must then be.
     """
 
     main: Reduced
     further: dict[str, Reduced]
     numbered: bool = False
     past: Estimates | None = None
+    daily: bool = False
 
     @classmethod
     def read(
@@ -42,7 +45,16 @@ class Summary:
         further = {}
         for name, keywords in all_further(columns).items():
             further[name] = read_metric(data, given(keywords, OUTCOME_KEYWORDS), keys, options)
-        return cls(main, further, "experiment" in main.labels.keys() - keys.keys(), past)
+        return cls(
+            main, further, "experiment" in main.labels.keys() - keys.keys(), past
+        )._coarsened()
+
+    def _coarsened(self, always: bool = False) -> "Summary":
+        """Cut to days, where timestamps would keep a group for nearly every row."""
+        if not (always or has_too_many_times(self.main)):
+            return self
+        further = {name: by_day(reduced) for name, reduced in self.further.items()}
+        return replace(self, main=by_day(self.main), further=further, daily=True)
 
     def merge(self, other: "Summary") -> "Summary":
         """Both sets of rows. Experiments without labels are further experiments."""
@@ -56,6 +68,9 @@ class Summary:
         if not np.array_equal(*pasts):  # type: ignore[arg-type]
             raise InputError(f"The results differ in {option('past')}. Fit both with one table.")
 
+        if self.daily != other.daily and all("date" in s.main.labels for s in (self, other)):
+            return self._coarsened(always=True).merge(other._coarsened(always=True))
+
         def joined(first: Reduced, second: Reduced) -> Reduced:
             if self.numbered:
                 later = second.labels["experiment"] + self.main.labels["experiment"].max() + 1
@@ -63,7 +78,7 @@ class Summary:
             return merge_reduced(first, second)
 
         further = {name: joined(ours, other.further[name]) for name, ours in self.further.items()}
-        return replace(self, main=joined(self.main, other.main), further=further)
+        return replace(self, main=joined(self.main, other.main), further=further)._coarsened()
 
     def store(self) -> dict[str, Any]:
         """Under the keys of the saved format."""
@@ -74,12 +89,13 @@ class Summary:
             "further": [{"name": name, **store_reduced(r)} for name, r in self.further.items()],
             "numbered": self.numbered,
             "past": self.past,
+            "daily": self.daily,
         }
 
     @classmethod
     def restore(cls, stored: "Fields") -> "Summary":
         """The inverse of `store`."""
-        stored.only("main", "further", "numbered", "past")
+        stored.only("main", "further", "numbered", "past", "daily")
         main, parts = _restore_metric(stored.part("main")), stored.parts("further")
         further = {part.get("name", str): _restore_metric(part) for part in parts}
         numbered, past = stored.get("numbered", bool), stored.optional("past", Estimates)
@@ -89,7 +105,7 @@ class Summary:
             stored.require(not numbered or rows.dtype.kind == "i", "numbered", "go with numbers")
         is_list = past is None or (past.se.ndim == 1 and np.isfinite(past.se).all())
         stored.require(is_list, "past", "be a list of estimates")
-        return cls(main, further, numbered, past)
+        return cls(main, further, numbered, past, stored.get("daily", bool))
 
 
 def _restore_metric(stored: "Fields") -> Reduced:
