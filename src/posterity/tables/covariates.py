@@ -4,7 +4,6 @@ They are read as further keys, which every engine can group by, and then split f
 """
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -67,21 +66,6 @@ class Covariates:
 
     terms: tuple[Term, ...]
     values: Values
-
-    def doubts(self) -> list[str]:
-        """Notes on levels that may be one level, typed in two ways."""
-        notes = []
-        for name in (term.name for term in self.terms if term.categorical):
-            seen: dict[str, str] = {}
-            for level in sorted(map(str, set(self.values[name].tolist()))):
-                plain = unicodedata.normalize("NFKC", level).casefold().strip(" .,;")
-                if (first := seen.setdefault(plain, level)) != level:
-                    notes.append(
-                        f"The covariate {name!r} has the levels {first!r} and {level!r}, which "
-                        "count as two. If they are one, spell them alike."
-                    )
-                    break
-        return notes
 
     def at(self, given: Mapping[str, object]) -> Values:
         """The same terms at new values of their columns, which broadcast."""
