@@ -20,17 +20,22 @@ from posterity.render.check import Check
 from posterity.tables import Reduced
 
 _WITH_HYPERPRIORS = ("full", "map2", "pooled")
+_MOST_REFITTED_EXACTLY = 150
 _VAGUE = {"mu": "normal(0,10)", "tau": "half-cauchy(1)"}
 
 
 def checks_of(studies: Studies, summary: Summary, recipe: Recipe[Reduced]) -> Iterator[Check]:
     """The checks of the prior, and then of the fit."""
     recipe = replace(recipe, options={**recipe.options, "leave_one_out": False})
-    if recipe.options["method"] in _WITH_HYPERPRIORS:
-        yield _sensitivity(studies, summary, recipe)
-    else:
+    if recipe.options["method"] not in _WITH_HYPERPRIORS:
         yield shrink_checks.sensitivity(studies, recipe)
-    yield _conflict(studies, recipe)
+        yield shrink_checks.conflict(studies, recipe)
+    elif studies.measure.exact and len(studies.labels) > _MOST_REFITTED_EXACTLY:
+        finding = f"Refits of over {_MOST_REFITTED_EXACTLY} studies' exact counts take too long."
+        yield from (Check(n, "skipped", finding) for n in ("prior sensitivity", "prior conflict"))
+    else:
+        yield _sensitivity(studies, summary, recipe)
+        yield _conflict(studies, recipe)
     yield from _fit_checks(studies, recipe)
 
 
@@ -51,7 +56,7 @@ def _sensitivity(studies: Studies, summary: Summary, recipe: Recipe[Reduced]) ->
 def _conflict(studies: Studies, recipe: Recipe[Reduced]) -> Check:
     """The defaults for ratios and proportions say something, so they are checked too."""
     pooling, method = studies.pooling, recipe.options["method"]
-    if not studies.measure.back or method not in _WITH_HYPERPRIORS or pooling.update is not None:
+    if not studies.measure.back or pooling.update is not None:
         return shrink_checks.conflict(studies, recipe)
     method = "full" if method == "map2" else method
     used = {name: pooling.prior_of(name) or "flat" for name in pooling.hyper}
@@ -74,6 +79,8 @@ def _fit_checks(studies: Studies, recipe: Recipe[Reduced]) -> Iterator[Check]:
     if method == "pooled":
         yield (overdispersion := checks.overdispersion())
         if overdispersion.status == "flag":
+            finding = "The studies differ, so no prediction from pooling them can be trusted."
+            yield from (Check(name, "skipped", finding) for name in ("outliers", "volume"))
             return
     explain = f"If the studies differ in a known way, give that in {option('covariates')}."
     yield checks.outliers(f"{option('leave_one_out', True)} shows what rests on each. {explain}")

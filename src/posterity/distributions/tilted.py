@@ -38,6 +38,22 @@ class Products:
         constant = self.tilt.log_total[rows, None] + np.log(sd) + HALF_LOG_2PI
         return np.asarray(self.curves.logs(self.which[rows], z) - 0.5 * score * score - constant)
 
+    def draw(self, rows: Indices, rng: np.random.Generator) -> Floats:
+        """One draw from each, by rejection, which needs no table.
+
+        In sds from its mean, a log-concave density is below min(1, exp(1 - |x|)), whose area is 4.
+        """
+        mean, sd = self.tilt.mean[rows], np.sqrt(self.tilt.variance[rows])
+        draws, waiting = np.empty(len(rows)), np.arange(len(rows))
+        while waiting.size:
+            place, log_height = rng.uniform(-2, 2, waiting.size), -rng.exponential(1, waiting.size)
+            drop = np.log(np.minimum(2 - abs(place), 1))
+            x = np.where(drop < 0, np.sign(place) * (1 - drop), place)
+            draws[waiting] = z = mean[waiting] + sd[waiting] * x
+            logs = self.log_density(rows[waiting], z[:, None])[:, 0] + np.log(sd[waiting])
+            waiting = waiting[logs < drop + log_height]
+        return draws
+
     @cached_property
     def table(self) -> Tabulated:
         """The same distributions, in the form that has tails and quantiles."""
@@ -98,7 +114,8 @@ class Tilted(Continuous):
         return self._table._edges()
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-        return self._table._sample(shape, rng)
+        rows = np.broadcast_to(self.rows, shape).reshape(-1)
+        return self._link.from_real(self.products.draw(rows, rng)).reshape(shape)
 
     def _mean(self) -> Floats:
         return self._table._mean()

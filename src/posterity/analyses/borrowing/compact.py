@@ -18,7 +18,8 @@ from posterity.numerics.arrays import Floats, quiet
 
 MOST_COMPONENTS = 8
 CLOSE_ENOUGH = 0.005
-_LEVELS = special.ndtr(np.linspace(-3.25, 3.25, 131))
+_LEVELS = special.ndtr(np.linspace(-4.5, 4.5, 181))
+_FITTED = abs(special.ndtri(_LEVELS)) < 3.27
 _MOST_LOGIT = 30.0
 # A pull toward the middle, too weak to matter unless the fit is indifferent.
 _RIDGE = 2e-4
@@ -53,8 +54,10 @@ class Target:
     def __init__(self, distribution: Distribution, kind: PseudoData) -> None:
         self._kind = kind
         quantiles = distribution._quantiles(_LEVELS)
-        inside = np.isfinite(kind.link.to_real(quantiles))
-        self._edges, self._below = kind.link.to_real(quantiles[inside]), _LEVELS[inside]
+        places = kind.link.to_real(quantiles)
+        inside = np.isfinite(places)
+        self._measured = places[inside], _LEVELS[inside]
+        self._edges, self._below = places[inside & _FITTED], _LEVELS[inside & _FITTED]
         low, self.median, high = np.interp(special.ndtr([-1, 0, 1]), _LEVELS, quantiles)
         self.spread = (high - low) / 2
         self._centre = kind.link.to_real(self.median if kind is MEANS else (low + high) / 2)
@@ -65,12 +68,14 @@ class Target:
     @property
     def has_spread(self) -> bool:
         """Whether there is anything for a density to fit."""
-        return bool(len(self._edges) > 1 and self._width > 0)
+        return bool(len(self._edges) > 2 and self._width > 0)
 
     def distance(self, mixture: Distribution) -> float:
-        """The largest difference between the two distribution functions, at the quantiles."""
-        below = mixture._tail_at(self._edges, self._kind.link, False)
-        return float(abs(below - self._below).max())
+        """The largest difference between the two distribution functions."""
+        places, below = self._measured
+        gaps = mixture._tail_at(places, self._kind.link, False) - below
+        # Between two quantiles a parabola rises by an eighth of its second difference. Allow twice.
+        return float((abs(gaps[1:-1]) + abs(np.diff(gaps, 2)) / 4).max())
 
     def fits(self) -> Iterator[Compact]:
         """The best mixtures of one, two and more components, each grown from the last."""

@@ -22,7 +22,7 @@ from posterity.statistics.arms import TwoArmTrials
 MOST_STUDIES = 10_000
 MOST_TRIALS = 1e9
 _MOST_STEPS_IN_MU = 4000
-_MANY_STUDIES = 30
+_MANY_STUDIES = 20
 _INTERPOLATION_ERROR = 5e-8
 _MU = Hyperprior("mu", IDENTITY, "", np.zeros_like)
 _TAU = Hyperprior("tau", LOG, "", np.zeros_like, -2.0)

@@ -49,6 +49,10 @@ class Measure(NamedTuple):
         return Estimates(estimate, np.sqrt(variance))
 
 
+def _as_given(studies: Estimates) -> tuple[Floats, Floats]:
+    return studies.estimate, studies.se**2
+
+
 def _corrected(studies: TwoArmTrials) -> tuple[Trials, Trials]:
     """The arms, with half a count added to all four cells of each study that has a zero.
 
@@ -115,7 +119,7 @@ def _hedges_g(studies: TwoArmMoments) -> tuple[Floats, Floats]:
 
 # The first of each kind is its default.
 MEASURES: dict[type[Statistic], tuple[Measure, ...]] = {
-    Estimates: (Measure("effect", "effect", lambda given: (given.estimate, given.se**2)),),
+    Estimates: (Measure("effect", "effect", _as_given),),
     TwoArmTrials: (
         Measure("odds-ratio", "or", _log_odds_ratio, "exp", exact=True),
         Measure("risk-ratio", "rr", _log_risk_ratio, "exp"),

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from posterity.analyses.hierarchy import fit
 from posterity.analyses.hierarchy.design import Design
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
-from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.regression import Regression, nodes_of
+from posterity.analyses.hierarchy.posterior import HyperPosterior, nodes_of
+from posterity.analyses.hierarchy.regression import Regression
 from posterity.analyses.meta.binomial import BinomialModel
 from posterity.analyses.meta.regression import BinomialRegression
 from posterity.distributions.base import Distribution

@@ -36,7 +36,7 @@ def forest(studies: Studies, table: Table, summary: Summary | None) -> Figure:
     if apart:
         marks.append(Intervals(rows + apart, *shrunken, label="given the others"))
     overall = {} if summary is None else {"Pooled": summary.pooled}
-    if summary is not None and studies.pooling.population is not None:
+    if summary is not None and "tau" in summary.population:
         overall["New study"] = summary.prediction
     caption = (
         f"Lines span {percent(studies.level)} intervals, and the numbers beside a study are from "
@@ -70,7 +70,7 @@ def _own_intervals(studies: Studies) -> Floats:
 
 
 def _chosen(centres: Floats) -> tuple[Indices, str]:
-    """All the studies if a page or two can hold them, and otherwise an even selection, with words for it."""
+    """All the studies, or an even selection of very many, with words for it."""
     if len(centres) <= _MOST_STUDIES:
         return np.arange(len(centres)), ""
     shown = np.argsort(-centres, kind="stable")[evenly(len(centres), _SELECTED)]

@@ -3,6 +3,8 @@
 The curve after the last study's is flat: that of a study with no data.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -34,12 +36,13 @@ def logit_curves(arm: Trials) -> Curves:
     arm = _with_empty(arm)
     log_ways = log_multiset(arm.failures + 1, arm.successes)
 
-    def logs(rows: Indices, logit: Floats) -> Floats:
-        successes, trials = arm.successes[rows, None], arm.trials[rows, None]
-        return successes * logit - trials * softplus(logit) + log_ways[rows, None]
-
     centre, variance = empirical_logit(arm)
-    return Curves(logs, centre, np.sqrt(variance))
+    return Curves(partial(_binomial_logs, arm, log_ways), centre, np.sqrt(variance))
+
+
+def _binomial_logs(arm: Trials, log_ways: Floats, rows: Indices, logit: Floats) -> Floats:
+    successes, trials = arm.successes[rows, None], arm.trials[rows, None]
+    return successes * logit - trials * softplus(logit) + log_ways[rows, None]
 
 
 def odds_ratio_curves(studies: TwoArmTrials) -> Curves:
@@ -62,23 +65,25 @@ def odds_ratio_curves(studies: TwoArmTrials) -> Curves:
     table = np.zeros((len(centre), len(knots)))
     table[:-1] = _over_baseline(treated, control, effects)
     powers = sliding_window_view(table, 6, axis=1) @ _KNOTS_TO_POWERS.T
-    pieces = powers.shape[1]
-    powers = np.ascontiguousarray(powers.reshape(-1, 6).T)
+    powers = np.ascontiguousarray(np.moveaxis(powers, -1, 0))
+    return Curves(partial(_interpolated_logs, powers, centre, unit), centre, scale)
 
-    def logs(rows: Indices, effect: Floats) -> Floats:
-        gap = effect - centre[rows, None]
-        near = gap.clip(-_REACH, _REACH)
-        place = np.arcsinh(near / unit[rows, None]) / _KNOT_STEP + (half - 2)
-        piece = place.astype(np.intp)
-        place -= piece
-        piece += pieces * rows[:, None]
-        value = powers[-1].take(piece, mode="clip")
-        for coefficients in powers[-2::-1]:
-            value *= place
-            value += coefficients.take(piece, mode="clip")
-        return np.asarray(value if (near == gap).all() else value * np.fmax(gap / near, 1.0))
 
-    return Curves(logs, centre, scale)
+def _interpolated_logs(
+    powers: Floats, centre: Floats, unit: Floats, rows: Indices, effect: Floats
+) -> Floats:
+    """From the `powers` (6, studies, pieces) of a quintic in each piece."""
+    pieces, gap = powers.shape[2], effect - centre[rows, None]
+    near = gap.clip(-_REACH, _REACH)
+    place = np.arcsinh(near / unit[rows, None]) / _KNOT_STEP + pieces // 2
+    piece = place.astype(np.intp)
+    place -= piece
+    piece += pieces * rows[:, None]
+    value = powers[-1].take(piece, mode="clip")
+    for coefficients in powers[-2::-1]:
+        value *= place
+        value += coefficients.take(piece, mode="clip")
+    return np.asarray(value if (near == gap).all() else value * np.fmax(gap / near, 1.0))
 
 
 def _over_baseline(treated: Curves, control: Curves, effects: Floats) -> Floats:

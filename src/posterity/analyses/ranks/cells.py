@@ -17,7 +17,8 @@ from posterity.numerics.arrays import Floats, in_chunks
 _CHUNK_NUMBERS = 1 << 16
 _FIRST_CELLS = 24
 _FEWEST = 1e-4
-_KNOTS = np.linspace(-6, 6, 37)
+_KNOTS = 2.8 * np.sinh(np.linspace(-1.5, 1.5, 37))  # in sds, closest in the middle
+_COMPUTED = _KNOTS[::3]
 
 
 class Census(NamedTuple):
@@ -113,12 +114,15 @@ class Line:
 
 
 def _tail_scores(members: Continuous) -> Floats:
-    """Each upper tail's normal score at a few points, since a Beta's or a Gamma's is slow."""
+    """Each upper tail's normal score at the knots. Tails are slow, so a spline fills most in."""
+    from scipy.interpolate import CubicSpline
+
+    to_knots = CubicSpline(_COMPUTED, np.eye(len(_COMPUTED)))(_KNOTS).T
 
     def of_chunk(rows: slice) -> Floats:
         some = members._take(members._positions[rows])
-        scores = special.ndtri(some._link_tail(some._landmarks(_KNOTS), True))
-        return np.asarray(scores.clip(-8, 8).astype(np.float32))
+        scores = special.ndtri(some._link_tail(some._landmarks(_COMPUTED), True))
+        return np.asarray((scores.clip(-8, 8) @ to_knots).astype(np.float32))
 
     return in_chunks(of_chunk, members.size, _CHUNK_NUMBERS // len(_KNOTS))
 

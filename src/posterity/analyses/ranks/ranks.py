@@ -18,6 +18,7 @@ _MOST_EXACT_WORK = 2e6
 _APPROXIMATE_ERROR = 0.01
 _ERROR_WITH_COVARIATES = 0.03
 _GROUP_SCENARIOS = 8000
+_LITTLE_DOUBT = 0.1
 _MEMBER_CELLS = 4e6
 _FEWEST_CELLS = 128
 _MOST_CELLS = 4096
@@ -75,7 +76,7 @@ def _affordable_rule(contest: Contest) -> Scenarios | None:
 
 def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: bool) -> Ranks:
     repeats, groups = contest.repeats, len(contest.member_of)
-    shares, given = contest.some_scenarios(_scenario_count(groups, contest.dimensions))
+    shares, given = contest.some_scenarios(_scenario_count(contest))
     everyone = np.arange(len(repeats))
     lines = [Line(given(everyone, np.array([one])), repeats) for one in range(len(shares))]
     affordable = _MEMBER_CELLS / (len(repeats) * len(lines))
@@ -91,8 +92,11 @@ def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: boo
     return Ranks(expected, low, high, prob_top, None, error)
 
 
-def _scenario_count(groups: int, dimensions: int) -> int:
+def _scenario_count(contest: Contest) -> int:
     """The more groups there are, the less doubt is left about what they share."""
+    groups, dimensions = len(contest.member_of), contest.dimensions
     if dimensions > 1:
         return 2 * max(min(4 * _GROUP_SCENARIOS // groups, 128), 2 * dimensions)
+    if groups > _GROUP_SCENARIOS // 2 and contest.doubt < _LITTLE_DOUBT:
+        return 1
     return 2 * max(min(_GROUP_SCENARIOS // groups, 32), 1)

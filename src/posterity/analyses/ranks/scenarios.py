@@ -58,6 +58,15 @@ class Contest:
         self.repeats = np.bincount(self.member_of).astype(np.float64)
         self.dimensions = self._hyper.model.shared_scores if self._hyper else 0
 
+    @property
+    def doubt(self) -> float:
+        """The posterior sd of the log variance between the groups, if they have one."""
+        if self._hyper is None:
+            return 0.0
+        _, s, log_weights = self._hyper.joint
+        weights = np.exp(log_weights)
+        return float(np.sqrt(weights @ (s - weights @ s) ** 2))
+
     def every_scenario(self) -> Scenarios | None:
         """A full quadrature rule, unless several coefficients put one out of reach."""
         if self._shares_sd:
@@ -75,7 +84,7 @@ class Contest:
         return Scenarios(weights[node, score] / weights[node, score].sum(), given)
 
     def some_scenarios(self, count: int) -> Scenarios:
-        """An even number of equally likely scenarios, spread evenly over the posterior."""
+        """One or an even number of equally likely scenarios, spread evenly over the posterior."""
         evenly, middles = np.full(count, 1 / count), (np.arange(count) + 0.5) / count
         if self._shares_sd:
             return Scenarios(evenly, partial(self._given_sd, middles))
@@ -119,6 +128,8 @@ def _lattice(count: int, dimensions: int) -> Floats:
 
     They step by the powers of a generalised golden ratio, the root of x^(d + 1) = x + 1.
     """
+    if count == 1:
+        return np.full((1, dimensions), 0.5)
     ratio = 2.0
     for _ in range(60):
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
