@@ -101,6 +101,13 @@ def test_a_row_of_totals_is_noticed(both, tmp_path, verb):
     assert "looks like a total" in there.stderr
 
 
+@pytest.mark.parametrize("verb", [["estimate", "--by", "g", "--value", "n"], REGRESS])
+def test_a_total_that_only_the_local_reader_can_drop_is_refused(both, tmp_path, verb):
+    here, there = both(verb, write(tmp_path, [*LINES, "Total,2,28.5"]), "--totals", "drop")
+    assert (here.exit_code, there.exit_code) == (0, 2)
+    assert "a cluster cannot leave out" in there.stderr
+
+
 def test_what_cannot_be_honoured_is_refused(both, tmp_path):
     quoted = '"' + "b,1,2\n" * 40 + '",1,2'
     for lines, flags in (([*LINES, quoted], []), (LINES, ["--encoding", "cp1252"])):

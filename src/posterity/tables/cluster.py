@@ -1,7 +1,6 @@
 """Files read on a Dask cluster. Each worker gives its blocks to the same reader as at home."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from posterity.tables.groups import Groups, gather
 from posterity.tables.memory import comparable
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request
+from posterity.tables.totals import find_totals
 
 if TYPE_CHECKING:
     from posterity.tables.blocks import Block
@@ -42,21 +42,35 @@ class ClusterFile:
 
     def reduce(self, request: Request, options: ReadOptions) -> Groups:
         """Reduce each block on a worker, and merge the groups."""
-        from posterity.tables.engine import reduce_source, require_room
-        from posterity.tables.files import Files, read_file
+        from posterity.tables.engine import Source, reduce_source, require_room
+        from posterity.tables.files import read_file
+        from posterity.tables.last_row import _unnamed_total, named_total, reduce_file
+        from posterity.tables.text import TextTable
 
-        def of_table(path: str | Path) -> Groups:
+        def of_table(path: Path) -> Groups:
             return read_file(path, request, options, lambda source: reduce_source(source, request))
+
+        def read_here() -> Groups:
+            return read_file(self.path, request, options, partial(reduce_file, request=request))
+
+        def look(source: Source) -> tuple[bool, tuple[str, ...]]:
+            """What only the whole table shows: whether it ends in a total, and its notes."""
+            require_room(source, request)
+            if not isinstance(source, TextTable):
+                return False, ()
+            return bool(named_total(source) or _unnamed_total(source)), tuple(source.notes)
 
         blocks = self.blocks(options)
         if "subject" in request.keys:
             raise unreadable(f"It cannot match rows by {option('subject')}.")
         if "by" not in request.keys:  # every row would come back, so the cluster has nothing to do
-            return of_table(self.path)
-        with closing(Files(self.path, options)) as files:
-            files.read(request, lambda source: require_room(source, request))
+            return read_here()
+        ends_in_total, notes = read_file(self.path, request, options, look)
         merge: Callable[[Groups, Groups], Groups] = partial(_joined, request)
-        return fold(blocks, of_table, merge, lambda: of_table(self.path))
+        groups = fold(blocks, of_table, merge, read_here)
+        if ends_in_total and find_totals(groups) is None:  # a whole group can be left out later
+            raise total_in_the_way()
+        return groups._replace(notes=notes)
 
 
 def fold(
@@ -91,6 +105,14 @@ def fold(
 def unreadable(reason: str) -> InputError:
     """The error for a table that only the local reader gets right."""
     return InputError(f"The cluster cannot read this. {reason} Leave {option('scheduler')} out.")
+
+
+def total_in_the_way() -> InputError:
+    """The error for a last row that only the local reader can drop."""
+    return InputError(
+        "The last row looks like a total of the others, which a cluster cannot leave out. "
+        f"Remove it, or use it with {option('totals', 'keep')}."
+    )
 
 
 def _joined(request: Request, first: Groups, second: Groups) -> Groups:

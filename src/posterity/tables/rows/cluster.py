@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
-from posterity.tables.cluster import ClusterFile, fold
+from posterity.tables.cluster import ClusterFile, fold, total_in_the_way
 from posterity.tables.options import ReadOptions
 from posterity.tables.rows.base import Pass, Piece, T
 from posterity.tables.rows.files import FileRows
@@ -61,13 +60,13 @@ class ClusterRows(PartitionedRows):
         def read_here() -> None:
             self._read(numbers, labels, lambda read: work(read.pieces, read.place))
 
+        self._read(numbers, labels, lambda _: None)  # which looks for a last row named "Total"
+        if self._here._dropped:
+            raise total_in_the_way()
         summary, self._blank, sums, last = fold(self._blocks, of_table, joined, read_here)
         watching = numbers and self._options.totals != "keep"
         if watching and last is not None and is_total(last, sums, summary[0].length):
-            raise InputError(
-                "The last row looks like a total of the others, which a cluster cannot leave out. "
-                f"Remove it, or use it with {option('totals', 'keep')}."
-            )
+            raise total_in_the_way()
         return summary
 
     def _count_blank(self) -> int:
