@@ -79,6 +79,21 @@ def test_a_last_row_that_is_data(file, text, keywords):
     assert rows(po.estimate(file(text), **keywords))[1] == text.count("\n") - 1
 
 
+@pytest.mark.parametrize("last", ["Average,2.75,4.13", "Total,11,16.4"])
+def test_a_regression_leaves_out_each_file_s_summary(file, last):
+    rows = "g,x,y\na,1,2\nb,2,3.5\nc,3,4\nd,5,7\n"
+    for name in ("1.csv", "2.csv"):
+        file(rows, f"clean/{name}")
+        folder = file(rows + last, f"summed/{name}").parent
+    with pytest.raises(po.InputError, match="looks like a total"):
+        po.regress(folder, "y ~ x")
+    found = po.regress(folder, "y ~ x", totals="drop")
+    pd.testing.assert_frame_equal(
+        found.table(), po.regress(folder.parent / "clean", "y ~ x").table()
+    )
+    assert notes(found).count("2 rows were left out as totals") == 1
+
+
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet"])
 def test_a_dot_leaves_out_the_unnamed_index(tmp_path, name):
     frame = pd.DataFrame({"x": [1, 2, 3, 5, 4], "y": [2, 3.1, 4, 6.5, 5]}, [0, 2, 3, 7, 9])
@@ -142,3 +157,8 @@ def test_labels_that_look_alike_are_noted(file, pair):
     fit = po.estimate(file("g,s,n\n{},1,10\n{},2,10\n".format(*pair)), **RATES)
     assert len(fit.groups) == 2
     assert "{!r} and {!r}, which count as two".format(*pair) in notes(fit)
+
+
+def test_a_column_of_words_is_not_blamed_on_one_cell(file):
+    with pytest.raises(po.InputError, match=r"'s' holds words \('W', 'L'\)"):
+        po.estimate(file("g,s\na,W\na,L\nb,\nb,W\n"), by="g", successes="s")

@@ -104,7 +104,7 @@ def test_a_faulty_cell_is_named_by_its_row(tmp_path, row, message):
 
 def test_a_total_beside_an_average_is_no_row_of_a_regression(tmp_path):
     path = save_book(tmp_path / "a.xlsx", S=[HEADER, *ROWS, ["Total", 2.25, 2627]])
-    with pytest.raises(InputError, match=r"row 6 .* looks like a total"):
+    with pytest.raises(InputError, match=r"last row .Total, .* looks like a total"):
         po.regress(path, "sales ~ calls")
     found = po.regress(path, "sales ~ calls", totals="drop").table()["mean"][1]
     plain = po.regress(save_json(tmp_path / "a.jsonl", ROWS), "sales ~ calls").table()["mean"][1]

@@ -107,6 +107,12 @@ def could_be_units(cells: Iterable[str]) -> bool:
     return not any(re.match(r"[+-]?[.,]?\d(?!/)|#[A-Z]", cell) for cell in cells)
 
 
+def is_word(cell: str, *, answers: bool) -> bool:
+    """Whether a cell is text without a digit that stands for no number."""
+    is_text = cell[:1].isalpha() and not any(map(str.isdigit, cell))
+    return is_text and cell.lower() not in _words(answers)
+
+
 def read_cells(cells: NDArray[Any], options: ReadOptions) -> NDArray[np.float64]:
     """Trimmed cells that are already in memory: NaN if empty, and infinite if unreadable."""
     is_number = re.compile(_pattern(options)).fullmatch

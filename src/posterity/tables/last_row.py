@@ -1,10 +1,8 @@
 """A last row of totals that the groups do not show: among measurements, or inside a group."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from posterity.statistics.rules import LARGEST_MEASUREMENT
 from posterity.tables import sql
@@ -29,41 +27,60 @@ class LastRow(NamedTuple):
     condition: str
     rows: int
 
+    def leave_out(self, table: TextTable) -> str:
+        """Take it out of the table and give the note on that. Unless that was chosen, ask."""
+        note = note_of_dropping(self.words, table.options.totals, self.rows)
+        table.rows = table.rows.filter(f"NOT {self.condition}")
+        return note
+
 
 def reduce_file(source: Source, request: Request) -> Groups:
     """A file's groups. A last row of totals is an error, unless it is to be kept or dropped."""
     groups = reduce_source(source, request)
     if not isinstance(source, TextTable):
         return groups
-    last = None if source.options.totals == "keep" else _find_last_total(source)
+    last = named_total(source) or _unnamed_total(source)
     if last is None or find_totals(groups) is not None:  # a whole group is left out as such
         return groups._replace(notes=tuple(source.notes))
-    note = note_of_dropping(last.words, source.options.totals, last.rows)
-    source.rows = source.rows.filter(f"NOT {last.condition}")
+    note = last.leave_out(source)
     return reduce_source(source, request)._replace(notes=(*source.notes, note), held_back=last.rows)
 
 
-def _find_last_total(table: TextTable) -> LastRow | None:
-    """The last row, if it is a total. Only one that looks like it costs a pass over the rest."""
-    last = [cell.strip() for cell in table.last_row()]
-    used = {keyword: table.header.index(name) for keyword, name in table.names.items()}
-    if not last or not all(last[column] for column in used.values()):  # it is left out anyway
-        return None
-    summed = {keyword: used[keyword] for keyword in table.request.outcome if keyword in used}
-    label = next((i for i, cell in enumerate(last) if cell[:1].isalpha()), None)
-    named = label is not None and says_summary(last[label])
-    if not summed or not (named or _dwarfs_first_rows(table, last, list(summed.values()))):
-        return None
+def named_total(table: TextTable) -> LastRow | None:
+    """The last row, if it alone has a label such as "Total" and any counts add up.
 
-    telling = [label] if named and label is not None else list(summed.values())
-    tests = (f"{sql.trimmed(table.cells[i])} = {sql.literal(last[i])}" for i in telling)
-    condition = f"coalesce({' AND '.join(tests)}, false)"
-    counts = [keyword for keyword in summed if keyword in table.request.kind.counts]
-    # A name needs only the counts to add up: measurements may be averaged, and estimates pooled.
-    others, own = _sums(table, condition, counts if named else list(summed))
-    if not (others[0] and 0 < own[0] <= table.parts and np.allclose(own[1:], others[1:], 1e-6, 0)):
+    Nothing else needs to: measurements may be averaged or rounded, and estimates pooled.
+    """
+    last = _usable_last_row(table)
+    label = next((i for i, cell in enumerate(last) if cell[:1].isalpha()), None)
+    if label is None or not says_summary(last[label]):
         return None
-    return LastRow(f"The last row ({', '.join(filter(None, last)):.60})", condition, int(own[0]))
+    if sum(cells[label].strip() == last[label] for cells in table.first_rows()) > 1:
+        return None
+    counts = [keyword for keyword in _numbers(table) if keyword in table.request.kind.counts]
+    return _confirmed(table, last, [label], counts)
+
+
+def _unnamed_total(table: TextTable) -> LastRow | None:
+    last, numbers = _usable_last_row(table), _numbers(table)
+    columns = list(numbers.values())
+    if not (last and _dwarfs_first_rows(table, last, columns)):
+        return None
+    return _confirmed(table, last, columns, list(numbers))
+
+
+def _usable_last_row(table: TextTable) -> list[str]:
+    """Its cells, or none if it is to be kept whatever it is, or is left out for a gap anyway."""
+    if table.options.totals == "keep" or not _numbers(table):
+        return []
+    last = [cell.strip() for cell in table.last_row()]
+    used = map(table.header.index, table.names.values())
+    return last if last and all(last[column] for column in used) else []
+
+
+def _numbers(table: TextTable) -> dict[str, int]:
+    """The column of each keyword of the outcome that has one."""
+    return {k: table.header.index(n) for k, n in table.names.items() if k in table.request.outcome}
 
 
 def _dwarfs_first_rows(table: TextTable, last: list[str], columns: list[int]) -> bool:
@@ -79,11 +96,17 @@ def _dwarfs_first_rows(table: TextTable, last: list[str], columns: list[int]) ->
     return bool(enough and (sizes[0] >= 0.999 * sizes[1:].sum(axis=0)).all())
 
 
-def _sums(table: TextTable, condition: str, keywords: Sequence[str]) -> NDArray[np.float64]:
-    """The number of rows and each keyword's sum: where the condition is false, and where true."""
-    sums = [f"coalesce(sum({table.value(keyword)}), 0)" for keyword in keywords]
-    found = np.zeros((2, 1 + len(sums)))
-    query = table.rows.aggregate(", ".join([condition, "count(*)", *sums]), condition)
-    for holds, *values in query.fetchall():
-        found[int(holds)] = values
-    return found
+def _confirmed(
+    table: TextTable, last: list[str], telling: list[int], summed: list[str]
+) -> LastRow | None:
+    """A pass to see that one row a file has the `telling` cells, and that `summed` add up."""
+    tests = (f"{sql.trimmed(table.cells[i])} = {sql.literal(last[i])}" for i in telling)
+    condition = f"coalesce({' AND '.join(tests)}, false)"
+    sums = ["count(*)", *(f"coalesce(sum({table.value(keyword)}), 0)" for keyword in summed)]
+    found = table.rows.aggregate(", ".join([condition, *sums]), condition).fetchall()
+    if len(found) < 2:
+        return None
+    (_, _, *others), (_, rows, *own) = sorted(found)
+    if rows > table.parts or not np.allclose(own, others, 1e-6, 0):
+        return None
+    return LastRow(f"The last row ({', '.join(filter(None, last)):.60})", condition, rows)

@@ -10,6 +10,15 @@ from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
 OUTCOMES: tuple[type[Statistic], ...] = (Trials, Events, Estimates, Moments)
 MOST_GROUPS = 5_000_000
+_MEANINGS = {
+    ("successes", "trials"): " (such as orders out of visits)",
+    ("successes",): " (rows of 0 or 1)",
+    ("events", "exposure"): " (such as failures in so many hours)",
+    ("events",): " (a count in each row)",
+    ("estimate", "se"): " (an estimate and its standard error)",
+    ("value",): " (measurements, such as revenue)",
+    ("mean", "sd", "n"): " (summaries of measurements)",
+}
 
 
 class _OneGroup(np.int64):
@@ -53,7 +62,7 @@ class Request(NamedTuple):
         spelled = {way: kind for kind in kinds for way in kind.spellings}
         kind = next((kind for way, kind in spelled.items() if given.keys() == set(way)), None)
         if kind is None:
-            ways = ", or ".join(map(_spell, spelled))
+            ways = ",\n  or ".join(_spell(way) + _MEANINGS.get(way, "") for way in spelled)
             problem = f"{_spell(given)} is not an outcome" if given else "No outcome is given"
             raise InputError(f"{problem}. Give {ways}.")
         return cls(kind, given, {k: value for k, value in keys.items() if value is not None})

@@ -12,7 +12,7 @@ from posterity.errors import InputError, option
 from posterity.statistics.arrays import TAKE_ANSWERS
 from posterity.statistics.rules import subject
 from posterity.tables import sql
-from posterity.tables.cells import as_number, check_cell, could_be_units
+from posterity.tables.cells import EMPTY_WORDS, as_number, check_cell, could_be_units, is_word
 from posterity.tables.engine import Frame, Source
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, UnknownColumnError, plain
@@ -93,6 +93,8 @@ class TextTable(Source, ABC):
             for keyword in self.request.outcome
             if keyword in self.names
         }
+        for keyword in numbers:
+            self._refuse_words(keyword)
         try:
             for keyword, cell in numbers.items():
                 found = f"{subject(keyword, self.names)} is {cell[:60]!r}{where}"
@@ -103,6 +105,18 @@ class TextTable(Source, ABC):
             flag = option("units_row", True)
             raise InputError(f"{error} If that row holds units, give {flag}.") from None
         return where
+
+    def _refuse_words(self, keyword: str) -> None:
+        """Where a column holds nothing but words, no one cell is at fault."""
+        column = self.header.index(self.names[keyword])
+        cells = [row[column].strip() for row in self.first_rows()]
+        words = [cell for cell in cells if cell.lower() not in EMPTY_WORDS]
+        if len(words) > 2 and all(is_word(cell, answers=keyword in TAKE_ANSWERS) for cell in words):
+            shown = ", ".join(f"{word!r:.30}" for word in list(dict.fromkeys(words))[:3])
+            raise InputError(
+                f"{subject(keyword, self.names)} holds words ({shown}) where numbers belong. "
+                "Recode them, such as to 0 and 1, or choose another column."
+            )
 
     def _holds(self, keyword: str) -> dict[str, bool]:
         return {"count": keyword in self.request.kind.counts, "answers": keyword in TAKE_ANSWERS}

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from posterity.numerics.arrays import Floats
 from posterity.statistics import Moments
 from posterity.tables.cells import EMPTY_WORDS
 from posterity.tables.engine import Source
 from posterity.tables.files import Files
+from posterity.tables.last_row import named_total
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, find_column
 from posterity.tables.rows.base import SAMPLE_ROWS, Pass, Piece, RowSource, T, share_of_numbers
 from posterity.tables.rows.frames import TEXT_TYPES, engine_pass, keywords_for
 from posterity.tables.text import TextTable
-from posterity.tables.totals import is_total, note_of_dropping, says_total
+from posterity.tables.totals import is_total, note_of_dropping
 
 _UNNAMED = re.compile(r"|__index_level_\d+__")
 
@@ -50,8 +50,11 @@ class FileRows(RowSource):
 
     def _read(self, numbers: list[str], labels: list[str], work: Callable[[Pass], T]) -> T:
         def stream(source: Source) -> T:
+            named = None
+            if isinstance(source, TextTable) and (named := named_total(source)):
+                self._dropped = (named.leave_out(source),) * named.rows
             read = engine_pass(source, len(numbers), len(labels))
-            if numbers and self._options.totals != "keep":
+            if numbers and not named and self._options.totals != "keep":
                 read = read._replace(pieces=self._settle_total(read.pieces, source))
             result = work(read)
             if isinstance(source, TextTable):
@@ -71,22 +74,12 @@ class FileRows(RowSource):
             last, sums, count = piece, sums + finite.sum(axis=0), count + len(finite)
         if last is None:
             return
-        if _ends_in_total(source, last.numbers[-1], sums, count):
+        if is_total(last.numbers[-1], sums, count):
             choice = self._options.totals
             row = "The last row" if choice else f"The row{source.place(count - 1)}"
             self._dropped = (note_of_dropping(row, choice),)
             last = Piece(last.numbers[:-1], [column[:-1] for column in last.labels])
         yield last
-
-
-def _ends_in_total(source: Source, last: Floats, sums: Floats, count: int) -> bool:
-    """A row that calls itself a total needs only one sum, since the rest may be averages."""
-    if is_total(last, sums, count):
-        return True
-    some = any(is_total(value, total, count) for value, total in zip(last, sums, strict=True))
-    return (
-        some and isinstance(source, TextTable) and any(map(says_total, source.record(count - 1)[1]))
-    )
 
 
 def _header_and_text(source: Source) -> tuple[list[str], set[str]]:
