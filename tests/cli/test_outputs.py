@@ -119,3 +119,40 @@ def test_a_usage_error_never_quotes_a_password(words):
     assert done.exit_code == 2
     assert "me:***@" in done.stderr
     assert "hunter2" not in done.output
+
+
+@pytest.mark.parametrize(
+    ("flag", "name", "remedy"),
+    [
+        ("--save", "book.xlsx", "write the table with --output"),
+        ("--save", "page.HTML", "write a page with --report"),
+        ("--report", "paper.pdf", "End its name in .html"),
+    ],
+)
+def test_a_file_never_gets_contents_that_its_name_denies(flag, name, remedy):
+    Path(name).write_text("kept")
+    assert remedy in run(*COMMAND, flag, name).stderr
+    assert Path(name).read_text() == "kept"
+
+
+def test_write_gives_the_file_that_output_gives():
+    run(*COMMAND, "--output", "a.csv")
+    result = po.compare("my data.csv", by="arm", successes="it's $y", trials="n")
+    result.write("b.csv")
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    with pytest.raises(po.InputError, match="holds the data"):
+        result.write("./my data.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "hint"),
+    [
+        ("ttest a.csv", "Did you mean 'bf ttest'?"),
+        ("compare a.csv arm won", "Name columns with --by, --successes"),
+        ("meta a.csv --events y", "--control-successes"),
+        ("regress a.csv y ~ x", "Quote anything that holds a space."),
+        ("average a.csv --y price", "The columns go in a formula"),
+    ],
+)
+def test_a_mistyped_command_names_what_was_meant(words, hint):
+    assert hint in run(*words.split()).stderr

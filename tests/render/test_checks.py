@@ -28,6 +28,14 @@ def test_checks_are_listed_named_and_summed_up():
     ]
 
 
+def test_flags_come_first_and_skipped_checks_share_their_reason():
+    checks = Checks([SKIPPED, FINE, Check("curvature", "skipped", SKIPPED.finding), FLAG])
+    lines = repr(checks).splitlines()
+    assert [line.split()[0] for line in lines[1:]] == ["FLAG", "Use", "ok", "skipped"]
+    assert lines[-1] == "skipped  shape, curvature: There are too few groups."
+    assert repr(Checks([FINE, SKIPPED])).startswith("1 check found no problem, and 1 could not")
+
+
 def test_a_missing_check_or_table_names_what_there_is():
     with pytest.raises(po.InputError, match="'volume'"):
         Checks([FINE])["size"]
@@ -53,7 +61,7 @@ def test_only_a_changed_finding_is_flagged():
     check = sensitivity(wide=lambda: 0.96, narrow=lambda: 0.8)
     assert check.status == "flag"
     assert check.finding == "The finding depends on the prior. Under narrow, B no longer wins."
-    assert sensitivity(a=lambda: 0.1, b=lambda: 0.2).finding.endswith("changes under 1 other.")
+    assert sensitivity(a=lambda: 0.1, b=lambda: 0.2).finding.endswith("also changes under b.")
     assert "prior=" in check.remedy
     assert Checks([check], "pyarrow").table(check.name).to_pydict() == {
         "prior": ["as fitted", "wide", "narrow"],

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jsonschema
 import numpy as np
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -116,9 +117,17 @@ def test_every_view(kind, tmp_path):
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert page.count("<img") == page.count("<figcaption>") == len(result.figures) > 0
-    assert page.count('class="po-check"') == len(checks)
+    assert all(check.name in page.lower() for check in checks)
+    assert page.count('class="po-check"') == sum(check.status != "skipped" for check in checks)
     if kind not in OF_OBJECTS:
         assert_reproduced(kind, html.unescape(re.search("<code>(.*)</code>", page, re.DOTALL)[1]))
+
+    result.write(tmp_path / "tables.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "tables.xlsx")
+    assert {name: book[name].max_row - 1 for name in book.sheetnames[:-1]} == {
+        name: len(rows) for name, rows in answer["tables"].items()
+    }
+    assert book["about"]["B2"].value == result.finding == answer["finding"]
 
     if kind in WITHOUT_DRAWS:
         with pytest.raises(po.InputError, match="draw"):
@@ -146,6 +155,7 @@ def test_every_verb_is_walked():
         (lambda result: result.sample(2.5), "size is 2.5"),
         (lambda result: result.sample(10**12), "Ask for fewer"),
         (lambda result: result.sample(5, "seed"), "rng is"),
+        (lambda result: result.plot("arms.png"), "give path='arms.png'"),
         (lambda result: result.report(None), "must name a file"),
     ],
 )

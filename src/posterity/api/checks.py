@@ -9,7 +9,6 @@ import numpy as np
 from posterity.errors import AccuracyError, InputError, option
 from posterity.render.check import Check
 from posterity.render.description import Column, Kind, Table
-from posterity.render.words import plural
 from posterity.tables.output import Library, to_frame
 
 _Fit = TypeVar("_Fit")
@@ -113,13 +112,14 @@ def prior_sensitivity(
     if not others:
         return Check(_SENSITIVITY, "skipped", f"There is no other prior to compare.{failures}")
     table = _answers({"as fitted": answer(fit), **{p: answer(f) for p, f in others.items()}})
-    changes = [f"Under {p}, {how}." for p, other in others.items() if (how := change(fit, other))]
+    changes = [(prior, how) for prior, other in others.items() if (how := change(fit, other))]
     if not changes:
         tried = "one other prior" if len(others) == 1 else f"{len(others)} other priors"
         finding = f"The finding is the same under {tried}.{failures}"
         return Check(_SENSITIVITY, "ok", finding, table=table)
-    more = f" It also changes under {plural(len(changes) - 1, 'other')}." if changes[1:] else ""
-    finding = f"The finding depends on the prior. {changes[0]}{more}{failures}"
+    (first, how), *rest = changes
+    more = f" It also changes under {' and under '.join(p for p, _ in rest)}." if rest else ""
+    finding = f"The finding depends on the prior. Under {first}, {how}.{more}{failures}"
     remedy = remedy or f"State what you know with {option('prior')}, or collect more data."
     return Check(_SENSITIVITY, "flag", finding, remedy, table)
 
@@ -131,7 +131,7 @@ def _answers(rows: Mapping[str, Mapping[str, float | str]]) -> Table:
 
 
 def _column(key: str, cells: list[Any]) -> Column:
-    values, words = np.array(cells), key.replace("_", " ")
+    values, words = np.array(cells), " ".join("BF" if w == "bf" else w for w in key.split("_"))
     if key.startswith("prob_"):
         return Column(key, values, "probability", f"P({words.removeprefix('prob ')})")
     kinds: dict[str, Kind] = {"U": "label", "b": "label", "i": "count"}

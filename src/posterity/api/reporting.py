@@ -1,17 +1,14 @@
 """A result's page: its description, its checks, and how to reproduce it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from os import PathLike
-from os.path import expanduser
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from posterity import __version__
 from posterity.api.reproduction import reproduction
-from posterity.errors import InputError
 from posterity.render.atomic import replacing
 from posterity.render.check import Check
+from posterity.render.destinations import destination, require_page
 from posterity.render.page import Reproduction, page
 
 if TYPE_CHECKING:
@@ -25,17 +22,12 @@ def write_report(
     command: str | None = None,
 ) -> None:
     """Write the page. The command line passes the checks that it ran, and what was typed."""
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"path is {path!r}, but it must name a file, such as 'report.html'.")
-    target, recipe = Path(expanduser(path)), result._recipe  # noqa: PTH111
-    for source in filter(None, recipe.sources if recipe else ()):
-        with suppress(OSError):
-            if target.samefile(expanduser(source)):  # noqa: PTH111
-                raise InputError(f"'{path}' holds the data. Choose another path for the report.")
+    target, recipe = destination(path, result._sources, "report.html"), result._recipe
+    require_page(target)
     how = Reproduction("shell", command) if command else reproduction(recipe) if recipe else None
     with replacing(target) as draft:
         checks = tuple(_checks_that_run(result)) if checks is None else checks
-        html = page(result.describe(), checks, how, __version__)
+        html = page(result.describe(), checks, how, __version__, result._sources)
         draft.write_bytes(html.encode(errors="backslashreplace"))
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from posterity.api.keeping import Keepable
 from posterity.errors import InputError
 from posterity.render.description import Description, Table
+from posterity.render.destinations import destination
 from posterity.tables.output import Library, to_frame
 
 if TYPE_CHECKING:
@@ -46,6 +47,21 @@ class Result(Keepable, ABC):
         """Joint draws of each unknown, by name."""
         raise InputError(f"A result of {self.describe().analysis} has no posterior to draw from.")
 
+    @property
+    def _sources(self) -> list[str]:
+        """The files and tables that were read."""
+        return list(filter(None, self._recipe.sources if self._recipe else ()))
+
+    @property
+    def finding(self) -> str:
+        """The answer in plain sentences."""
+        return self.describe().finding
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences about what was assumed or left out."""
+        return self.describe().notes
+
     def table(self, name: str | None = None) -> Any:
         """The main table, or the one called `name`, as the kind of frame the data came in."""
         if name is None:
@@ -54,6 +70,20 @@ class Result(Keepable, ABC):
         if name not in tables:
             raise InputError(f"There is no table {name!r}. Choose from: {', '.join(tables)}.")
         return to_frame(tables[name], self._library)
+
+    def write(self, path: str | PathLike[str]) -> None:
+        """Write the main table to a .csv, .tsv or .parquet file, as ``--output`` does.
+
+        An .xlsx workbook also gets the other tables, and a sheet with the finding and the model.
+        """
+        from posterity.render.text import about
+        from posterity.tables import write
+
+        def further() -> Iterable[Table]:
+            description = self.describe()
+            return *description.tables[1:], about(description)
+
+        write(self._main_table(), destination(path, self._sources, "table.csv"), further)
 
     def to_dict(self) -> dict[str, Any]:
         """The whole result in Python's own types: what ``--json`` prints."""
@@ -85,6 +115,8 @@ class Result(Keepable, ABC):
         from posterity.render.figure import make_figure
         from posterity.render.plots import plot
 
+        if str(name).lower().endswith((".png", ".svg", ".pdf")):
+            raise InputError(f"plot takes a figure's name first. For a file, give path='{name}'.")
         return plot(make_figure(self.describe().figures, name, keywords), ax, path)
 
     def check(self, data: object = None) -> "Checks":

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import click
 
+from posterity.cli.hints import add_hint
 from posterity.errors import AccuracyError, InputError, command_line_spelling
 from posterity.render.words import printable
 
@@ -39,6 +40,8 @@ def _reporting(ctx: click.Context) -> Iterator[None]:
         if isinstance(error, InputError | AccuracyError):
             status = BAD_INPUT if isinstance(error, InputError) else NOT_ACCURATE
             _exit(_discreet(f"Error: {error}", ctx), status)
+        if isinstance(error, click.UsageError):
+            add_hint(error)
         if isinstance(error, click.ClickException):
             error.message = _discreet(error.message, ctx)  # type: ignore[misc]
         raise

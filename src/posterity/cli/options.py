@@ -123,7 +123,9 @@ def _destination(flag: str, meaning: str) -> Decorator:
 writing = _together(
     click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),
     click.option("--check", is_flag=True, help="Also test the prior's influence and the fit."),
-    _destination("--output", "Write the full table to a .csv, .tsv, .parquet or .xlsx file."),
+    _destination(
+        "--output", "Write the full table to .csv, .tsv or .parquet, or every table to .xlsx."
+    ),
     _destination("--plot", "Draw a figure in a .png, .svg or .pdf file."),
     click.option("--figure", metavar="NAME", help="Which figure to --plot.  [default: the first]"),
     _destination("--report", "Write an HTML page with the finding, figures, checks and methods."),

@@ -15,6 +15,7 @@ import click
 
 from posterity.cli.failures import ARGUMENTS
 from posterity.errors import InputError, option
+from posterity.render.destinations import require_page, require_saved
 
 if TYPE_CHECKING:
     from posterity.api.result import Result
@@ -59,6 +60,10 @@ class Outputs:
             from posterity.render.plots import format_of
 
             format_of(self.plot)
+        if self.report is not None:
+            require_page(self.report)
+        if self.save is not None:
+            require_saved(self.save)
 
     def deliver(self, result: "Result", *, as_typed: bool = False) -> None:
         """Write each file, then print. With `as_typed`, a report quotes the running command."""
@@ -66,12 +71,10 @@ class Outputs:
         checks = tuple(result.check()) if self.check else None
         if self.plot is not None:  # first, so that an unknown figure leaves nothing written
             result.plot(self.figure, path=self.plot)
+        if self.output is not None:
+            result.write(self.output)
         if self.save is not None:
             result.save(self.save)
-        if self.output is not None:
-            from posterity.tables import write
-
-            write(description.tables[0], self.output)
         if self.report is not None:
             from posterity.api.reporting import write_report
 

@@ -27,6 +27,18 @@ class Check:
     table: Table | None = None
 
 
+def in_reading_order(checks: Sequence[Check]) -> list[Check]:
+    """Flags, then passes, then one entry for all the checks that were skipped for one reason."""
+    skipped: dict[str, list[str]] = {}
+    for check in checks:
+        if check.status == "skipped":
+            skipped.setdefault(check.finding, []).append(check.name)
+    return [
+        *(check for status in ("flag", "ok") for check in checks if check.status == status),
+        *(Check(", ".join(names), "skipped", reason) for reason, names in skipped.items()),
+    ]
+
+
 def verdict(checks: Sequence[Check]) -> str:
     """One sentence on how the checks came out."""
     flagged = [check.name for check in checks if check.status == "flag"]
@@ -34,6 +46,6 @@ def verdict(checks: Sequence[Check]) -> str:
     if not ran:
         return "No check could be made of this result."
     if not flagged:
-        skipped = f" Skipped: {len(checks) - ran}." if ran < len(checks) else ""
-        return f"{plural(ran, 'check')} found no problem.{skipped}"
+        skipped = f", and {len(checks) - ran} could not be made" if ran < len(checks) else ""
+        return f"{plural(ran, 'check')} found no problem{skipped}."
     return f"{len(flagged)} of {plural(ran, 'check')} raised a flag: {', '.join(flagged)}."

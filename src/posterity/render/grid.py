@@ -31,7 +31,9 @@ def lay_out(columns: Sequence[TextColumn], width: int) -> str:
     """Align `columns`. Those that do not fit in `width` continue below, beside the same labels."""
     key_count = next((i for i, column in enumerate(columns) if not column.is_label), len(columns))
     longest_label = max(_NARROWEST_LABEL, width // (2 * max(key_count, 1)))
-    padded = [_pad(column, longest_label) for column in columns]
+    padded = [_pad(column, width) for column in columns]
+    if display_width(_GAP.join(lines[0] for lines in padded)) > width:
+        padded = [_pad(column, longest_label) for column in columns]
     return "\n\n".join(
         "\n".join(_GAP.join(row).rstrip() for row in zip(*block, strict=True))
         for block in _blocks(padded[:key_count], padded[key_count:], width)

@@ -1,11 +1,13 @@
 """A description as text: the finding, the tables, the notes, then how it was computed."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from posterity.render.cells import excerpt
-from posterity.render.check import Check, verdict
-from posterity.render.description import Description, Table
+from posterity.render.check import Check, in_reading_order, verdict
+from posterity.render.description import Column, Description, Table
 from posterity.render.grid import TextColumn, lay_out
 from posterity.render.words import printable
 
@@ -15,18 +17,11 @@ _NARROWEST = 30
 def to_text(description: Description, width: int = 100, max_rows: int = 24) -> str:
     """Render for a terminal `width` cells wide. A table past `max_rows` shows its head and tail."""
     width = max(width, _NARROWEST)
-    facts = {
-        "Model:": description.likelihood,
-        "Prior:": description.prior,
-        "Method:": method_used(description),
-    }
-    if description.rows_read:  # a user's own likelihood keeps its data to itself
-        facts["Rows:"] = rows_used(description)
     sections = [
         _wrap(description.finding, width),
         *(_table(table, width, max_rows) for table in description.tables),
         "\n".join(_wrap(note, width, lead="Note: ") for note in description.notes),
-        "\n".join(_wrap(fact, width, lead=f"{name:8}") for name, fact in facts.items()),
+        "\n".join(_wrap(fact, width, f"{name + ':':8}") for name, fact in _facts(description)),
     ]
     return "\n\n".join(section for section in sections if section)
 
@@ -36,13 +31,29 @@ def checks_to_text(checks: Sequence[Check], width: int = 100) -> str:
     width = max(width, _NARROWEST)
     indent = " " * len("skipped  ")
     lines = [_wrap(verdict(checks), width)]
-    for check in checks:
+    for check in in_reading_order(checks):
         status = "FLAG" if check.status == "flag" else check.status
         lines.append(_wrap(f"{check.name}: {check.finding}", width, status.ljust(len(indent))))
         if check.status == "flag":
             table = _table(check.table, width - len(indent), 10) if check.table else ""
             lines += [_wrap(check.remedy, width, indent), textwrap.indent(table, indent)]
     return "\n".join(line for line in lines if line)
+
+
+def about(description: Description) -> Table:
+    """All but the tables, as a table, so that a workbook can be read on its own."""
+    notes = (("Note", note) for note in description.notes)
+    parts, texts = zip(("Finding", description.finding), *notes, *_facts(description), strict=True)
+    columns = Column("part", np.array(parts), "label"), Column("text", np.array(texts), "label")
+    return Table("about", "About this result", columns)
+
+
+def _facts(description: Description) -> Iterator[tuple[str, str]]:
+    yield "Model", description.likelihood
+    yield "Prior", description.prior
+    yield "Method", method_used(description)
+    if description.rows_read:  # a user's own likelihood keeps its data to itself
+        yield "Rows", rows_used(description)
 
 
 def _wrap(text: str, width: int, lead: str = "") -> str:
@@ -72,7 +83,7 @@ def method_used(description: Description) -> str:
     """The method, with its error if it has one."""
     if description.error == 0:
         return description.method
-    return f"{description.method}, estimated error in any probability {description.error:.0e}"
+    return f"{description.method}, estimated error in any probability {description.error:.1g}"
 
 
 def rows_used(description: Description) -> str:

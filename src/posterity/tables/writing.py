@@ -1,10 +1,9 @@
 """Write a table of results to a file, whole or not at all."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +21,17 @@ _MOST_SHEET_ROWS = 2**20 - 1
 _MOST_SHEET_COLUMNS = 2**14
 _LONGEST_CELL = 2**15 - 1
 _ROWS_AT_ONCE = 50_000
+_ROWS_MEASURED = 1_000
+_NARROWEST, _WIDEST = 13, 100  # of a sheet's columns, in letters
 
 
-def write(table: Table, path: str | os.PathLike[str]) -> None:
-    """Write CSV, TSV, Parquet or Excel, by the extension. A failure leaves any old file whole."""
+def write(
+    table: Table, path: str | os.PathLike[str], further: Callable[[], Iterable[Table]] = tuple
+) -> None:
+    """Write CSV, TSV, Parquet or Excel, by the extension. A failure leaves any old file whole.
+
+    Only a workbook has room for the `further` tables, each on a sheet of its own.
+    """
     path = Path(os.path.expanduser(path))  # noqa: PTH111  (Path's raises for "~$book.csv")
     extension = extension_of(path)
     with replacing(path) as draft:
@@ -34,7 +40,7 @@ def write(table: Table, path: str | os.PathLike[str]) -> None:
 
             pyarrow.parquet.write_table(to_frame(table, "pyarrow"), draft)
         elif extension == ".xlsx":
-            _write_workbook(table, draft)
+            _write_workbook([table, *further()], draft)
         else:
             _write_text(table, draft, _DELIMITERS[extension])
 
@@ -55,31 +61,41 @@ def _write_text(table: Table, path: Path, delimiter: str) -> None:
         writer.writerows(_rows(table, _inert))
 
 
-def _write_workbook(table: Table, path: Path) -> None:
+def _write_workbook(tables: list[Table], path: Path) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    length, width = len(table.columns[0].values), len(table.columns)
-    if length > _MOST_SHEET_ROWS or width > _MOST_SHEET_COLUMNS:
-        raise InputError(
-            f"The table has {length:,} rows and {width:,} columns, but an Excel sheet holds "
-            f"{_MOST_SHEET_ROWS:,} and {_MOST_SHEET_COLUMNS:,}. Write .csv or .parquet instead."
-        )
-    with closing(Scratch()) as scratch:
+    for table in tables:
+        if table.length > _MOST_SHEET_ROWS or len(table.columns) > _MOST_SHEET_COLUMNS:
+            raise InputError(
+                f"The table has {table.length:,} rows and {len(table.columns):,} columns, but an "
+                f"Excel sheet holds {_MOST_SHEET_ROWS:,} and {_MOST_SHEET_COLUMNS:,}. "
+                "Write .csv or .parquet instead."
+            )
+    with closing(Scratch()) as scratch, ExitStack() as sheets:
         book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch.path)})
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, width - 1, 14)
-        rows = chain([[column.name for column in table.columns]], _rows(table, str))
+        bold = book.add_format({"bold": True})
         try:
-            for index, row in enumerate(rows):
-                for column, value in enumerate(row):
-                    _write_cell(sheet, index, column, value)
+            for table in tables:
+                sheet = book.add_worksheet(table.name)
+                sheets.callback(lambda done: done.row_data_fh.close(), sheet)
+                sheet.set_row(0, None, bold)
+                _fill(sheet, table)
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
-        finally:
-            sheet.row_data_fh.close()
+
+
+def _fill(sheet: Any, table: Table) -> None:
+    sheet.freeze_panes(1, 0)
+    for position, column in enumerate(table.columns):
+        labels = column.plain(slice(_ROWS_MEASURED)) if column.kind == "label" else []
+        letters = max(len(str(text)) for text in [column.name, *labels])
+        sheet.set_column(position, position, min(max(letters + 2, _NARROWEST), _WIDEST))
+        _write_cell(sheet, 0, position, column.name)
+    for index, row in enumerate(_rows(table, str), start=1):
+        for position, value in enumerate(row):
+            _write_cell(sheet, index, position, value)
 
 
 def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import jinja2
 
 from posterity.render.cells import excerpt
-from posterity.render.check import Check, verdict
+from posterity.render.check import Check, in_reading_order, verdict
 from posterity.render.description import Description, Table
 from posterity.render.figure import Figure
 from posterity.render.grid import shorten
@@ -48,13 +48,18 @@ class _Picture:
 
 
 def page(
-    description: Description, checks: Sequence[Check], how: Reproduction | None, version: str
+    description: Description,
+    checks: Sequence[Check],
+    how: Reproduction | None,
+    version: str,
+    sources: Sequence[str],
 ) -> str:
     """One page that needs no other file, no network and no script."""
     pictures = [_picture(name, maker) for name, maker in description.figures.items()]
     return _render(
         "page.html", _PAGE_ROWS,
         result=description, pictures=pictures, checks=checks, how=how, version=version,
+        sources=sources,
     )  # fmt: skip
 
 
@@ -107,6 +112,7 @@ def _environment() -> jinja2.Environment:
         "text": printable,
         "sentence": lambda text: printable(text).rstrip(".") + ".",
         "shown": _shown,
+        "in_reading_order": in_reading_order,
         "verdict": verdict,
         "method": method_used,
         "meaning": _METHODS.__getitem__,
