@@ -108,6 +108,13 @@ def test_a_total_that_only_the_local_reader_can_drop_is_refused(both, tmp_path, 
     assert "a cluster cannot leave out" in there.stderr
 
 
+@pytest.mark.parametrize("verb", [["estimate", "--by", "g", "--value", "n"], REGRESS])
+def test_what_the_reader_assumes_is_noted(both, tmp_path, verb):
+    here, there = both(verb, write(tmp_path, ["01,1,1.250", "01,2,2.700", *LINES]))
+    assert "separate thousands" in there.stdout
+    assert_agree(here, there)
+
+
 def test_what_cannot_be_honoured_is_refused(both, tmp_path):
     quoted = '"' + "b,1,2\n" * 40 + '",1,2'
     for lines, flags in (([*LINES, quoted], []), (LINES, ["--encoding", "cp1252"])):

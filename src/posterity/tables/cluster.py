@@ -58,6 +58,7 @@ class ClusterFile:
             require_room(source, request)
             if not isinstance(source, TextTable):
                 return False, ()
+            source.used()  # which notes what it has to assume
             return bool(named_total(source) or _unnamed_total(source)), tuple(source.notes)
 
         blocks = self.blocks(options)

@@ -10,7 +10,7 @@ import numpy as np
 from posterity.numerics.arrays import Floats
 from posterity.tables.cluster import ClusterFile, fold, total_in_the_way
 from posterity.tables.options import ReadOptions
-from posterity.tables.rows.base import Pass, Piece, T
+from posterity.tables.rows.base import Pass, Piece, T, Tally
 from posterity.tables.rows.files import FileRows
 from posterity.tables.rows.partitions import Merge, PartitionedRows, Summarise, Summary
 from posterity.tables.totals import is_total
@@ -68,6 +68,10 @@ class ClusterRows(PartitionedRows):
         if watching and last is not None and is_total(last, sums, summary[0].length):
             raise total_in_the_way()
         return summary
+
+    def _settle(self, tally: Tally, names: list[str], count_blank: Callable[[], int]) -> None:
+        super()._settle(tally, names, count_blank)
+        self.notes += self._here.notes
 
     def _count_blank(self) -> int:
         return self._blank
