@@ -39,11 +39,16 @@ def reduce_file(source: Source, request: Request) -> Groups:
     groups = reduce_source(source, request)
     if not isinstance(source, TextTable):
         return groups
-    last = named_total(source) or _unnamed_total(source)
+    last = last_total(source)
     if last is None or find_totals(groups) is not None:  # a whole group is left out as such
         return groups._replace(notes=tuple(source.notes))
     note = last.leave_out(source)
     return reduce_source(source, request)._replace(notes=(*source.notes, note), held_back=last.rows)
+
+
+def last_total(table: TextTable) -> LastRow | None:
+    """The last row, if it is a total. Only one that looks like it costs a pass over the rest."""
+    return named_total(table) or _unnamed_total(table)
 
 
 def named_total(table: TextTable) -> LastRow | None:

@@ -109,7 +109,8 @@ def reduce(
         notes += remarks
     if wanted.terms:
         groups, described = wanted.split(groups)
-    notes += [*groups.notes, *spelling_notes(groups.labels, columns, described)]
+    compared = {} if data is None else groups.labels  # that would double a fit of arrays
+    notes += [*groups.notes, *spelling_notes(compared, columns, described)]
     read, used = groups.rows_read + groups.held_back, groups.rows_used
     by_row = "by" not in request.keys
     return Reduced(
