@@ -138,3 +138,8 @@ def test_rates_say_when_rows_were_added_up():
     pooled = po.bf.rates(EXAMPLES / "warpbreaks.csv", events="breaks", by="wool")
     assert "added up" in pooled.describe().notes[-1]
     assert "added up" not in po.bf.rates(ARMS, events="won", by="arm").describe().notes[-1]
+
+
+def test_an_anova_notes_levels_that_may_be_one():
+    rows = {"y": [1, 2, 4, 3, 7, 5], "a": ["OJ", "OJ", "VC", "VC", "vc", "vc"]}
+    assert "'VC' and 'vc'" in po.bf.anova(rows, "y ~ a").describe().notes[-1]

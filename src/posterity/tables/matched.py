@@ -20,7 +20,10 @@ def reduce_matched(source: Source, request: Request) -> Groups:
     rows = source.tidy(typed(source.used(), request, source.names)).drop_nulls()
     conditions, _ = rank_labels(fetch(rows.group_by("by").agg(nw.len()))["by"])
     if len(conditions) != 2:
-        raise InputError(f"Rows with a {option('subject')} must have two labels in {option('by')}.")
+        raise InputError(
+            f"Column {source.names['subject']!r} must name subjects in exactly two groups of "
+            f"{option('by')}. Fill in its empty cells, and remove any row of totals."
+        )
     within = [key for key in request.keys if key == "within"]
     is_first = as_integer(nw.col("by") == nw.lit(conditions.tolist()[0]))
     subjects = (

@@ -23,6 +23,7 @@ from posterity.api.bf.settings import Settings
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, quiet
 from posterity.render.description import Description, Table
+from posterity.tables.spelling import spelling_notes
 
 if TYPE_CHECKING:
     from posterity.api.draws import Variable
@@ -86,7 +87,9 @@ class Anova(Nested):
             for name, factor in self._design.factors.items()
             if len(factor.levels) > _MANY_LEVELS
         )
-        return (*(note for note, applies in notes.items() if applies), *crowded)
+        labels = {name: np.array(levels, object) for name, levels in self._data.labels.items()}
+        spelled = spelling_notes(labels, {name: name for name in labels}, None)
+        return (*(note for note, applies in notes.items() if applies), *crowded, *spelled)
 
     @cached_property
     @quiet

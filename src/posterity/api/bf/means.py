@@ -1,6 +1,5 @@
 """`bf.ttest`."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,18 +11,17 @@ from posterity.analyses.bf.student import T
 from posterity.analyses.bf.ttest import EffectPrior
 from posterity.analyses.bf.ttest import ttest as t_test
 from posterity.analyses.bf.variances import TwoSamples
-from posterity.api.bf import measurements
+from posterity.api.bf import measurements, reported
 from posterity.api.bf.calling import public_test
-from posterity.api.bf.cells import Cells, in_order, noted, typed
-from posterity.api.bf.priors import effect_prior, flat_arguments, whole_number
+from posterity.api.bf.cells import Cells, in_order, noted
+from posterity.api.bf.priors import effect_prior
 from posterity.api.bf.procedure import Procedure
 from posterity.api.bf.settings import Given, Settings
 from posterity.api.bf.tested import Method, Tested
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Mask, as_finite, as_flag, require
+from posterity.numerics.arrays import Floats, Mask, as_finite, as_flag
 from posterity.statistics import Moments
 
-_LARGEST_T = 1e30
 _VARIANCES = {
     None: "averaged over equal and unequal variances",
     True: "equal variances",
@@ -85,9 +83,9 @@ def ttest(
         raise InputError(f"Give one of {option('x')} and {option('value')}, which mean the same.")
     rows = {"x": value if x is None else x, "y": y, "by": by, "subject": subject}
     rows["paired"] = as_flag(paired, "paired") or None
-    reported = {"t": t, "n": n, "n2": n2, "mean": mean, "sd": sd, "mean2": mean2, "sd2": sd2}
+    stated = {"t": t, "n": n, "n2": n2, "mean": mean, "sd": sd, "mean2": mean2, "sd2": sd2}
     own = {"equal_var": equal_var, "mu": mu, "scale": scale, "prior": prior}
-    result: Tested = TTEST.call(rows | reported, own | {"alternative": alternative}, options)
+    result: Tested = TTEST.call(rows | stated, own | {"alternative": alternative}, options)
     return result
 
 
@@ -128,9 +126,9 @@ def _summarise(
         raise InputError("A paired test needs both measurements, or the statistics of their gaps.")
     if x is None:
         if t is not None:
-            cells = _reported_t(t, n, n2)
+            cells = reported.of_t(t, n, n2)
         else:
-            cells = _reported_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
+            cells = reported.of_moments(mean=mean, sd=sd, n=n, mean2=mean2, sd2=sd2, n2=n2)
         return replace(cells, paired=True) if paired else cells
     if given.has_rows or by is not None:
         return measurements.from_table(given, x, y, by, subject, paired)
@@ -176,41 +174,13 @@ def _title(two_samples: bool, paired: bool) -> str:
     return f"{'two-sample' if two_samples else 'paired' if paired else 'one-sample'} t-test"
 
 
-def _reported_t(t: Any, n: Any, n2: Any) -> Cells:
-    values = as_finite(t, "t")
-    require(abs(values) < _LARGEST_T, "t", values, "below 1e30 in size")
-    sizes = {"n": whole_number(n, "n", 2 if n2 is None else 1)}
-    if n2 is not None:
-        sizes["n2"] = whole_number(n2, "n2", 1)
-    shape, flat = flat_arguments(t=values, **sizes)
-    total = np.sum(flat[1:], axis=0).reshape(shape)
-    require(total > len(sizes), "n + n2", total, "at least 3")
-    return typed(dict(zip(("t", *sizes), flat, strict=True)), shape)
-
-
-def _of_t(title: str, prior: EffectPrior, reported: dict[str, Floats]) -> Test:
-    t, *sizes = reported.values()
+def _of_t(title: str, prior: EffectPrior, stated: dict[str, Floats]) -> Test:
+    t, *sizes = stated.values()
     count, effective = sum(sizes[1:], sizes[0]), 1 / sum(1 / size for size in sizes)
     design = (_VARIANCES[True],) * (len(sizes) == 2)
     return t_test(
         title, T(t, np.asarray(effective), count - len(sizes)), count, prior, None, design
     )
-
-
-def _reported_moments(**arguments: Any) -> Cells:
-    second = any(arguments[name] is not None for name in ("mean2", "sd2", "n2"))
-    fields: dict[str, Floats] = {}
-    for suffix in ("", "2")[: 1 + second]:
-        named = {name: arguments[name + suffix] for name in ("mean", "sd", "n")}
-        if any(value is None for value in named.values()):
-            raise InputError(f"Give all of {', '.join(option(name + suffix) for name in named)}.")
-        try:
-            moments = Moments.from_arguments(**named)
-        except InputError as error:
-            raise InputError(re.sub(r"^(mean|sd|n)\b", rf"\g<1>{suffix}", str(error))) from None
-        fields |= {name + suffix: values for name, values in moments.fields.items()}
-    shape, flat = flat_arguments(**fields)
-    return typed(Moments(*np.reshape(flat, (-1, 3, len(flat[0]))).transpose(1, 2, 0)), shape)
 
 
 def _usable(equal_var: bool | None, moments: Moments) -> Mask:
@@ -245,7 +215,7 @@ def _of_moments(
     else:
         samples = TwoSamples(count, squares, mean[0] - mean[1] - mu, equal_var is None)
         tests = samples.pooled()
-    if not abs(tests.t).max() < _LARGEST_T:
+    if not abs(tests.t).max() < reported.LARGEST_T:
         raise InputError("The values vary by almost nothing beside their mean: t exceeds 1e30.")
     design = (_VARIANCES[equal_var],) * (len(count) == 2) + (f"null value {mu:.15g}",) * bool(mu)
     return t_test(

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.api.bf.cells import Cells, limited, mapped
-from posterity.api.saving.merging import joined_labels, merge_notes
+from posterity.api.saving.labels import joined_labels
+from posterity.api.saving.merging import merge_notes
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 from posterity.tables.groups import rank_labels

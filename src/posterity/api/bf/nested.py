@@ -1,10 +1,10 @@
 """What `anova` and `regression` share: their formulas, their null model and their result."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from posterity.analyses.bf.nested import Nesting
 from posterity.api.bf.result import BayesFactor
@@ -100,11 +100,6 @@ def nesting_of(design: Design, null: object, always: tuple[str, ...] = ()) -> Ne
 
 def _key(term: Term) -> frozenset[str]:
     return frozenset(map(str, term))
-
-
-def batch_of(items: Iterable[Any]) -> NDArray[np.object_]:
-    """Statistics of any kind, as the flat batch that a test takes."""
-    return np.fromiter(items, object)
 
 
 def passes(check: Callable[..., object], *arguments: Any) -> bool:
