@@ -96,3 +96,10 @@ def test_each_sheet_is_a_table_of_its_own(tmp_path):
     assert trials(both) == {"a": 12}
     with pytest.raises(po.InputError, match="If that has grown"):
         both.update(write(5, 9), sheet="Tue")
+
+
+def test_a_result_is_not_saved_over_a_table(file, tmp_path):
+    name = file("mon.csv", "g,s,n\na,1,5\n")
+    with pytest.raises(po.InputError, match="json"):
+        po.estimate(name, **RATES).save(name)
+    assert (tmp_path / name).read_text().startswith("g,s,n")

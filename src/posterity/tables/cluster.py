@@ -44,7 +44,7 @@ class ClusterFile:
         """Reduce each block on a worker, and merge the groups."""
         from posterity.tables.engine import Source, reduce_source, require_room
         from posterity.tables.files import read_file
-        from posterity.tables.last_row import _unnamed_total, named_total, reduce_file
+        from posterity.tables.last_row import last_total, reduce_file
         from posterity.tables.text import TextTable
 
         def of_table(path: Path) -> Groups:
@@ -59,7 +59,7 @@ class ClusterFile:
             if not isinstance(source, TextTable):
                 return False, ()
             source.used()  # which notes what it has to assume
-            return bool(named_total(source) or _unnamed_total(source)), tuple(source.notes)
+            return bool(last_total(source)), tuple(source.notes)
 
         blocks = self.blocks(options)
         if "subject" in request.keys:

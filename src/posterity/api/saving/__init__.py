@@ -10,6 +10,7 @@ from posterity.api.saving.document import read_document, write_document
 from posterity.api.saving.fields import DamageError
 from posterity.api.saving.values import decode_recipe, encode_recipe
 from posterity.errors import InputError
+from posterity.render.destinations import require_saved
 
 # What a verb may raise on options and statistics that no verb would have given it.
 _MISUSE = (LookupError, TypeError, ValueError, AttributeError, AssertionError, OverflowError)
@@ -17,7 +18,8 @@ _MISUSE = (LookupError, TypeError, ValueError, AttributeError, AssertionError, O
 
 def save(recipe: Recipe[Any], path: str | os.PathLike[str]) -> None:
     """Write a recipe, whole or not at all."""
-    write_document(encode_recipe(recipe, ""), _as_path(path))
+    require_saved(file := _as_path(path))
+    write_document(encode_recipe(recipe, ""), file)
 
 
 def load(path: str | os.PathLike[str], data: object = None) -> Any:
