@@ -88,7 +88,7 @@ def regression(prior, fewest, rng):
     summary = summary_of(rng, count, root, rng.normal(size=root.shape[1]), truth[0], truth[1:], sd)
     fit = REGRESS.fit(summary, options | {"family": "normal", "level": 0.95})
     draws = fit.sample(100, rng)
-    found = quantiles(rng, fit, truth, sd, draws["coefficient"], draws["noise_sd"])
+    found = quantiles(rng, fit, truth, sd, draws["coefficients"], draws["noise_sd"])
     is_known = prior is known_noise
     return found if is_known else found | {"noise": fit.noise_variance.cdf(sd**2)}
 
@@ -104,7 +104,7 @@ def averaging(prior, model_prior, rng):
         summary, options | {"max_size": None, "method": "auto", "top": 99, "sweeps": 4, "seed": 0}
     )
     draws = fit.sample(100, rng)
-    coefficients = np.column_stack([draws["intercept"], draws["coefficient"]])
+    coefficients = np.column_stack([draws["intercept"], draws["coefficients"]])
     found = quantiles(rng, fit, np.append(3.0, weights), 1.0, coefficients, draws["noise_sd"])
     return found | {"size": rank_among(draws["included"].sum(axis=1), chosen.sum(), rng)}
 
@@ -118,7 +118,7 @@ def counts(family, rng):
     else:
         y, sizes = rng.poisson(size * np.exp(eta)), {"exposure": size}
     fit = po.regress(x, y, family=family, prior=po.Normal(np.zeros(3), 0.5), **sizes)
-    etas = np.vstack([truth, fit.sample(100, rng)["coefficient"]]) @ np.vstack([np.ones(20), x.T])
+    etas = np.vstack([truth, fit.sample(100, rng)["coefficients"]]) @ np.vstack([np.ones(20), x.T])
     logs = count_likelihood(family, etas, y, size)
     found = dict(zip(fit.terms, fit.coefficients.cdf(truth), strict=True))
     return found | {"log likelihood": rank_among(logs[1:], logs[0], rng)}

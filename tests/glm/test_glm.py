@@ -233,6 +233,7 @@ def test_the_command_takes_labels_and_trials():
         ([1, 1, 1], {}, "same outcome in every row"),
         (["a", "b", "c"], {}, "3 different labels"),
         ([0, 1, 1], {"family": "probit"}, "Choose from normal, logistic, poisson"),
+        ([0, 1, 1], {"family": "binomial"}, "Use family='logistic'"),
         ([0, 1, 1], {"prior": "zs"}, "must be ridge, flat"),
         ([0, 1, 1], {"noise_variance": 1}, "noise_variance= does not apply"),
     ],
@@ -240,3 +241,15 @@ def test_the_command_takes_labels_and_trials():
 def test_bad_input_is_named(y, options, message):
     with pytest.raises(po.InputError, match=message):
         po.regress({"x": [1, 2, 4], "y": y}, "y ~ x", **{"family": "logistic"} | options)
+
+
+@FAMILIES
+@pytest.mark.parametrize("rows", [5, 30])
+def test_counts_from_one_to_a_trillion_that_fit_badly(family, rows):
+    rng = np.random.default_rng(rows)
+    x, size = rng.normal(size=(rows, 6)), np.logspace(0, 12, rows).round()
+    y = rng.binomial(size.astype(int), rng.beta(0.3, 0.3, rows))
+    r = po.regress(x, y, family=family, **{"trials" if family == "logistic" else "exposure": size})
+    assert r.coefficients.weights.sum(axis=-1) == pytest.approx(1, abs=1e-12)
+    assert all(row["low"] < row["high"] for row in r.to_dict()["tables"]["coefficients"])
+    assert r.loo().rmse > 0

@@ -93,7 +93,7 @@ def test_a_loaded_fit_predicts_and_holds_no_row(family, tmp_path):
     for copy in (reloaded(r, tmp_path), pickle.loads(pickle.dumps(r))):
         assert np.array_equal(copy.predict(columns).ppf(0.9), r.predict(columns).ppf(0.9))
         assert copy.check()["outliers"].status == "skipped"
-        with pytest.raises(po.InputError, match="Give them again as data="):
+        with pytest.raises(po.InputError, match="Give them again with data="):
             copy.loo()
         assert copy.loo(columns).total == pytest.approx(r.loo().total)
         assert copy.check(columns).to_dict() == r.check().to_dict()

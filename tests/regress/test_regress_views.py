@@ -96,21 +96,21 @@ def test_draws_have_the_marginals_and_their_dependence(prior):
     for name, hyper in r.hyper.items():
         assert stats.kstest(found[name], hyper.cdf).statistic < 0.015
     total = r.contrast([1, 7, 48, 30])
-    assert stats.kstest(draws["coefficient"] @ [1, 7, 48, 30], total.cdf).statistic < 0.015
-    gaps = abs(draws["coefficient"][:, 1] - r["X1"].mean())
+    assert stats.kstest(draws["coefficients"] @ [1, 7, 48, 30], total.cdf).statistic < 0.015
+    gaps = abs(draws["coefficients"][:, 1] - r["X1"].mean())
     assert np.corrcoef(gaps, draws["noise_sd"])[0, 1] > 0.1
 
 
 def test_an_average_draws_models_and_coefficients_together():
     r = po.average(HALD, "Y ~ .")
     draws, row = r.sample(20_000, rng=0), np.array([7, 26, 6, 60])
-    assert np.array_equal(draws["included"], draws["coefficient"] != 0)
+    assert np.array_equal(draws["included"], draws["coefficients"] != 0)
     assert_allclose(draws["included"].mean(axis=0), r.inclusion, atol=0.015)
-    means = draws["intercept"] + draws["coefficient"] @ row
+    means = draws["intercept"] + draws["coefficients"] @ row
     assert stats.kstest(means, r.predict_mean(row)[0].cdf).statistic < 0.015
 
 
 def test_a_lower_degree_draws_zeros():
     draws = po.evidence_by_degree(HALD, "Y ~ X3 + X2", 3).sample(500, rng=0)
-    assert np.array_equal((draws["coefficient"][:, 1:4] != 0).sum(axis=1), draws["degree"])
-    assert draws["coefficient"][:, 4].all()
+    assert np.array_equal((draws["coefficients"][:, 1:4] != 0).sum(axis=1), draws["degree"])
+    assert draws["coefficients"][:, 4].all()

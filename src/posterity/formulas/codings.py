@@ -1,6 +1,5 @@
 """How one variable becomes columns: numbers, polynomials and factors."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from posterity.errors import InputError
+from posterity.formulas.lookalikes import lookalikes
 from posterity.formulas.terms import FUNCTIONS, Variable
 from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.statistics.arrays import Place
@@ -83,12 +83,7 @@ class Factor:
     @property
     def lookalikes(self) -> tuple[str, str] | None:
         """Two levels that differ only in case, spacing, a full stop or Unicode's form."""
-        seen: dict[str, str] = {}
-        for level in self.levels:
-            key = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
-            if seen.setdefault(key, level) != level:
-                return seen[key], level
-        return None
+        return lookalikes(self.levels)
 
     def codes(self, labels: Labels, place: Place) -> Indices:
         """The position of each row's level. A level that the fit never saw is an error."""

@@ -1,15 +1,11 @@
 """The sufficient statistic of linear regression: means, and a root of the centred products."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add
 from typing import Any, Self
 
 import numpy as np
 
 from posterity.numerics.arrays import Floats, Indices, quiet
-from posterity.statistics.batches import Block
 
 # Cross-products lose about as many digits as the largest variance inflation factor has.
 _MOST_INFLATION = 1e5
@@ -62,11 +58,6 @@ class Products:
             gaps *= np.sqrt(weights)[:, None]
         log_weights = 0.0 if weights is None else float(np.log(weights).sum())
         return cls(len(rows), weight, log_weights, origin, offset, triangular_root(gaps))
-
-    @classmethod
-    def of_blocks(cls, blocks: Iterable[Block]) -> Self:
-        """Summarise one or more blocks, holding one at a time."""
-        return reduce(add, (cls.of_rows(block.values, block.weights) for block in blocks))
 
     @classmethod
     def of_groups(

@@ -43,7 +43,7 @@ def evidence_of(prior: str, space: Space) -> Evidence:
         return -0.5 * (n * np.log(unexplained) + np.log(n) * columns), np.ones(len(columns))
 
     if hyperprior := hyperprior_of(prior, n):
-        return Tabulated(hyperprior, space)
+        return Tabulated(hyperprior, space, effort=2 if prior == "hyper-g" else 1)
     return bic if prior == "bic" else unit_information
 
 
@@ -54,12 +54,15 @@ class Tabulated:
     t = log(1 + dof·R²/(1 − R²)). A Chebyshev series in t captures it, and is recast as short
     cubics, which cost a few look-ups a model. A column count is tabulated when first met.
 
+    Args:
+        effort: How many times the usual number of points to try first.
+
     Attributes:
         error: The estimated largest error in a log Bayes factor so far.
     """
 
-    def __init__(self, hyperprior: Hyperprior, space: Space) -> None:
-        self._hyperprior, self._dof = hyperprior, space.dof
+    def __init__(self, hyperprior: Hyperprior, space: Space, effort: int) -> None:
+        self._hyperprior, self._dof, self._effort = hyperprior, space.dof, effort
         highest = np.log1p(space.dof * max(1 / space.least_unexplained - 1, 0))
         self._pieces = int(highest / _STEP) + 2
         self._starts = np.full(len(space.order) + 1, -1)
@@ -93,7 +96,7 @@ class Tabulated:
     def _series(self, columns: Indices) -> Floats:
         """Coefficients (2, columns, order) of the smooth part and of the shrinkage."""
         span, dof = self._pieces * _STEP, self._dof
-        order = int(12 + span * (2 + 0.25 * np.sqrt(columns.max())))
+        order = self._effort * int(12 + span * (2 + 0.25 * np.sqrt(columns.max())))
         rounding = 2e-16 * dof * (1 + span)
         while order <= _HIGHEST_ORDER:
             points, to_coefficients = chebyshev.rule(order)

@@ -37,8 +37,14 @@ def models_table(averaging: Averaging, names: Sequence[Sequence[str]]) -> Table:
     return Table("models", "The most probable models, against the intercept alone", columns)
 
 
+def short_of_one(probabilities: Floats) -> Floats:
+    """So that what only rounds to 1 does not read as certain."""
+    return np.minimum(probabilities, np.nextafter(1.0, 0.0))
+
+
 def finding(averaging: Averaging, names: Sequence[str], inclusion: Floats) -> str:
     """Which of the free terms are probably in, and how sure the best model is."""
+    inclusion = short_of_one(inclusion)
     likely = [i for i in np.argsort(-inclusion, kind="stable") if inclusion[i] > 0.5]
     listed = ", ".join(f"{names[i]} ({percent(inclusion[i])})" for i in likely[:_LISTED_TERMS])
     count = plural(len(names), "candidate")

@@ -12,6 +12,7 @@ from posterity.numerics.special import HALF_LOG_2PI
 EXACT = 1e-11
 _MOST_STEPS = 200
 _MOST_HALVINGS = 60
+_ROUNDING = 0.01  # in sds: with trillions of counts, the gradient is no more exact than this
 
 
 class Prior(NamedTuple):
@@ -52,12 +53,13 @@ def laplace(
     step is taken on trust. With many rows, one pass thus serves a whole range of priors.
     """
     here, precision = start, prior.root.T @ prior.root
-    for _ in range(_MOST_STEPS):
+    for steps in range(_MOST_STEPS):
         root, log_volume = _inverse_root(here.hessian + precision)
         scores = (here.gradient - (prior.root @ here.theta - prior.target) @ prior.root) @ root
         step, length = root @ scores, float(np.linalg.norm(scores))
         height = here.value + prior.log_density(here.theta)
-        if length * likelihood.reach * np.linalg.norm(step) <= tolerance:
+        stalled = steps > _MOST_STEPS // 2 and length < _ROUNDING
+        if stalled or length * likelihood.reach * np.linalg.norm(step) <= tolerance:
             log_evidence = height + length**2 / 2 + log_volume + len(step) * HALF_LOG_2PI
             return Laplace(here.theta + step, root, log_evidence, here)
         here = _ascend(likelihood, prior, here.theta, step, height)
@@ -67,7 +69,7 @@ def laplace(
 def _ascend(
     likelihood: Likelihood, prior: Prior, theta: Floats, step: Floats, height: float
 ) -> Expansion:
-    rounding = 1e-10 * (1 + abs(height) + abs(likelihood.constant))
+    rounding = 1e-10 * (1 + abs(height)) + 1e-13 * abs(likelihood.constant)
     for _ in range(_MOST_HALVINGS):
         there = likelihood.expand(theta + step)
         if there.value + prior.log_density(there.theta) >= height - rounding:

@@ -107,14 +107,15 @@ class Likelihood:
             each of some unit directions, in the root's coordinates; and at most the share by which
             a typical variance changes.
         """
-        across = directions.T.astype(np.float32)
+        # Single precision is twice as fast, and these are small corrections.
+        short, across = root.astype(np.float32), directions.T.astype(np.float32)
 
         def of_piece(piece: _Piece, eta: Floats, terms: Terms) -> tuple[Any, ...]:
-            loadings = piece.z @ root
-            variances, curvature = np.vecdot(loadings, loadings), piece.weight * terms.curvature
-            third, along = curvature * self.family.skew(eta), loadings.astype(np.float32) @ across
-            along *= along * along
-            return (third * variances) @ piece.z, third @ along, curvature @ variances**2
+            loadings, curvature = piece.z.astype(np.float32) @ short, piece.weight * terms.curvature
+            variances, along = np.vecdot(loadings, loadings).astype(np.float64), loadings @ across
+            third = curvature * self.family.skew(eta)
+            skews = third.astype(np.float32) @ (along * along * along)
+            return (third * variances) @ piece.z, skews, curvature @ variances**2
 
         pull, skews, fourth = self._sum(theta, of_piece)
         return -pull / 2, skews, float(fourth) / (2 * len(theta))

@@ -42,7 +42,9 @@ class Normals:
         problem = replace(problem, proper_intercept=problem.design.intercept)
         zeros, ones = np.zeros_like(self.means), np.ones((len(self.means), 1))
         spectrum = Spectrum(problem, self.means, self.roots, zeros, zeros, zeros[:, 0], zeros[:, 0])
-        posterior = Posterior(spectrum, np.ones(1), ones, np.inf, self.log_weights[:, None])
+        base = float(self.log_weights.max())
+        logs = self.log_weights[:, None] - base
+        posterior = Posterior(spectrum, np.ones(1), ones, np.inf, logs, base)
         hyper: dict[str, Callable[[], Distribution]]
         hyper = {} if self.log_strengths is None else {"strength": self._strength}
         return Fit(

@@ -48,7 +48,9 @@ def integrate_strength(
     def at(log_g: float, near: Expansion, tolerance: float) -> Laplace:
         return laplace(likelihood, Prior.independent(penalties * np.exp(-log_g)), near, tolerance)
 
-    for tolerance in (_ROUGH, _FINE):
+    # Among many columns, a step is far from parallel to the row that bounds its effect.
+    fine = _FINE * max(np.sqrt(columns) / 3, 1.0)
+    for tolerance in (_ROUGH, fine):
         rough = _if_quadratic(start, penalties, log_prior)
         peak = highest_peak(rough, log_unit + _LADDER)
         centre = at(peak, start, tolerance)
@@ -63,7 +65,7 @@ def integrate_strength(
                 raise AccuracyError("The strength's posterior is too spread out to integrate.")
             near, place = nodes[place].expansion, place + side
             expected = drop + min(abs(place) - 0.5, 2) * (step / scale) ** 2
-            nodes[place] = at(peak + place * step, near, _FINE * np.exp(expected / 2))
+            nodes[place] = at(peak + place * step, near, fine * np.exp(expected / 2))
             logs[place] = nodes[place].log_evidence + float(log_prior(peak + place * step))
     places = sorted(nodes)
     log_weights = np.array([logs[place] for place in places]) + np.log(step)

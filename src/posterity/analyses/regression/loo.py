@@ -53,7 +53,7 @@ class LeaveOneOut(NamedTuple):
     @property
     def rmse(self) -> float:
         """The root mean squared residual."""
-        return float(np.sqrt(np.mean(self.residual**2)))
+        return float(np.hypot.reduce(self.residual, initial=0) / np.sqrt(len(self.rows)))
 
     def __repr__(self) -> str:
         return f"<Leave-one-out: log score {self.total:.5g} ± {self.se:.2g}, RMSE {self.rmse:.4g}>"

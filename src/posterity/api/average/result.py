@@ -200,7 +200,7 @@ class ModelAverage(Fitted):
         models, sd, values = self._posterior.draw(rows, size, rng)
         return {
             "included": Variable(models, {"candidate": self._candidates}),
-            "coefficient": Variable(values[:, 1:], {"term": self.terms}),
+            "coefficients": Variable(values[:, 1:], {"term": self.terms}),
             "intercept": Variable(values[:, 0]),
             "noise_sd": Variable(sd),
         }
@@ -224,7 +224,12 @@ class ModelAverage(Fitted):
         log_bf = np.where(forced, np.nan, self.log_inclusion_bf)
         columns = [
             name,
-            Column("inclusion", self.inclusion, "probability", "P(in)"),
+            Column(
+                "inclusion",
+                np.where(forced, 1.0, report.short_of_one(self.inclusion)),
+                "probability",
+                "P(in)",
+            ),
             Column("prior_inclusion", self.prior_inclusion, "probability", brief=False),
             Column("inclusion_bf", np.exp(log_bf), heading="BF", brief=False),
             Column("log_inclusion_bf", log_bf, heading="log BF"),

@@ -98,5 +98,5 @@ def _require_rows(summary: Summary) -> None:
     if summary.family != "normal" and not summary.sources:
         raise InputError(
             f"No statistics of fixed size sum up a {summary.family} regression, so a saved one "
-            f"cannot take more rows. Load it with its rows as {option('data')}, or fit them all."
+            "cannot take more rows. Fit them all at once, or in Python use load(path, data) first."
         )

@@ -93,7 +93,7 @@ class Path(Growing, Selection):
             coefficients[rows[:, None], columns], noise[rows] = values, others["noise_sd"]
         return {
             self._setting: Variable(np.array(self.models)[chosen]),
-            "coefficient": Variable(coefficients, {"term": terms}),
+            "coefficients": Variable(coefficients, {"term": terms}),
             "noise_sd": Variable(noise),
         }
 

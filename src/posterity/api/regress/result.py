@@ -167,7 +167,7 @@ class Regression(Fitted):
         coefficients, others = self._fit.draw(self._design.reported, size, rng)
         if self._summary.correlated or self._summary.family != "normal":
             del others["noise_sd"]
-        named = {"coefficient": Variable(coefficients, {"term": self.terms})}
+        named = {"coefficients": Variable(coefficients, {"term": self.terms})}
         return named | {name: Variable(values) for name, values in others.items()}
 
     @property

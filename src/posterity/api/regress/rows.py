@@ -32,8 +32,8 @@ class Rows:
             raise InputError("This needs independent rows. Give weights, not a covariance.")
         if not summary.sources:
             raise InputError(
-                "This reads the rows, which a saved result does not hold. Give them again as "
-                f"{option('data')}, here or when loading."
+                "This reads the rows, which a saved result does not hold. Give them again with "
+                f"{option('data')}."
             )
         return cls(tuple(replace(table, design=summary.design) for table in summary.sources))
 

@@ -11,6 +11,10 @@ from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.statistics.batches import Cells
 
+_CHOICES = ", ".join(["normal", *FAMILIES])
+_SYNONYMS = dict.fromkeys(("binomial", "bernoulli", "logit"), "logistic")
+_SYNONYMS |= dict.fromkeys(("gaussian", "linear"), "normal")
+
 
 @dataclass(frozen=True, eq=False)
 class Sized(Observations):
@@ -34,8 +38,9 @@ def counted_rows(
 ) -> Observations:
     """Call `read` with whichever of weights, trials and exposure was given."""
     if not isinstance(name, str) or name not in FAMILIES:
-        choices = ", ".join(["normal", *FAMILIES])
-        raise InputError(f"{option('family', name):.80} is unknown. Choose from {choices}.")
+        meant = _SYNONYMS.get(str(name).lower())
+        remedy = f"Use {option('family', meant)}" if meant else f"Choose from {_CHOICES}"
+        raise InputError(f"{option('family', name):.80} is unknown. {remedy}.")
     family = FAMILIES[name]
     named = [keyword for keyword, value in given.items() if value is not None]
     for keyword in set(named) - {"weights", family.size}:
