@@ -18,7 +18,7 @@ def test_estimates_that_differ_only_by_rounding_are_one(method):
 
 def test_close_numbers_get_the_digits_that_tell_them_apart():
     finding = po.shrink(estimate=[9.8101, 9.8105, 9.8109], se=1e-5).describe().finding
-    assert "from 9.8101 (0) to 9.8109 (2)" in finding
+    assert "from 9.8101 (row 0) to 9.8109 (row 2)" in finding
 
 
 def test_complete_pooling_on_covariates_is_complete():

@@ -100,7 +100,7 @@ def test_figures_show_the_tables_numbers_under_the_users_names():
     assert (scatter.x.label, figures["funnel"]().x.label) == ("raw y / n", "n")
     best = result.groups[np.argsort(-result.posterior.mean())[:3]]
     assert list(figures["intervals"](top=3).y.rows) == list(best)
-    assert figures["group"](group="g7").title == "g g7"
+    assert figures["group"](group="g7").title == "The posterior of g7"
     with pytest.raises(po.InputError, match="top is 0"):
         figures["intervals"](top=0)
 

@@ -81,7 +81,7 @@ def figure(
         [values[position] for values in estimates],
         [row["high"][position] for row in rows],
         groups.quantity,
-        title=f"{groups.heading} {groups.labels[position]}, by each method",
+        title=f"Each method, for {groups.name(position)}",
         caption=f"Each line spans a {percent(groups.level)} interval.",
         by="method",
     )

@@ -150,14 +150,15 @@ def rests_on_prior(statistics: Statistic) -> tuple[str, ...]:
     return ()
 
 
-def finding(pooling: Pooling, groups: Table, population: Table, noun: str, level: float) -> str:
+def finding(groups: Groups, table: Table, population: Table) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
-    group, overall = values_of(groups), values_of(population)
+    pooling, noun, level = groups.pooling, groups.outcome.noun, groups.level
+    group, overall = values_of(table), values_of(population)
     estimate = estimates_of(group, pooling.headline)
     least, most = estimate.min(), estimate.max()
 
     def of_group(i: np.intp | int) -> str:
-        return f"{number(estimate[i], _digits(least, most))} ({group['group'][i]})"
+        return f"{number(estimate[i], _digits(least, most))} ({groups.name(int(i))})"
 
     if len(estimate) == 1:
         stated = with_interval(estimate[0], group["low"][0], group["high"][0], level)

@@ -123,8 +123,16 @@ class Shrinkage(WithCovariates, Result):
 
     @cached_property
     def _named(self) -> Groups:
-        statistics, columns = self._reduced.statistics, self._reduced.columns
-        return Groups(self._pooling, statistics, self._outcome, self.groups, columns, self.level)
+        data, outcome = self._reduced, self._outcome
+        return Groups(
+            self._pooling,
+            data.statistics,
+            outcome,
+            self.groups,
+            data.columns,
+            self.level,
+            by_row=data.by_row,
+        )
 
     @cached_property
     def _group_table(self) -> Table:
@@ -163,10 +171,10 @@ class Shrinkage(WithCovariates, Result):
     def describe(self) -> Description:
         pooling, groups = self._pooling, self._group_table
         population = analysis.population_table(pooling, self.level)
-        noun, others = self._outcome.noun, analysis.coefficient_tables(pooling, self.level)
+        others = analysis.coefficient_tables(pooling, self.level)
         return Description(
             analysis="shrink",
-            finding=analysis.finding(pooling, groups, population, noun, self.level),
+            finding=analysis.finding(self._named, groups, population),
             tables=(groups, *([population] if population.length else []), *others),
             likelihood=pooling.likelihood,
             prior=pooling.prior,

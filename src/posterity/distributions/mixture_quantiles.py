@@ -11,24 +11,25 @@ import numpy as np
 from scipy import special
 
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.mixture_panels import (
+    BULK_SCORES,
+    buckets_of,
+    first_edges,
+    telling_nodes,
+)
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.distributions.tabulated import Tabulated
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices, in_chunks
-from posterity.numerics.quadrature import Panels, merge_edges, refine
+from posterity.numerics.quadrature import Panels, refine
 from posterity.numerics.roots import solve_increasing
 from posterity.numerics.special import HALF_LOG_2PI
 
 QUANTILE_ERROR = 3e-7
-_LOG_TAIL = np.log(1e-10)
 _LOG_FLOOR = -300.0
-_SHOULDER = 12.0
-_RUNG = 5.0
 _MOST_TERMS = 30_000_000
 _CHUNK = 1 << 15
-_SIDES = np.array([-1.0, 1.0])[:, None, None]
-_BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
 
 
 def normal_quantiles(
@@ -91,8 +92,8 @@ def tabulated_quantiles(
     *bucket* with one set of panels, and their sums over k are one matrix product.
     """
     count, nodes = components.batch_shape
-    widest, central, narrow = _telling_nodes(components._take(np.arange(nodes)), weights)
-    marks = components._take(np.arange(count)[:, None] * nodes + central)._landmarks(_BULK_SCORES)
+    widest, central, narrow = telling_nodes(components._take(np.arange(nodes)), weights)
+    marks = components._take(np.arange(count)[:, None] * nodes + central)._landmarks(BULK_SCORES)
     # Each row's density is its widest component times Σ exp(logs_k) · prior_k / prior_widest.
     logs = np.zeros((count, nodes))
     if priors is not None:
@@ -107,7 +108,7 @@ def tabulated_quantiles(
     logs += np.log(weights)
     log_scales = logs.max(axis=1, keepdims=True)
     factors = _exp(logs - log_scales)
-    buckets = _buckets(marks, 0 if priors is None else nodes)
+    buckets = buckets_of(marks, 0 if priors is None else nodes)
     anchors = components._take(buckets[..., None] * nodes + widest)
     each_node = np.arange(nodes)[:, None]
     priors = priors and priors._take(each_node)
@@ -126,7 +127,7 @@ def tabulated_quantiles(
         density = envelope * (factors[buckets[rows]] @ _exp(logs))
         return _inverted(panels, density.reshape(len(rows), -1, *panels.nodes.shape[1:]), levels)
 
-    edges = _first_edges(components, weights, buckets, marks[buckets], anchors, narrow)
+    edges = first_edges(components, weights, buckets, marks[buckets], anchors, narrow)
     solved = refine(attempt, edges, QUANTILE_ERROR, cost=(nodes + buckets.shape[1]) // 2)
     quantiles = np.empty((count, len(levels)))
     quantiles[buckets.reshape(-1)] = solved[:, :-1].reshape(-1, len(levels))
@@ -136,11 +137,11 @@ def tabulated_quantiles(
 def tabulate(components: Continuous, weights: Floats) -> Tabulated:
     """Each mixture as a table, after which its many components cost nothing more."""
     count, nodes = components.batch_shape
-    widest, central, narrow = _telling_nodes(components._take(np.arange(nodes)), weights)
+    widest, central, narrow = telling_nodes(components._take(np.arange(nodes)), weights)
     firsts = np.arange(count)[:, None, None] * nodes
     marks, anchors = components._take(firsts + central), components._take(firsts + widest)
-    alone, bulk = np.arange(count)[:, None], marks._landmarks(_BULK_SCORES)
-    edges = _first_edges(components, weights, alone, bulk, anchors, narrow)
+    alone, bulk = np.arange(count)[:, None], marks._landmarks(BULK_SCORES)
+    edges = first_edges(components, weights, alone, bulk, anchors, narrow)
     each_node, log_weights = np.arange(nodes)[:, None], np.log(weights)[:, None]
 
     def log_densities(rows: Indices, z: Floats) -> Floats:
@@ -174,75 +175,3 @@ def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, 
 def _exp(logs: Floats) -> Floats:
     """In place, and stopping short of underflow, which is many times slower."""
     return np.exp(np.maximum(logs, _LOG_FLOOR, out=logs), out=logs)
-
-
-def _telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, list[int]]:
-    """From one row's components: the widest, a typical one, and any far narrower ones."""
-    low, middle, high = components._landmarks(np.array([[-1.0], [0.0], [1.0]]))
-    widths = high - low
-    order = np.argsort(widths)
-    narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
-    widest = int(((middle - low) * (high - middle)).argmax())
-    narrower = [narrow] if widths[narrow] < 0.6 * widths[central] else []
-    if widths[order[0]] < widths[narrow] / _RUNG**2:
-        narrower += _spike(order, widths, middle - middle[order[0]], weights, widths[narrow])
-    return widest, central, narrower
-
-
-def _spike(
-    order: Indices, widths: Floats, places: Floats, weights: Floats, top: float
-) -> list[int]:
-    """A ladder of ever narrower components, as far as those below pile up in one place."""
-    mass, squares = weights[order].cumsum(), (weights * places * places)[order].cumsum()
-    piled = order[(mass > 0.1 * QUANTILE_ERROR) & (squares < mass * widths[order] ** 2)]
-    rungs, first = np.unique(
-        np.floor(np.log(top / widths[piled]) / np.log(_RUNG)), return_index=True
-    )
-    ladder: list[int] = piled[first[rungs > 0]].tolist()
-    return ladder
-
-
-def _buckets(marks: Floats, nodes: int) -> Indices:
-    """Rows (buckets, size) of like width and place. The last row repeats to fill its bucket.
-
-    A larger bucket shares the work on its `nodes` more widely, but needs more panels.
-    """
-    count, widths, centres = len(marks), marks[:, -1] - marks[:, 0], marks[:, 2]
-    order = np.lexsort([centres, np.floor(np.log2(widths))])
-    gap = np.minimum(abs(np.diff(centres[order])) / widths[order[1:]], 1).sum() / count
-    best = max(int(np.sqrt(0.4 * nodes / (gap + 1e-4))), 1)
-    size = -(-count // -(-count // best))
-    return np.append(order, np.full(-count % size, order[-1])).reshape(-1, size)
-
-
-def _first_edges(
-    components: Continuous,
-    weights: Floats,
-    buckets: Indices,
-    marks: Floats,
-    anchors: Continuous,
-    narrow: list[int],
-) -> Floats:
-    """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
-    nodes = len(weights)
-    if narrow:
-        needles = components._take(buckets[:, :1, None] * nodes + np.array(narrow)[:, None])
-        fine = needles._landmarks(_BULK_SCORES)
-        marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
-    furthest = (_SIDES * anchors._landmarks(6 * _SIDES[..., None])[..., 0]).argmax(axis=2)
-    outermost = buckets[np.arange(len(buckets)), furthest]
-    # A component of little weight matters only near its own middle.
-    scores = np.sqrt(2 * np.maximum(np.log(weights) - _LOG_TAIL, 0.5))
-    reach = components._take(outermost[..., None] * nodes + np.arange(nodes))._landmarks(
-        _SIDES * scores
-    )
-    bulk = merge_edges(marks)
-    # A tiny shape parameter makes the bulk itself one long tail, with its shoulder at the mode.
-    modes = marks[..., 2]
-    first = np.maximum(bulk[:, 0], modes.min(axis=1) - _SHOULDER)
-    last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
-    inner, step = np.stack([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
-    length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
-    count = int(np.log1p(length.max()) / np.log(3.5)) + 1
-    low, high = inner + _SIDES * step * ((1 + length) ** (np.arange(1, count + 1) / count) - 1)
-    return np.sort(np.concatenate([low, bulk, high], axis=1))

@@ -40,10 +40,11 @@ class FitChecks:
         tails, count = self._predictions.tail, len(self._seen)
         far = np.flatnonzero(tails * count < FALSE_ALARMS)
         worst = self._seen[tails.argmin()]
-        label, raw = self._groups.labels[worst], number(self._groups.outcome.raw[worst])
+        outcome, name = self._groups.outcome, self._groups.name(int(worst))
         stated = (
-            f"Group {label} ({raw}) is the furthest from what the others predict: data that far "
-            f"out have a probability of {percent(tails.min())}"
+            f"The furthest from what the others predict is {name}, whose raw {outcome.noun} is "
+            f"{number(outcome.raw[worst])}. Data that far out have a probability of "
+            f"{percent(tails.min())}"
         )
         if not far.size:
             return Check("outliers", "ok", f"{stated}, which is ordinary among {count:,}.")

@@ -144,7 +144,7 @@ def one_group(groups: Groups, position: int, region: RegionKind = "central") -> 
     figure = density_figure(
         {"posterior": pooling.posterior[position]},
         f"true {groups.quantity}",
-        title=f"{groups.heading} {groups.labels[position]}",
+        title=f"The posterior of {groups.name(position)}",
         level=groups.level,
         region=region,
         prior=pooling.population if pooling.regression is None else None,

@@ -1,7 +1,7 @@
 """A pooling with the user's names for things, which its tables, figures and checks all read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ class Groups:
         statistics: What was pooled, of one of the four plain outcomes.
         columns: For each keyword, the user's name for its column.
         level: The probability in each reported interval.
+        by_row: Whether the labels are the positions of rows.
     """
 
     pooling: Pooling
@@ -28,11 +29,19 @@ class Groups:
     labels: NDArray[Any]
     columns: Mapping[str, str]
     level: float
+    by_row: bool = field(default=False, kw_only=True)
 
     @property
     def heading(self) -> str:
         """What a group is called."""
         return "group" if self.columns["by"] == "by" else self.columns["by"]
+
+    def name(self, position: int) -> str:
+        """A group in a sentence. A bare number would read as one more figure."""
+        label = str(self.labels[position])
+        if self.by_row:
+            return f"row {label}"
+        return f"{self.heading} {label}" if label.lstrip("-").replace(".", "").isdigit() else label
 
     @cached_property
     def volume(self) -> Volume:

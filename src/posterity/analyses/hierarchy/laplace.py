@@ -61,6 +61,7 @@ class LaplaceModel(Model):
 
     hyperparameters = ("mean", "concentration")
     extras = 2
+    leeway = 2e-4
     _linear = False
     _share = 0.0
 

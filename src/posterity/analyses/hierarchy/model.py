@@ -46,6 +46,7 @@ class Model(ABC):
         has_known_members: Whether a prior fixes one of those, so that it is a point.
         is_conjugate: Whether each component is the new group's, times a fixed likelihood.
         rounding: The noise in the log likelihood near its top, as far as it has been evaluated.
+        leeway: Any error that thinning may add, since the model is itself an approximation.
         log_constant: A term left out of `log_likelihood`, whose size would cost it digits.
         s_range: From little pooling, to where the data can no longer tell it from complete.
         s_ladder: Values of s that are known to span its whole posterior, if any are.
@@ -60,6 +61,7 @@ class Model(ABC):
     has_known_members: bool = False
     log_constant: float = 0.0
     rounding: float = 0.0
+    leeway: ClassVar[float] = 0.0
     is_conjugate: ClassVar[bool] = False
     s_range: tuple[float, float]
     s_ladder: Floats | None = None

@@ -51,6 +51,12 @@ def flatten(model: Model, *parts: Rows) -> Nodes:
     )
 
 
+def centre_of(nodes: Nodes) -> Nodes:
+    """One node, at the mean of these."""
+    weights = np.exp(nodes.log_weights)[None]
+    return Nodes(weights @ nodes.t, weights @ nodes.s, np.zeros(1))
+
+
 class _Shapes(NamedTuple):
     """Each row's weight, its normalised weights, its sd in t, and its narrowest component's."""
 
@@ -90,7 +96,7 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows, spare: float) -> 
     expected = probe(full)
     for candidate in _thinner_rules(model, parts):
         error = float(abs(probe(candidate) - expected).max())
-        if error <= min(spare, _MOST_PROBE_ERROR):
+        if error <= min(spare, _MOST_PROBE_ERROR) + model.leeway:
             return candidate, error
     return full, 0.0
 
@@ -180,6 +186,8 @@ def _thin_rows(model: Model, rows: Rows, caution: float, together: bool = False)
 
 def _thinner_rules(model: Model, parts: list[Rows]) -> Iterator[Nodes]:
     """Rules that may be as good as `parts`, cheapest first."""
+    if model.leeway:
+        yield centre_of(flatten(model, *parts))
     if len(parts) == 1:
         shapes = _shapes(model, parts[0])
         for caution in _CAUTIONS:

@@ -2,33 +2,26 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from math import isqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from posterity.analyses.hierarchy.model import Model, Plane
-from posterity.analyses.hierarchy.nodes import Nodes
+from posterity.analyses.hierarchy.many_members import INTERPOLATION_ERROR, MANY_MEMBERS, ManyMembers
+from posterity.analyses.hierarchy.model import Model
+from posterity.analyses.hierarchy.nodes import Nodes, centre_of
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.distributions.base import Distribution
-from posterity.distributions.continuous import Continuous
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
 from posterity.distributions.region import join_pieces
 from posterity.distributions.shared import SharedMixture, SharedNodes
 from posterity.numerics.arrays import Floats, Indices, quiet
-from posterity.numerics.interpolation import interpolate
 
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.predictions import Predictions
 
 _FEW_COMPONENTS = 2048
 _MOST_PREDICTED = 100_000
-_ENDS = np.array([-np.inf, np.inf])
-_MANY_MEMBERS = 600
-_INTERPOLATION_ERROR = 2e-7
-
-ComponentsOf = Callable[[Indices], Distribution]
 
 
 class HyperPosterior(SharedNodes):
@@ -82,56 +75,26 @@ class HyperPosterior(SharedNodes):
                 everyone = np.arange(self._everyone.batch_shape[0])
                 self._solved = {key: super().quantiles(everyone, levels)}
             return self._solved[key][:, members]
-        if not (planes := self._planes(members)):
-            return super().quantiles(members, levels)
-
-        def sample(plane: Plane, points: Floats) -> Floats:
-            components_of, everyone = self._made_up(plane, points)
-            z = self.link_quantiles(components_of, everyone, levels)
-            return np.vstack([z, self._tolerance(components_of, z)])
-
-        return _across(planes, sample, self.link.from_real)
+        many = self._many(members)
+        return super().quantiles(members, levels) if many is None else many.quantiles(levels)
 
     def regions(
         self, mixtures_of: Callable[[Indices], Mixture], members: Indices, level: float
     ) -> Floats:
-        """Likewise, except for regions that are in several pieces."""
-        exact = partial(super().regions, level=level)
-        if not (planes := self._planes(members)):
-            return exact(mixtures_of, members)
+        if (many := self._many(members)) is None:
+            return super().regions(mixtures_of, members, level)
+        low, high = many.regions(level)[..., None]
+        split = np.flatnonzero(np.isnan(low))
+        lows, highs = super().regions(mixtures_of, members[split], level).swapaxes(1, 2)
+        pieces = join_pieces([(slice(None), (low, high)), (split, (lows, highs))], members.shape)
+        return np.stack(pieces).swapaxes(1, 2)
 
-        def sample(plane: Plane, points: Floats) -> Floats:
-            components_of, everyone = self._made_up(plane, points)
-            ends = exact(lambda m: Mixture._of([components_of(m)], self.log_weights), everyone)
-            x = np.where(np.isnan(ends[0, 1:]).all(axis=0), ends[:, 0], np.nan)
-            z = self.link.to_real(x)
-            tolerance = self._tolerance(components_of, z) * np.exp(self.link.log_jacobian(z))
-            return np.vstack([x, np.where(np.isinf(z), 1e-300, tolerance)])
-
-        ends = _across(planes, sample, lambda x: np.clip(x, *self.link.from_real(_ENDS)))
-        split = np.flatnonzero(np.isnan(ends[0]))
-        lows, highs = exact(mixtures_of, members[split]).swapaxes(1, 2)
-        parts = (slice(None), (ends[0, :, None], ends[1, :, None])), (split, (lows, highs))
-        return np.stack(join_pieces(parts, members.shape)).swapaxes(1, 2)
-
-    def _planes(self, members: Indices) -> list[Plane]:
+    def _many(self, members: Indices) -> ManyMembers | None:
         t, s, _ = self.marginal
-        many = len(members) > _MANY_MEMBERS and np.isfinite(s[0])
-        return self.model.planes(members, t, s) if many else []
-
-    def _made_up(self, plane: Plane, points: Floats) -> tuple[ComponentsOf, Indices]:
-        """What gives the components of members at these points, and those members."""
-        t, s, _ = self.marginal
-        return partial(plane.model(points).components, t=t, s=s), np.arange(points.shape[1])
-
-    def _tolerance(self, components_of: ComponentsOf, z: Floats) -> Floats:
-        """How far quantiles (levels, members) may be off on the link, judged from a few."""
-        stride = max(isqrt(z.shape[1]) - 1, 1)  # it reaches each corner of a square grid
-        some = np.arange(0, z.shape[1], stride)
-        components = components_of(some)
-        assert isinstance(components, Continuous)
-        densities = np.exp(components._link_logpdf(z[:, some, None])) @ np.exp(self.log_weights)
-        return (_INTERPOLATION_ERROR / densities).repeat(stride, axis=1)[:, : z.shape[1]]
+        if len(members) > MANY_MEMBERS and np.isfinite(s[0]):
+            planes = self.model.planes(members, t, s)
+            return ManyMembers(self, self.marginal, planes) if planes else None
+        return None
 
     def pair(
         self, first: Indices, second: Indices, only_difference: bool
@@ -155,10 +118,8 @@ class HyperPosterior(SharedNodes):
         from posterity.analyses.hierarchy.predictions import predict
 
         affordable = _MOST_PREDICTED // self.model.members
-        t, s, log_weights = self.joint if len(self.joint.s) <= affordable else self.marginal
-        if len(s) > max(affordable, 1):
-            weights = np.exp(log_weights)[None]
-            t, s, log_weights = weights @ t, weights @ s, np.zeros(1)
+        nodes = self.joint if len(self.joint.s) <= affordable else self.marginal
+        t, s, log_weights = nodes if len(nodes.s) <= max(affordable, 1) else centre_of(nodes)
         return predict(partial(self.model.held_out, t=t, s=s), self.model.member_of, log_weights)
 
     def groups(self) -> Distribution:
@@ -188,7 +149,7 @@ class HyperPosterior(SharedNodes):
 
     def error(self) -> float:
         """The estimated largest error in a probability."""
-        return _INTERPOLATION_ERROR if self.model.members > _MANY_MEMBERS else 0.0
+        return INTERPOLATION_ERROR if self.model.members > MANY_MEMBERS else 0.0
 
     def hyperparameters(self) -> Hyperparameters:
         """Each hyperparameter's distribution, by name."""
@@ -210,18 +171,3 @@ def nodes_of(pooling: Pooling) -> HyperPosterior:
     assert isinstance(groups, SharedMixture)
     assert isinstance(groups._nodes, HyperPosterior)
     return groups._nodes
-
-
-def _across(
-    planes: list[Plane],
-    sample: Callable[[Plane, Floats], Floats],
-    finish: Callable[[Floats], Floats],
-) -> Floats:
-    """Interpolate `sample` at the members of each plane."""
-    parts = [finish(interpolate(partial(sample, plane), plane.points)) for plane in planes]
-    if len(parts) == 1:
-        return parts[0]
-    joined = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)))
-    for plane, part in zip(planes, parts, strict=True):
-        joined[:, plane.rows] = part
-    return joined

@@ -96,8 +96,7 @@ class Watch:
         )
         if worst == len(self._watched):
             return f"the average goes from {then} to {now}"
-        label = self._groups.labels[self._watched[worst]]
-        return f"{self._groups.heading} {label} goes from {then} to {now}"
+        return f"{self._groups.name(int(self._watched[worst]))} goes from {then} to {now}"
 
 
 def _outside(quantiles: Floats, x: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """Pooling groups under a learned shape, and what that says of each group's sign."""
 
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,13 +14,32 @@ from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.families.pseudo_data import MEANS, pseudo_data_for
-from posterity.numerics.arrays import Floats, as_finite, quiet
+from posterity.numerics.arrays import Floats, Indices, as_finite, quiet
 from posterity.render.words import number, plural
 from posterity.statistics import Moments, Statistic
 
 SHAPES = {"peak": one_peak, "free": any_shape}
 FEWEST_GROUPS = 10
 _ENOUGH_GROUPS = 200
+
+
+class _Repeated(Mixture):
+    """The groups' posteriors, whose quantiles are solved once for all that have the same data."""
+
+    _distinct: tuple[Mixture, Indices] | None = None
+
+    @classmethod
+    def of(cls, members: Mixture, member_of: Indices) -> Self:
+        """Each group's own copy of its member."""
+        repeated = cls._of(members._blocks, members.log_weights)._take(member_of)
+        repeated._assign(_distinct=(members, member_of))
+        return repeated
+
+    def _quantiles(self, levels: Floats) -> Floats:
+        if self._distinct is None:
+            return super()._quantiles(levels)
+        members, member_of = self._distinct
+        return members._quantiles(levels)[:, member_of]
 
 
 @quiet
@@ -37,7 +56,7 @@ def learn_shape(statistics: Statistic, name: Any, null: Any) -> tuple[Pooling, S
     _require_variety(evidence)
     shape, family = SHAPES[name](evidence), evidence.kind.family
     prior = shape.distribution(evidence.kind)
-    posterior = family.update(prior, statistics).posterior
+    posterior = _Repeated.of(family.update(prior, evidence.members).posterior, evidence.member_of)
     hyper = {"mu" if evidence.kind is MEANS else "mean": Point._of(prior._mean())}
     if null is not None:
         hyper["null_share"] = Point._of(shape.weights[0])

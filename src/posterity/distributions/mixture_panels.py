@@ -1,0 +1,86 @@
+"""First panels for the densities of many mixtures, with components shaped (rows, k)."""
+
+import numpy as np
+
+from posterity.distributions.continuous import Continuous
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.quadrature import merge_edges
+
+BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
+_LOG_TAIL = np.log(1e-10)
+_SHOULDER = 12.0
+_RUNG = 5.0
+_LEAST_SPIKE = 3e-8
+_SIDES = np.array([-1.0, 1.0])[:, None, None]
+
+
+def telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, list[int]]:
+    """From one row's components: the widest, a typical one, and any far narrower ones."""
+    low, middle, high = components._landmarks(np.array([[-1.0], [0.0], [1.0]]))
+    widths = high - low
+    order = np.argsort(widths)
+    narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
+    widest = int(((middle - low) * (high - middle)).argmax())
+    narrower = [narrow] if widths[narrow] < 0.6 * widths[central] else []
+    if widths[order[0]] < widths[narrow] / _RUNG**2:
+        narrower += _spike(order, widths, middle - middle[order[0]], weights, widths[narrow])
+    return widest, central, narrower
+
+
+def _spike(
+    order: Indices, widths: Floats, places: Floats, weights: Floats, top: float
+) -> list[int]:
+    """A ladder of ever narrower components, as far as those below pile up in one place."""
+    mass, squares = weights[order].cumsum(), (weights * places * places)[order].cumsum()
+    piled = order[(mass > _LEAST_SPIKE) & (squares < mass * widths[order] ** 2)]
+    rungs, first = np.unique(
+        np.floor(np.log(top / widths[piled]) / np.log(_RUNG)), return_index=True
+    )
+    ladder: list[int] = piled[first[rungs > 0]].tolist()
+    return ladder
+
+
+def buckets_of(marks: Floats, nodes: int) -> Indices:
+    """Rows (buckets, size) of like width and place. The last row repeats to fill its bucket.
+
+    A larger bucket shares the work on its `nodes` more widely, but needs more panels.
+    """
+    count, widths, centres = len(marks), marks[:, -1] - marks[:, 0], marks[:, 2]
+    order = np.lexsort([centres, np.floor(np.log2(widths))])
+    gap = np.minimum(abs(np.diff(centres[order])) / widths[order[1:]], 1).sum() / count
+    best = max(int(np.sqrt(0.4 * nodes / (gap + 1e-4))), 1)
+    size = -(-count // -(-count // best))
+    return np.append(order, np.full(-count % size, order[-1])).reshape(-1, size)
+
+
+def first_edges(
+    components: Continuous,
+    weights: Floats,
+    buckets: Indices,
+    marks: Floats,
+    anchors: Continuous,
+    narrow: list[int],
+) -> Floats:
+    """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
+    nodes = len(weights)
+    if narrow:
+        needles = components._take(buckets[:, :1, None] * nodes + np.array(narrow)[:, None])
+        fine = needles._landmarks(BULK_SCORES)
+        marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
+    furthest = (_SIDES * anchors._landmarks(6 * _SIDES[..., None])[..., 0]).argmax(axis=2)
+    outermost = buckets[np.arange(len(buckets)), furthest]
+    # A component of little weight matters only near its own middle.
+    scores = np.sqrt(2 * np.maximum(np.log(weights) - _LOG_TAIL, 0.5))
+    reach = components._take(outermost[..., None] * nodes + np.arange(nodes))._landmarks(
+        _SIDES * scores
+    )
+    bulk = merge_edges(marks)
+    # A tiny shape parameter makes the bulk itself one long tail, with its shoulder at the mode.
+    modes = marks[..., 2]
+    first = np.maximum(bulk[:, 0], modes.min(axis=1) - _SHOULDER)
+    last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
+    inner, step = np.stack([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
+    length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
+    count = int(np.log1p(length.max()) / np.log(3.5)) + 1
+    low, high = inner + _SIDES * step * ((1 + length) ** (np.arange(1, count + 1) / count) - 1)
+    return np.sort(np.concatenate([low, bulk, high], axis=1))
