@@ -151,7 +151,9 @@ def test_write_gives_the_file_that_output_gives():
         ("compare a.csv arm won", "Name columns with --by, --successes"),
         ("meta a.csv --events y", "--control-successes"),
         ("regress a.csv y ~ x", "Quote anything that holds a space."),
-        ("average a.csv --y price", "The columns go in a formula"),
+        ("average a.csv --value price", "The columns go in a formula"),
+        ("show a.json --level 0.9", "keeps the columns and options of its first fit"),
+        ("meta a.csv --levle 0.9", "'--level'"),
     ],
 )
 def test_a_mistyped_command_names_what_was_meant(words, hint):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import posterity as po
 from posterity.render.cells import format_columns
 from posterity.render.description import Column
 from posterity.render.grid import display_width
@@ -102,3 +103,29 @@ def test_a_wide_table_continues_below_with_its_labels(describe):
 def test_labels_are_not_shortened_into_each_other(describe):
     first, second = ("x" * 40 + middle + "x" * 40 for middle in "12")
     assert table_lines(to_text(describe(labels(first, second)), width=40))[2:] == [first, second]
+
+
+def test_changes_are_signed_percentages_and_a_posterior_is_never_certain():
+    columns = [
+        Column("lift", np.array([0.175, -0.0212]), "change"),
+        Column("prob_positive", np.array([1.0, 0.0]), "probability"),
+        Column("shrinkage", np.array([1.0, 0.0]), "probability"),
+    ]
+    assert format_columns(columns, [0, 1]) == [
+        ["+17.5%", "-2.1%"],
+        [">99.9999%", "<0.0001%"],
+        ["100%", "0%"],
+    ]
+
+
+def test_a_derived_distribution_prints_its_interval():
+    gap = po.difference(po.Beta(1, 1), po.Beta(1, 1))  # triangular: 1 - sqrt(0.05) = 0.7764
+    assert repr(gap) == "<Distribution with 95% between -0.7764 and 0.7764>"
+    assert repr(gap.transform("exp")) == "<Distribution with 95% between 0.4601 and 2.174>"
+    assert repr(po.Beta(2, 3).transform("logit")) == "logit(Beta(2, 3))"
+
+
+def test_parameters_do_not_share_their_digits():
+    names = Column("parameter", np.array(["mean", "concentration"]), "label")
+    cells = format_columns([names, Column("median", np.array([0.45012, 306.605]))], [0, 1])
+    assert cells == [["mean", "concentration"], ["0.450", "307"]]

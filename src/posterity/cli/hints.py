@@ -15,19 +15,23 @@ def add_hint(error: click.UsageError) -> None:
     elif error.message.startswith("Got unexpected extra"):
         hint = f". Quote anything that holds a space.{_column_flags(command)}"
         error.message += hint  # type: ignore[misc]
-    elif isinstance(error, click.NoSuchOption) and error.option_name in _COLUMNS_ELSEWHERE:
-        error.message += _column_flags(command)  # type: ignore[misc]
+    elif isinstance(error, click.NoSuchOption) and _is_elsewhere(error.option_name, error.ctx):
+        # It is spelled well, so flags that look like it, as --level does --events, are no help.
         error.possibilities = None
+        hint = f" It belongs to other commands.{_column_flags(command)}"
+        error.message += hint  # type: ignore[misc]
 
 
-# Click would offer whatever is spelled alike, such as --level for --events.
-_COLUMNS_ELSEWHERE = frozenset(
-    ["--by", "--successes", "--trials", "--events", "--value", "--x", "--y", "--column", "--group"]
-)
+def _is_elsewhere(flag: str, ctx: click.Context) -> bool:
+    verbs = getattr(ctx.find_root().command, "commands", {}).values()
+    return any(flag in known.opts for verb in verbs for known in verb.params)
 
 
 def _column_flags(command: click.Command) -> str:
     flags = [flag.opts[0] for flag in command.params if flag.metavar == "COLUMN"]
-    if any(flag.name == "formula" for flag in command.params):
+    names = {flag.name for flag in command.params}
+    if "saved" in names:
+        return " A saved result keeps the columns and options of its first fit."
+    if "formula" in names:
         return " The columns go in a formula, such as 'y ~ a + b'."
     return f" Name columns with {', '.join(flags)}." if flags else ""

@@ -312,6 +312,13 @@ class Distribution(Batch):
         self._require_proper()
         return plot(batch_figure(self, level, region, prior, label), ax, path)
 
+    def _in_numbers(self, kind: str = "Distribution") -> str:
+        """A repr for a distribution whose parameters would say little."""
+        if self.batch_shape:
+            return f"<{kind}, batch shape {self.batch_shape}>"
+        low, high = self.interval()
+        return f"<{kind} with 95% between {low:.4g} and {high:.4g}>"
+
     def to_scipy(self) -> Any:
         """The same distribution as a frozen `scipy.stats` one."""
         from scipy import stats

@@ -104,7 +104,7 @@ class Combination(_CostlyDensity):
         return type(self)(self.a._take(positions), self.b._take(positions))
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.a!r}, {self.b!r})"
+        return self._in_numbers()
 
     def _edges(self) -> Floats:
         # Landmarks only start a search: they can stop well short of the tails.

@@ -64,7 +64,9 @@ def density_figure(
     caption = f"The {shaded} is {'in colour' if counts else 'shaded'}."
     if prior is not None and prior.proper:
         behind = list(Curve(prior, []).marks(span, log, prior_name, "muted"))
-        marks, top = behind + marks, max(top, min(_top(behind), 3 * top))
+        marks = behind + marks
+        if top < _top(behind) < 3 * top:  # a taller one would only flatten the posterior
+            top = _top(behind)
     elif prior is not None:
         caption += f" The {prior_name} is improper, so it has no curve."
     if log:

@@ -82,6 +82,8 @@ class Mixed(Batch, Generic[B]):
 
     def __repr__(self) -> str:
         count = self.log_weights.shape[-1]
+        if count > 8 and isinstance(self, Distribution):
+            return self._in_numbers(f"Mixture of {count} components")
         if self.batch_shape or count > 8:
             return f"<Mixture of {count} components, batch shape {self.batch_shape}>"
         pairs = zip(self.weights, self.components, strict=True)

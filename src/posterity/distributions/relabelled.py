@@ -35,7 +35,8 @@ class Relabelled(HasMasses):
         return type(self)(self.source._take(positions), self._map)
 
     def __repr__(self) -> str:
-        return f"{self._map.name}({self.source!r})"
+        formula = f"{self._map.name}({self.source!r})"
+        return self._in_numbers() if "<" in formula else formula
 
     def _support(self) -> tuple[Floats, Floats]:
         first, last = (self._map.forward(np.asarray(end)) for end in self.source._support())

@@ -91,10 +91,7 @@ class Tabulated(Continuous):
         return taken
 
     def __repr__(self) -> str:
-        if self.batch_shape:
-            return f"<Distributions, batch shape {self.batch_shape}>"
-        low, high = self.interval()
-        return f"<Distribution with 95% between {low:.4g} and {high:.4g}>"
+        return self._in_numbers()
 
     def _each(self, x: Floats, compute: Callable[[Indices, Floats], Floats]) -> Floats:
         """Broadcast `x` against the batch, and compute on flat lists of rows and values."""

@@ -56,7 +56,8 @@ class Transformed(Continuous):
         return type(self)(self.source._take(positions), self._map)
 
     def __repr__(self) -> str:
-        return f"{self._map.name}({self.source!r})"
+        formula = f"{self._map.name}({self.source!r})"
+        return self._in_numbers() if "<" in formula else formula
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Transformed):

@@ -11,6 +11,7 @@ from posterity.render.words import NO_VALUE, number, percent, plural, printable
 
 # An estimate and its interval are read against each other, so they share their digits.
 _ESTIMATE_AND_INTERVAL = frozenset({"mean", "median", "low", "high"})
+_TINY = 1e-15
 _USUAL_DIGITS = 3
 _MOST_DIGITS = 10  # values that differ only beyond this differ by rounding error
 _MOST_LEADING_ZEROS = 5
@@ -28,6 +29,9 @@ def excerpt(table: Table, columns: Sequence[Column], most: int) -> tuple[str, li
 
 def format_columns(columns: Sequence[Column], rows: Sequence[int]) -> list[list[str]]:
     """Give the cells of each column at the positions `rows`, touching no other row."""
+    if columns[0].name == "parameter" and len(rows) > 1:  # each row has units of its own
+        apart = (format_columns(columns, [row]) for row in rows)
+        return [[cell for [cell] in cells] for cells in zip(*apart, strict=True)]
     shown = [column.plain(list(rows)) for column in columns]
     estimates = [
         value
@@ -48,6 +52,9 @@ def _writer(column: Column, neighbours: Sequence[Any]) -> Callable[[Any], str]:
             return printable
         case "count":
             return "{:,}".format
+        case "probability" if column.name.startswith("prob_"):
+            # A posterior probability that is 0 or 1 as a float has seldom reached either.
+            return lambda p: percent(min(max(p, _TINY), 1 - _TINY), keep_zeros=True)
         case "probability":
             return lambda p: percent(p, keep_zeros=True)
         case "change":
