@@ -97,7 +97,7 @@ def segments(rng):
     result = po.compare(estimate=y, se=se, within=np.arange(shape[0]))
     fits = (
         -(((y - means) / se) ** 2).sum(axis=(-2, -1))
-        for means in (result.sample(100, rng)["mean"], truth)
+        for means in (result.sample(100, rng)["groups"], truth)
     )
     return {
         "difference": result.difference(1)[0].cdf(truth[0, 1] - truth[0, 0]),

@@ -119,3 +119,9 @@ def test_a_plan_that_borrows_is_sensitive_to_drift():
     assert checks.table("assumptions")["false_positive"][2] == pytest.approx(
         drifted.false_positive, abs=1e-5
     )
+
+
+def test_many_empty_cells_raise_a_flag_but_stop_no_decision():
+    result = po.compare(by=ARMS, value=np.tile([1, 2, np.nan], 200) + ARMS, control=0)
+    assert [check.name for check in result.check().flags] == ["empty cells"]
+    assert result.decision == "ship"

@@ -58,7 +58,17 @@ def test_a_plans_curves_pass_through_its_chances():
 
 def test_draws_agree_with_the_integrals():
     result = po.compare(events=[[10, 14, np.nan], [30, 25, 28]], control_prior="gamma(20,1)")
-    draws = result.sample(20_000, 0)["rate"]
+    draws = result.sample(20_000, 0)["groups"]
     assert (np.isnan(draws) == ~result.present).all()
     shares = (draws == np.nanmax(draws, axis=2, keepdims=True)).mean(axis=0)
     assert_allclose(shares, np.nan_to_num(result.prob_best), atol=0.012)
+
+
+def test_a_density_can_shade_its_highest_region():
+    result = po.compare(successes=[90, 2], trials=[100, 2])
+    assert "highest-density" in result.describe().figures["arms"](region="hpd").caption
+
+
+def test_a_few_rows_are_named_in_the_finding():
+    result = po.compare(events=[[20, 60], [30, 31], [10, 50]], by=["A", "B"], control="A")
+    assert result.describe().finding == "Ship B in experiments 0, 2. Not yet known in experiment 1."

@@ -57,7 +57,7 @@ def test_several_arms_in_segments_match_a_dense_model():
     gaps = draws[..., 2] - draws[..., 1]
     assert_allclose(result.prob_greater(2, 1), (gaps > 0).mean(axis=0), atol=0.004)
     assert_allclose(result.difference(2, 1).std(), gaps.std(axis=0), rtol=0.01)
-    ours = result.sample(50_000, 1)["mean"].reshape(50_000, -1)
+    ours = result.sample(50_000, 1)["groups"].reshape(50_000, -1)
     assert_allclose(np.cov(ours.T), np.cov(draws.reshape(len(draws), -1).T), atol=0.04)
     other = po.compare(estimate=means, se=se, within=SEGMENTS, control=2)
     assert_allclose(other.prob_best, result.prob_best, atol=1e-9)

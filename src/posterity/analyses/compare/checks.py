@@ -20,6 +20,7 @@ _PASSED = {
     "overdispersion": "The counts vary between rows no more than the model allows.",
     "shape": "The values are not too skewed for their number.",
     "covariate balance": "The arms' covariates differ no more than chance allows.",
+    "empty cells": "Few rows were left out.",
 }
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.compare.findings import doubt_sentences, finding
 from posterity.analyses.compare.tables import Tables
 from posterity.analyses.decision import DECISION_WORDS
 from posterity.render.description import Column, Description, Table, plain_value
 
 if TYPE_CHECKING:
-    from posterity.render.figure import Figure, Figures
+    from posterity.render.figure import Figures
 
 _TABULATION = 1e-7  # the accuracy of a posterior that a prior leaves without a closed form
 _QUANTILES = 1e-7  # that of the probability below an end of a difference's or a lift's interval
@@ -53,7 +55,7 @@ def describe(
         likelihood += "".join(f". {name}: {text}" for name, (text, _) in words.items())
         prior += "".join(f". {name}: {text}" for name, (_, text) in words.items())
     if course is not None:
-        tables.append(course.challengers("course", "As it stood at the end of each date"))
+        tables.append(_course(course))
         notes += (_LOOKS,)
     return Description(
         analysis="compare",
@@ -73,23 +75,37 @@ def describe(
 
 def _figures(main: Tables, course: Tables | None) -> "Figures":
     """A lone experiment without a control shows its effects against the first arm."""
-    comparison, makers = main.comparison, {"arms": partial(_figure, "arms", main)}
+    comparison = main.comparison
+    makers: dict[str, Any] = {"arms": partial(_arms, main)}
     is_single, judged = comparison.layout.rows is None, main
     if is_single and comparison.control is None:
         judged = Tables(replace(comparison, control=0), main.level, main.headings)
     if judged.comparison.control is not None:
         names = ["lift", "difference"][not judged.comparison.contrasts.has_lift.any() :]
-        effects = {name: partial(_figure, "effect", judged, name) for name in names}
+        effects = {name: partial(_effect, judged, name) for name in names}
         makers = makers | effects if is_single else effects | makers
-    makers["best"] = partial(_figure, "best", main)
-    return makers if course is None else makers | {"course": partial(_figure, "course", course)}
+    makers["best"] = lambda: _makers().best(main)
+    return makers if course is None else makers | {"course": lambda: _makers().course(course)}
 
 
-def _figure(maker: str, *arguments: object) -> "Figure":
-    from posterity.analyses.compare import figures
+def _makers() -> Any:
+    return import_module("posterity.analyses.compare.figures")
 
-    figure: Figure = getattr(figures, maker)(*arguments)
-    return figure
+
+def _arms(tables: Tables, *, region: str = "central") -> Any:
+    return _makers().arms(tables, region)
+
+
+def _effect(tables: Tables, name: str, *, region: str = "central") -> Any:
+    return _makers().effect(tables, name, region)
+
+
+def _course(course: Tables) -> Table:
+    """The short table shows the lift alone if there is one, to leave room for the decision."""
+    table = course.challengers("course", "As it stood at the end of each date")
+    hidden = "difference" if course.comparison.contrasts.has_lift.any() else "lift"
+    columns = (replace(c, brief=not c.name.startswith(hidden)) for c in table.columns)
+    return replace(table, columns=tuple(columns))
 
 
 def _words(tables: Tables) -> tuple[str, str]:
@@ -108,13 +124,17 @@ def _error(main: Tables) -> float:
     return max(comparison.ranking.error, against) + tabulated
 
 
+def _warnings(comparison: Comparison) -> list[str]:
+    return [doubt.sentence(comparison.layout) for doubt in comparison.cautions if doubt.cells.any()]
+
+
 def _cautions(main: Tables, metrics: Mapping[str, Tables]) -> list[str]:
     comparison = main.comparison
     in_finding = comparison.layout.rows is None
-    cautions = [d.sentence(comparison.layout) for d in comparison.cautions if d.cells.any()]
-    cautions += doubt_sentences(comparison)[in_finding:]
+    cautions = _warnings(comparison) + doubt_sentences(comparison)[in_finding:]
     for name, other in metrics.items():
-        cautions += [f"For {name}: {doubt}" for doubt in doubt_sentences(other.comparison)]
+        own = [warning for warning in _warnings(other.comparison) if warning not in cautions]
+        cautions += [f"For {name}: {doubt}" for doubt in own + doubt_sentences(other.comparison)]
     if comparison.control is not None:
         no_lift = comparison.contrasts.challengers & ~comparison.contrasts.has_lift
         if no_lift.any():

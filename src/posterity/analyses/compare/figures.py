@@ -6,8 +6,9 @@ import numpy as np
 
 from posterity.analyses.compare import contrasts
 from posterity.analyses.compare.tables import Tables
-from posterity.distributions.figures import density_figure
+from posterity.distributions.figures import RegionKind, density_figure
 from posterity.distributions.pairs import difference
+from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.render.figure import Area, Axis, Bars, Figure, Line, Mark, Points, Rule
 from posterity.render.forest import interval_figure
@@ -17,19 +18,22 @@ _MOST_BARS = 30
 
 
 @quiet
-def arms(tables: Tables) -> Figure:
+def arms(tables: Tables, region: RegionKind) -> Figure:
     """Each arm's posterior: as curves if they are few, and otherwise as intervals."""
     layout, metric = tables.comparison.layout, tables.comparison.metric
     title = f"Each arm's {metric.noun}"
     if layout.rows is None and len(layout.arms) <= _MOST_CURVES:
         curves = {str(label): metric.posterior[0, arm] for arm, label in enumerate(layout.arms)}
-        return density_figure(curves, tables.quantity, title=title, level=tables.level)
+        return density_figure(
+            curves, tables.quantity, title=title, level=tables.level, region=region
+        )
+    _require_central(region)
     quantiles = metric.posterior._quantiles(tables.levels)
     return _intervals(tables, quantiles, metric.usable, tables.quantity, title)
 
 
 @quiet
-def effect(tables: Tables, name: str) -> Figure:
+def effect(tables: Tables, name: str, region: RegionKind) -> Figure:
     """Each challenger's "lift" or "difference" against the control."""
     comparison, against = tables.comparison, tables.comparison.contrasts
     labels, control, is_lift = comparison.layout.arms, against.control, name == "lift"
@@ -42,7 +46,9 @@ def effect(tables: Tables, name: str) -> Figure:
             str(labels[arm]): combine(arms[0, arm], arms[0, control])
             for arm in np.flatnonzero(cells)
         }
-        figure = density_figure(curves, axis, title=title, level=tables.level, reference=0.0)
+        figure = density_figure(
+            curves, axis, title=title, level=tables.level, region=region, reference=0.0
+        )
         if len(labels) <= _MOST_CURVES:  # each arm keeps its colour from the figure of all arms
             tones = dict(enumerate(np.flatnonzero(cells).tolist()))
             marks = (
@@ -50,12 +56,20 @@ def effect(tables: Tables, name: str) -> Figure:
             )
             figure = replace(figure, marks=tuple(marks))
     else:
+        _require_central(region)
         figure = _intervals(tables, tables.quantiles(name), cells, axis, title, reference=0.0)
     margin = None if is_lift else comparison.rule.margin
     edges = (
         (Rule("x", -margin, tone=5, label="margin"), Rule("x", margin, tone=5)) if margin else ()
     )
     return replace(figure, x=replace(figure.x, percent=is_lift), marks=(*figure.marks, *edges))
+
+
+def _require_central(region: RegionKind) -> None:
+    if region != "central":
+        raise InputError(
+            "With many arms or rows, this figure shows central intervals. Leave out region."
+        )
 
 
 def _intervals(

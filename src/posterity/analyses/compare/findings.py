@@ -1,11 +1,15 @@
 """A comparison's answer in plain sentences."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.compare.tables import Tables, uncertain
 from posterity.analyses.decision import Decision
 from posterity.render.words import number, percent, plural
+
+_MOST_NAMED = 5
 
 
 def finding(tables: Tables) -> str:
@@ -66,8 +70,7 @@ def _decision(comparison: Comparison, decision: Decision, arm: int) -> str:
         needs += [f"a loss under {rule.max_loss:g}"] if rule.max_loss else []
         shared = f" with {challengers} challengers" if challengers > 1 else ""
         grounds += f", and shipping needs {' and '.join(needs)}{shared}"
-    openings = ["Not yet known", f"Ship {name}", f"Keep {control}", "Equivalent"]
-    return f"{openings[decision]}: {grounds}."
+    return f"{_opening(comparison, decision, arm)}: {grounds}."
 
 
 def _guardrail(comparison: Comparison, decision: Decision, arm: int) -> str:
@@ -90,6 +93,25 @@ def _as_change(lift: float) -> str:
     return f"{'+' if lift > 0 else ''}{number(100 * lift)}%"
 
 
+def _by_name(comparison: Comparison) -> str:
+    """A sentence for each outcome, which names its rows."""
+    layout, outcomes = comparison.layout, defaultdict(list)
+    assert layout.rows is not None
+    assert comparison.control is not None
+    for label, decision, arm in zip(layout.rows, *comparison.verdict, strict=True):
+        outcomes[_opening(comparison, decision, arm)].append(str(label))
+    return " ".join(
+        f"{opening} in {layout.kind}{'s' * (len(labels) > 1)} {', '.join(labels)}."
+        for opening, labels in outcomes.items()
+    )
+
+
+def _opening(comparison: Comparison, decision: int, arm: int) -> str:
+    assert comparison.control is not None
+    name, control = map(comparison.layout.name, (arm, comparison.control))
+    return ["Not yet known", f"Ship {name}", f"Keep {control}", "Equivalent"][decision]
+
+
 def _of_many(comparison: Comparison) -> str:
     rows = plural(len(comparison.doubted), comparison.layout.kind)
     doubted = int(comparison.doubted.sum())
@@ -99,6 +121,8 @@ def _of_many(comparison: Comparison) -> str:
         clear = (comparison.ranking.prob_best >= certainty).any(axis=1) & ~comparison.doubted
         sure = f"with probability {percent(certainty)} or more"
         return f"In {int(clear.sum()):,} of {rows}, one arm is best {sure}.{failed}"
+    if len(comparison.doubted) <= _MOST_NAMED:
+        return f"{_by_name(comparison)}{failed}"
     unknown, ship, keep, equivalent = np.bincount(comparison.verdict[0], minlength=4)
     counts = {
         "ship a challenger": ship,

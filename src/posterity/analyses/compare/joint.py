@@ -44,7 +44,8 @@ class Weighing:
 
     def about_row(self, values: Floats) -> Floats:
         """Values less their weighted mean over the row."""
-        return values - (self.weights * values).sum(axis=-1, keepdims=True) / self.total
+        means: Floats = (self.weights * values).sum(axis=-1, keepdims=True) / self.total
+        return values - means
 
     def residuals(self, mu: Floats) -> Floats:
         """What a pattern (nodes, arms) leaves of the estimates."""

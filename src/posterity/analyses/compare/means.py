@@ -95,7 +95,7 @@ class Measured(Metric[S]):
             return None
         priors = prior._broadcast(self.usable.shape)
         above = prob_greater(priors[:, arms], self._about(0.0, None)[:, arms])
-        return 2 * np.minimum(above, 1 - above)
+        return np.asarray(2 * np.minimum(above, 1 - above))
 
     @property
     def units(self) -> Floats | None:

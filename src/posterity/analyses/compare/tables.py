@@ -121,8 +121,9 @@ def uncertain(probability: Any) -> Any:
 
 def _with_interval(name: str, quantiles: Floats) -> list[Column]:
     median, low, high = quantiles
+    kind: Kind = "change" if name == "lift" else "number"
     return [
-        Column(name, median),
-        Column(f"{name}_low", low, heading="low"),
-        Column(f"{name}_high", high, heading="high"),
+        Column(name, median, kind),
+        Column(f"{name}_low", low, kind, "low"),
+        Column(f"{name}_high", high, kind, "high"),
     ]

@@ -155,7 +155,7 @@ class Report:
         return (
             Column("baseline", baselines.repeat(repeats), brief=len(self.outcomes) > 1),
             Column("difference", differences.repeat(repeats)),
-            Column("lift", lifts.repeat(repeats), brief=bool((baselines > 0).all())),
+            Column("lift", lifts.repeat(repeats), "change", brief=bool((baselines > 0).all())),
         )
 
     def _chances(self, overall: Floats) -> tuple[Column, ...]:

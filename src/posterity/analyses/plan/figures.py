@@ -33,7 +33,8 @@ def decisions(report: Report) -> Figure:
     reach, asked = _REACH * se + (rule.margin or 0), report.forecast.differences[0]
     shown = abs(asked) < 4 * reach
     ends = min(-reach, asked[shown].min()), max(reach, asked[shown].max())
-    differences = np.linspace(*np.clip(ends, *np.subtract(outcome.bounds, outcome.baseline)), 81)
+    low, high = np.clip(ends, *np.subtract(outcome.bounds, outcome.baseline))
+    differences = np.linspace(low, high, 81)
     chances = design.overall(design.by_look(outcome, differences))
     unit = outcome.baseline if report.is_lift else 1.0
     marks: list[Mark] = [Rule("x", 0.0)]

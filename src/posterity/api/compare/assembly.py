@@ -14,7 +14,7 @@ from posterity.analyses.compare.metric import Metric, OwnPrior
 from posterity.analyses.compare.paired import AdjustedMean, RatioOfSums
 from posterity.analyses.decision import Rule
 from posterity.api.compare.grid import Grid
-from posterity.api.compare.settings import likely_control, priors, shares, unwrapped
+from posterity.api.compare.settings import likely_control, names_control, priors, shares, unwrapped
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
@@ -67,7 +67,7 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     if "covariate" in grid.reduced.columns:
         kind = AdjustedMean
     metric = kind(grid.statistics, layout.observed, *priors(question.prior, layout))
-    notes = require_usable(metric, layout) + _left_out(grid)
+    notes = require_usable(metric, layout)
     _check_units(metric, question.rule)
     control = _control(layout, metric.usable, question, notes)
     if control is not None and question.control_prior is not None:
@@ -77,8 +77,11 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     metric.posterior  # noqa: B018  (so that a bad prior fails here)
     shrunk = None if control is None else _shrunk(metric, layout, control, question)
     rule, lower, guardrails = question.rule, question.lower_is_better, question.guardrails
-    found = _doubts(grid, metric, question)
-    return Comparison(metric, layout, control, rule, lower, shrunk, *found, guardrails), notes
+    checks, cautions = _doubts(grid, metric, question)
+    cautions += _left_out(grid)
+    return Comparison(
+        metric, layout, control, rule, lower, shrunk, checks, cautions, guardrails
+    ), notes
 
 
 def _shrunk(
@@ -95,15 +98,17 @@ def _shrunk(
     return None
 
 
-def _left_out(grid: Grid) -> list[str]:
+def _left_out(grid: Grid) -> tuple[Doubt, ...]:
     """Exports often leave a cell empty for a user who did nothing, which changes the question."""
     share = 1 - grid.reduced.rows_used / grid.reduced.rows_read
     if share < _MANY_LEFT_OUT or grid.reduced.rows_used <= grid.layout.observed.sum():
-        return []
-    return [
-        f"Only {percent(1 - share)} of the rows are compared. If an empty cell means zero, as for "
-        "a user who bought nothing, fill it in: the answer may change."
-    ]
+        return ()
+    reason = f"Only {percent(1 - share)} of the rows are compared."
+    remedy = (
+        "If an empty cell means zero, as for a user who bought nothing, fill it in: the answer "
+        "may change."
+    )
+    return (Doubt(grid.layout.observed, reason, remedy, "empty cells"),)
 
 
 def _check_units(metric: Metric[Any], rule: Rule) -> None:
@@ -120,10 +125,9 @@ def _control(layout: Layout, usable: Mask, question: Question, notes: list[str])
         return None
     if question.control is None:
         control = likely_control(layout.arms)
-        which = (
-            f"The first arm, {layout.arms[0]}," if control == 0 else f"Arm {layout.arms[control]}"
-        )
-        notes.append(f"{which} is the control; {option('control')} sets it.")
+        name = layout.name(control)
+        which = name if names_control(layout.arms[control]) else f"the first arm, {layout.arms[0]}"
+        notes.append(f"The control is taken to be {which}; {option('control')} names another.")
     else:
         control = position_of(question.control, layout.arms, "arm")
     if not (usable[:, control] & (usable.sum(axis=1) > 1)).any():

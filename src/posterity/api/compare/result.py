@@ -185,9 +185,9 @@ class Experiment(Result):
         draws = metric.posterior.sample(size, rng) if shrunk is None else shrunk.draw(size, rng)
         draws[:, ~metric.usable] = np.nan
         if self.rows is None:
-            return {metric.noun: Variable(draws[:, 0], {"group": self.groups})}
+            return {"groups": Variable(draws[:, 0], {"group": self.groups})}
         dims = {self._comparison.layout.kind: self.rows, "group": self.groups}
-        return {metric.noun: Variable(draws, dims)}
+        return {"groups": Variable(draws, dims)}
 
     def describe(self) -> Description:
         return describe(

@@ -158,9 +158,14 @@ def read_shares(text: str) -> dict[str, float] | list[float]:
     return dict(zip(labels, numbers, strict=True)) if all(labels) else numbers
 
 
+def names_control(label: object) -> bool:
+    """Whether a label is a usual name for a control."""
+    return str(label).casefold() in _CONTROL_NAMES
+
+
 def likely_control(labels: Iterable[object]) -> int:
     """The position of the first label that names a control, or else of the first."""
-    return next((i for i, arm in enumerate(labels) if str(arm).casefold() in _CONTROL_NAMES), 0)
+    return next((i for i, arm in enumerate(labels) if names_control(arm)), 0)
 
 
 def priors(prior: object, layout: Layout) -> tuple[object, tuple[OwnPrior, ...]]:
