@@ -35,4 +35,9 @@ def with_predictions(result: Any, file: str | None, flags: Mapping[str, Any]) ->
     if not hasattr(result, "predictions"):
         raise InputError("--predict needs one regression, or an average. Leave it out.")
     shared = flags.keys() & {"decimal", "thousands", "encoding"}
-    return result.predictions(file, **{name: flags[name] for name in shared})
+    try:
+        return result.predictions(file, **{name: flags[name] for name in shared})
+    except InputError as error:
+        raise InputError(
+            f"Cannot predict '{file}', to which --skip and --sheet do not apply. {error}"
+        ) from None

@@ -33,9 +33,9 @@ def inclusion_figure(averaging: Averaging, names: Sequence[str]) -> Figure:
 def size_figure(averaging: Averaging) -> Figure:
     """How many free terms the model has."""
     space, findings = averaging.space, averaging.findings
-    shares = np.bincount(findings.sample.sum(axis=1), findings.shares, space.largest + 1)
-    last = min(max(2 * int(np.flatnonzero(shares > _NEGLIGIBLE)[-1]), 20), space.largest)
-    sizes, shares = np.arange(last + 1.0), np.asarray(shares[: last + 1], np.float64)
+    totals = np.bincount(findings.sample.sum(axis=1), findings.shares, space.largest + 1)
+    last = min(max(2 * int(np.flatnonzero(totals > _NEGLIGIBLE)[-1]), 20), space.largest)
+    sizes, shares = np.arange(last + 1.0), np.asarray(totals[: last + 1], np.float64)
     prior = np.exp(space.log_size_prior - log_sum_exp(space.log_size_prior))[: last + 1]
     marks = (
         *[Line(sizes, prior, dashed=True, label="prior", tone="muted")] * (not space.needs),
