@@ -8,6 +8,7 @@ import pytest
 
 import posterity as po
 from keeping import reloaded
+from posterity.api.reproduction import reproduction
 
 RATES = {"by": "g", "successes": "s", "trials": "n"}
 
@@ -103,3 +104,13 @@ def test_a_result_is_not_saved_over_a_table(file, tmp_path):
     with pytest.raises(po.InputError, match="json"):
         po.estimate(name, **RATES).save(name)
     assert (tmp_path / name).read_text().startswith("g,s,n")
+
+
+@pytest.mark.parametrize("verb", [po.estimate, po.rank])
+def test_a_report_repeats_each_update_as_it_was_made(file, tmp_path, verb):
+    fit = verb(file("mon.csv", "Title\ng,s,n\na,1,5\nb,2,9\n"), **RATES, skip=1)
+    later = file("tue.csv", "g,s,n\na,1,5\nb,1,6\nTotal,2,11\n")
+    fit = fit.update(later, skip=0, totals="drop").update(later, skip=0, totals="drop", again=True)
+    names = {}
+    exec(reproduction(reloaded(fit, tmp_path)._recipe).code, names)
+    pd.testing.assert_frame_equal(names["result"].table(), fit.table())
