@@ -39,7 +39,7 @@ def test_the_result_is_that_of_all_the_rows(command):
     [
         ("update mon.json tue.csv", "Say where the result goes"),
         ("merge mon.json tue.json", "Say where the result goes"),
-        ("update mon.json tue.csv --save tue.csv", "would destroy"),
+        ("update mon.json tue.csv --save tue.csv", "a saved result is JSON"),
         ("update mon.json tue.csv --no-save --output mon.json", "would destroy"),
         ("show mon.json --report mon.json", "would destroy"),
         ("merge mon.json ./mon.json --save all.json", "count twice"),
