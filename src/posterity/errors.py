@@ -23,7 +23,8 @@ def option(name: str, value: object = None) -> str:
     if value is None or value is True:
         return flag
     text = str(value)
-    return f"{flag} {text}" if text.replace("-", "").isalnum() else f"{flag} '{text}'"
+    bare = isinstance(value, int | float) or text.replace("-", "").isalnum()
+    return f"{flag} {text}" if bare else f"{flag} '{text}'"
 
 
 def unknown_keyword(verb: str, name: str, known: Iterable[str]) -> InputError:
