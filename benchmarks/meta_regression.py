@@ -15,8 +15,9 @@ DESIGNS = {
     "4 studies, 1 event an arm": (4, 50, -4),
     "13 studies, 1 event an arm": (13, 50, -4),
     "5 studies, 12 events an arm": (5, 100, -2),
-    "40 studies, 12 events an arm": (40, 100, -2),
+    "20 studies, 12 events an arm": (20, 100, -2),
 }
+MOST = 20  # one compiled model serves for all, with empty studies as padding
 
 
 def table(studies, size, logit):
@@ -32,9 +33,9 @@ def compiled():
     import nutpie
     import pymc as pm
 
-    with pm.Model(coords={"study": range(2), "arm": range(2)}) as model:
-        x, size = pm.Data("x", np.zeros(2), dims="study"), pm.Data("size", 1.0)
-        y = pm.Data("y", np.zeros((2, 2)), dims=("arm", "study"))
+    with pm.Model(coords={"study": range(MOST)}) as model:
+        x, size = pm.Data("x", np.zeros(MOST)), pm.Data("size", np.zeros(MOST))
+        y = pm.Data("y", np.zeros((2, MOST)))
         mu, slope, tau = (
             pm.Normal("mu", 0, 2.8),
             pm.Normal("slope", 0, 2.8),
@@ -53,7 +54,8 @@ def main():
     model = compiled()
     for name, (studies, size, logit) in DESIGNS.items():
         x, y = table(studies, size, logit)
-        given = model.with_data(x=x, y=y.astype(float), size=float(size))
+        padded = np.pad([x, *y, np.full(studies, size)], [(0, 0), (0, MOST - studies)])
+        given = model.with_data(x=padded[0], y=padded[1:3], size=padded[3])
         options = {"chains": 4, "seed": 1, "target_accept": 0.95, "progress_bar": False}
         trace = nutpie.sample(given, draws=10_000, **options).posterior
         arms = {"trials": [size] * studies, "control_trials": [size] * studies}
@@ -65,7 +67,7 @@ def main():
             "effects": fit.posterior,
         }
         gaps = (
-            f"{key} {distance(ours, trace[key].values.reshape(40_000, -1)):.3f}"
+            f"{key} {distance(ours, trace[key].values.reshape(40_000, -1)[:, :studies]):.3f}"
             for key, ours in found.items()
         )
         print(f"{name}: {', '.join(gaps)}; reported {fit.error:.3f}", flush=True)

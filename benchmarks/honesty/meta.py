@@ -52,11 +52,12 @@ def counts(arms, rng):
     names = "successes", "trials", "control_successes", "control_trials"
     cells = np.stack([rng.binomial(n, special.expit(logits)), n], axis=1).reshape(-1, count)
     data = dict(zip(names, cells, strict=False))
-    data["prior"] = [None, None, None, "tau=half-cauchy(0.5)", "mu=normal(0,10)"][rng.integers(5)]
+    data["prior"] = rng.choice(
+        [None, "mu=normal(0,10)", "tau=half-cauchy(0.5)"], p=[0.8, 0.17, 0.03]
+    )
     parts = [lambda r: r.posterior, lambda r: r.new_group]
-    parts += [lambda r: r.mu, lambda r: r.tau] * (
-        rng.random() < 0.25
-    )  # these take most of the time
+    if rng.random() < 0.25:  # these take most of the time
+        parts += [lambda r: r.mu, lambda r: r.tau]
 
     r = po.meta(**data)
     quantiles = [part(r)._quantiles(LEVELS) for part in parts]
@@ -113,7 +114,7 @@ def approximate_ranks(rng):
 
 
 def many_ranks(rng, draws=4_000):
-    """Against joint draws, for the groups whose place in the top is most in doubt and a few more."""
+    """Against joint draws, for the groups whose top place is most in doubt, and a few more."""
     count = int(log_uniform(rng, 101, 3_000))
     r = po.rank(**groups(rng, count), top=int(log_uniform(rng, 1, count)))
     watched = np.append(

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from keeping import assert_grows, reloaded
 from scipy import stats
 
 import posterity as po
+from keeping import assert_grows, reloaded
 from posterity.api.reproduction import reproduction
 
 RNG = np.random.default_rng(0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.polynomial import hermite_e, legendre
 from numpy.testing import assert_allclose
-from scipy import interpolate, special, stats
+from scipy import integrate, interpolate, special, stats
 
 import posterity as po
 
@@ -120,6 +120,16 @@ def test_large_counts_agree_with_the_normal_approximation():
 def test_a_bounded_prior_bounds_tau(data):
     low, high = po.meta(**data, prior="tau=uniform(0,2)").tau.interval(0.99)
     assert 0 < low < high < 2
+
+
+def test_one_vast_study_leaves_tau_to_its_prior():
+    r = po.meta(successes=[5 * 10**8], trials=[10**9])
+    tau = np.array([1e-4, 1e-2, 1.0])
+
+    def mass(end):
+        return integrate.quad(lambda x: stats.halfnorm.pdf(x) / np.hypot(2, x), 0, end)[0]
+
+    assert_allclose(r.tau.cdf(tau), np.vectorize(mass)(tau) / mass(np.inf), atol=1e-6)
 
 
 def test_regression_is_within_its_stated_error():

@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
-from keeping import assert_grows, reloaded
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import posterity as po
+from keeping import assert_grows, reloaded
 from posterity.analyses.meta.predictions import _less_than
 from posterity.render.figure import Intervals
 
@@ -54,7 +54,7 @@ def table(rng, studies=8, tau=0.3):
 
 @pytest.mark.parametrize("keywords", VARIETIES.values(), ids=VARIETIES)
 def test_every_variety_grows_and_has_every_view(keywords, tmp_path):
-    rows = table(np.random.default_rng(1))
+    rows = table(np.random.default_rng(1), tau=0.6)
     assert_grows(lambda rows: po.meta(rows, **keywords), rows, 4, tmp_path)
     r = po.meta(rows, **keywords)
     assert all(make().caption for make in r.describe().figures.values())
@@ -69,6 +69,15 @@ def test_every_variety_grows_and_has_every_view(keywords, tmp_path):
             assert stats.kstest(draws[name], marginal.cdf).pvalue > 1e-3, name
     if "covariates" in keywords:
         assert stats.kstest(draws["coefficients"][:, 1], r.coefficients[1].cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("method", ["full", "pooled"])
+def test_studies_are_compared_through_the_coefficients_that_they_share(method):
+    rows = table(np.random.default_rng(9), tau=0.05) | {"x": np.append([1, 1.2], np.arange(6.0))}
+    r = po.meta(rows, **SINGLE, covariates="x", method=method)
+    drawn = r.sample(4000, 0)["groups"]
+    for a, b in (0, 1), (2, 7):
+        assert_allclose(r.prob_greater(a, b), (drawn[:, a] > drawn[:, b]).mean(), atol=0.03)
 
 
 def test_rows_of_a_known_study_join_it(tmp_path):

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from keeping import assert_grows, assert_same, reloaded
 from numpy.testing import assert_allclose, assert_array_equal
 
 import posterity as po
+from keeping import assert_grows, assert_same, reloaded
 from posterity.api.reproduction import reproduction
 
 RNG = np.random.default_rng(0)
@@ -74,6 +74,7 @@ def test_a_leader_that_the_prior_made_is_flagged():
 def test_the_figures_put_the_best_first():
     r = po.rank(ROWS, **ESTIMATES, top=2)
     figures = r.describe().figures
+    assert r["c"].mean() == r.fit["c"].mean()
     assert_array_equal(figures["ranks"](top=3).y.rows, r.groups[r.expected_rank.argsort()[:3]])
     assert_array_equal(figures["top"]().marks[0].length, np.sort(r.prob_top)[::-1])
     with pytest.raises(po.InputError, match="whole number"):

@@ -38,7 +38,7 @@ class OfFit(Analysis[Fit]):
             )
         fit = data if isinstance(data, Shrinkage) else shrink(data, **keywords)
         result, inner = self.derive(fit, options), fit._kept("used")
-        result._recipe = Recipe(self, inner, inner.columns, options, inner.sources, inner.digests)
+        result._recipe = replace(inner, analysis=self, summary=inner, options=options)
         return result
 
     def fit(self, summary: Fit, options: Mapping[str, Any]) -> Result:

@@ -1,6 +1,6 @@
 """The result of `meta`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,13 +20,16 @@ from posterity.analyses.shrink import coefficient_tables
 from posterity.api.covariates import design_of
 from posterity.api.shrinkage import Shrinkage, _Deferred
 from posterity.distributions.base import Distribution
+from posterity.distributions.links import LOGIT
 from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
 from posterity.render.description import Description, Table
+from posterity.statistics import Trials
 from posterity.tables import Reduced
 
 if TYPE_CHECKING:
+    from posterity.api.draws import Variable
     from posterity.api.model import Model
     from posterity.render.check import Check
     from posterity.render.figure import Figures
@@ -165,21 +168,21 @@ class MetaAnalysis(Shrinkage):
 
     @cached_property
     def _named(self) -> Studies:
-        reduced = self._reduced
-        return Studies.of(
-            self._pooling,
-            reduced.statistics,
-            self._measure,
-            self._outcome,
-            self.groups,
-            reduced.columns,
-            self.level,
-        )
+        reduced, data = self._reduced, self._reduced.statistics
+        plain = data if isinstance(data, Trials) else self._measure.estimates(data)
+        named = self._pooling, plain, self._outcome, self.groups, reduced.columns, self.level
+        return Studies(*named, data, self._measure, by_row=reduced.by_row)
 
     def _checks(self) -> Iterable["Check"]:
         from posterity.api.meta_checks import checks_of
 
         return checks_of(self._named, self._summary, self._kept("checked"))
+
+    def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
+        draws = dict(super()._draw(size, rng))
+        if self._pooling.one_value and self._measure.back == "expit":  # mu is its logit
+            draws["mu"] = replace(draws["mu"], values=LOGIT.to_real(draws["mu"].values))
+        return draws
 
     def _figures(self) -> "Figures":
         from posterity.analyses.meta.figures import figures_of
@@ -187,7 +190,7 @@ class MetaAnalysis(Shrinkage):
         summary = None if self._method in WITHOUT_POPULATION else self._summary
         own = figures_of(self._named, self._group_table, summary, *self._left_out)
         shared = super()._figures()
-        return {**own, **{k: shared[k] for k in ("tau", "coefficients", "group") if k in shared}}
+        return {**own, **{k: shared[k] for k in ("tau", "coefficients") if k in shared}}
 
     def _main_table(self) -> Table:
         return report.study_table(self._group_table, self._measure, self.level)

@@ -21,7 +21,7 @@ from posterity.tables import Reduced
 
 _WITH_HYPERPRIORS = ("full", "map2", "pooled")
 _MOST_REFITTED_EXACTLY = 150
-_VAGUE = {"mu": "normal(0,10)", "tau": "half-cauchy(1)"}
+_VAGUE = {"mu": "normal(0,10)", "tau": "half-normal(3)"}
 
 
 def checks_of(studies: Studies, summary: Summary, recipe: Recipe[Reduced]) -> Iterator[Check]:
@@ -75,6 +75,10 @@ def _fit_checks(studies: Studies, recipe: Recipe[Reduced]) -> Iterator[Check]:
     if method not in ("full", "pooled"):
         prior = None if method in WITHOUT_POPULATION else recipe.options["prior"]
         studies = replace(studies, pooling=_refit(recipe, method="full", prior=prior))
+    if studies.measure.back == "exp":  # findings quote ratios, and not their logs
+        ratios = studies.measure.as_read(studies.outcome.raw)
+        outcome = studies.outcome._replace(noun=studies.measure.noun, raw=ratios)
+        studies = replace(studies, outcome=outcome)
     checks = FitChecks(studies)
     if method == "pooled":
         yield (overdispersion := checks.overdispersion())

@@ -13,6 +13,7 @@ from posterity.analyses.ranks.discoveries import q_values
 from posterity.analyses.ranks.ranks import Ranks, drawn_ranks, rank_groups
 from posterity.api.result import Result
 from posterity.api.shrinkage import Shrinkage, _Deferred
+from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Description
@@ -63,6 +64,10 @@ class Ranking(Result):
 
     def _ranks_of(self, fit: Shrinkage) -> Ranks:
         return rank_groups(fit._pooling, self.top, self.level, self._lower_is_better)
+
+    def __getitem__(self, label: object) -> Distribution:
+        """The posterior of the true value of the group with this label."""
+        return self.fit[label]
 
     @property
     def expected_rank(self) -> Floats:
@@ -126,7 +131,7 @@ class Ranking(Result):
 
         if len(self.groups) > _MOST_RANKED_AGAIN:
             return self.fit._checks()
-        leaders = Leaders(self.groups, self.top, self._lower_is_better)
+        leaders = Leaders(self.fit._named, self.top, self._lower_is_better)
         return checks_of(self.fit, self._ranks, self._ranks_of, leaders.answer, leaders.change)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
@@ -152,7 +157,7 @@ class Ranking(Result):
     def describe(self) -> Description:
         ranks, whole = self._ranks, self.fit.describe()
         best = report.top_words(self.top, self._lower_is_better)
-        finding, columns = report.finding(ranks, self.groups, best, self.level), []
+        finding, columns = report.finding(ranks, self.fit._named, best, self.level), []
         if self._threshold is not None:
             columns.append(self._threshold.column(self.prob_beyond))
         if self._lists:

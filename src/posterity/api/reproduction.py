@@ -13,6 +13,7 @@ import numpy as np
 
 import posterity
 from posterity.api.recipe import Recipe
+from posterity.api.saving.repeats import is_repeat
 from posterity.distributions.batch import ByValue
 from posterity.distributions.mixed import Mixed
 from posterity.render.page import Reproduction
@@ -117,7 +118,6 @@ def _python(
     name, keywords = recipe.analysis.name, {**recipe.columns, **options}
     names_columns = bool(recipe.columns) and None not in recipe.columns.values()
     sources = recipe.sources if any(recipe.sources) or names_columns else ()
-    known = [digest for digest in recipe.digests if digest]
     variables: list[str] = []
 
     def spell(variable: str, value: object) -> str:
@@ -136,13 +136,21 @@ def _python(
     arguments = [f"data={table}" for table in tables[:1]]
     arguments += [f"{keyword}={spell(keyword, value)}" for keyword, value in keywords.items()]
     lines = ["import posterity as po", "", f"result = po.{name}({', '.join(arguments)})"]
-    repeat = ", again=True" if len(set(known)) < len(known) else ""
-    lines += [f"result = result.update({table}{repeat})" for table in tables[1:]]
+    for i, table in enumerate(tables[1:], 1):
+        own = _update_keywords(recipe, i).items()
+        lines.append(f"result = result.update({table}{''.join(f', {k}={v!r}' for k, v in own)})")
     if then is not None:
         arguments = ["result", *(f"{key}={spell(key, value)}" for key, value in then[1].items())]
         lines.append(f"result = po.{then[0]}({', '.join(arguments)})")
     needs = f", with your own {', '.join(variables)}" if variables else ""
     return Reproduction("python", "\n".join(lines), needs)
+
+
+def _update_keywords(recipe: Recipe[Any], source: int) -> dict[str, Any]:
+    """What an update must be told, to read a later source as it was read."""
+    carried, own = recipe.carried, recipe.columns_of(source)
+    keywords = {k: own.get(k) for k in {**carried, **own} if own.get(k) != carried.get(k)}
+    return keywords | {"again": True} if is_repeat(recipe, source) else keywords
 
 
 def _literal(value: object) -> str:

@@ -137,6 +137,7 @@ def make_figure(figures: Figures, name: str | None, keywords: Mapping[str, Any])
     except TypeError:
         raise InputError(
             f"The figure {name!r} does not take {', '.join(keywords)}. "
-            f"Its options are: {', '.join(accepted.parameters) or 'none'}."
+            f"Its options are: {', '.join(accepted.parameters) or 'none'}. "
+            "Change titles and colours on the axes that plot returns."
         ) from None
     return figures[name](**keywords)

@@ -52,7 +52,7 @@ class BinomialModel(Model):
             self.curves, self.link = odds_ratio_curves(studies), IDENTITY
             self.scale = "log odds ratio"
             self.likelihood = (
-                f"Exact binomial counts in each arm, around baseline logits N(0, {BASELINE_SD:g}^2)"
+                f"Exact binomial counts in each arm, around baseline logits N(0, {BASELINE_SD:g}²)"
             )
             above = (studies.treated.successes > 0) & (studies.control.failures > 0)
             below = (studies.treated.failures > 0) & (studies.control.successes > 0)
@@ -127,7 +127,13 @@ class BinomialModel(Model):
         return weights @ self._estimates / total, np.minimum(total**-0.5, 4.0)
 
     def tilt(self, s: Floats) -> Floats:
-        return moment_tilt(self.outer, self._tau_power, self._widest_s, s)
+        # Studies that are precise and alike must not make a tau that the prior expects look vast.
+        widest = (
+            self._widest_s
+            if self.outer.typical is None
+            else min(self._widest_s, self.outer.typical)
+        )
+        return moment_tilt(self.outer, self._tau_power, widest, s)
 
     def _tilted(self, which: Indices, loc: Floats, sd: Floats) -> Tilted:
         products = Products(self.curves, self.link, which[:, None], loc, sd)

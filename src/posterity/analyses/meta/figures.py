@@ -16,7 +16,7 @@ from posterity.render.description import Table
 from posterity.render.figure import Axis, Figure, Figures, Line, Mark, Points, Rule
 from posterity.render.words import percent
 
-_MOST_NAMED = 15
+_MOST_NAMED = 5
 
 
 def figures_of(
@@ -40,19 +40,22 @@ def funnel(studies: Studies, summary: Summary | None) -> Figure:
     measure, own = studies.measure, studies.measure.estimates(studies.data)
     is_ratio = measure.back == "exp"
     shown = measure.as_read if is_ratio else np.asarray
-    names = list(map(str, studies.labels)) if len(studies.labels) <= _MOST_NAMED else None
-    marks: list[Mark] = [Points(shown(own.estimate), own.se, names)]
+    marks: list[Mark] = [Points(shown(own.estimate), own.se)]
     se = np.linspace(0, 1.08 * own.se.max(), 100)
     caption = "Small studies lie low. If they lean to one side, others may be unpublished."
     if summary is not None:
         centre, spreads = summary.population["mu"][1], {"if all studies were alike": 0.0}
         if studies.pooling.population is not None and studies.pooling.regression is None:
             spreads["under the model"] = summary.population["tau"][1]
+        score = special.ndtri((1 + studies.level) / 2)
         for i, (label, tau) in enumerate(spreads.items()):
-            reach = special.ndtri((1 + studies.level) / 2) * np.hypot(se, tau)
+            reach = score * np.hypot(se, tau)
             x = shown(centre + np.concatenate([-reach, [np.nan], reach]))
             y = np.concatenate([se, [np.nan], se])
             marks.append(Line(x, y, dashed=not i, label=label, tone=i or "muted"))
+        far = abs(own.estimate - centre) > score * np.hypot(own.se, max(spreads.values()))
+        if far.sum() <= _MOST_NAMED:
+            marks.append(Points(shown(own.estimate[far]), own.se[far], studies.labels[far]))
         marks.append(Rule("x", float(shown(centre))))
         caption += f" A pair of curves should hold about {percent(studies.level)} of them."
     x_axis = Axis(studies.effect, "log") if is_ratio else Axis(_scale_of_mu(studies))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from posterity.numerics.arrays import Floats, Indices
-from posterity.numerics.special import log_multiset, softplus
+from posterity.numerics.special import expit, log_multiset, softplus
 from posterity.numerics.tilting import Curves, tilt
 from posterity.statistics import Trials
 from posterity.statistics.arms import TwoArmTrials
@@ -34,15 +34,21 @@ def _with_empty(arm: Trials) -> Trials:
 def logit_curves(arm: Trials) -> Curves:
     """The probability of each study's successes, as a function of the logit of its rate."""
     arm = _with_empty(arm)
-    log_ways = log_multiset(arm.failures + 1, arm.successes)
-
     centre, variance = empirical_logit(arm)
-    return Curves(partial(_binomial_logs, arm, log_ways), centre, np.sqrt(variance))
+    heights = log_multiset(arm.failures + 1, arm.successes)
+    heights -= arm.successes * softplus(-centre) + arm.failures * softplus(centre)
+    side, rarer = np.where(centre > 0, -1.0, 1.0), np.minimum(arm.successes, arm.failures)
+    constants = np.stack([centre, heights, side, rarer, arm.trials, expit(-abs(centre))])
+    return Curves(partial(_binomial_logs, constants), centre, np.sqrt(variance))
 
 
-def _binomial_logs(arm: Trials, log_ways: Floats, rows: Indices, logit: Floats) -> Floats:
-    successes, trials = arm.successes[rows, None], arm.trials[rows, None]
-    return successes * logit - trials * softplus(logit) + log_ways[rows, None]
+def _binomial_logs(constants: Floats, rows: Indices, logit: Floats) -> Floats:
+    """Measured from each centre, in the rarer outcome, so that a billion trials lose no digits."""
+    centre, height, side, rarer, trials, rate = constants[:, rows, None]
+    gap = side * (logit - centre)
+    near = np.minimum(gap, _REACH)
+    logs: Floats = height + rarer * gap - trials * (np.log1p(rate * np.expm1(near)) + (gap - near))
+    return logs
 
 
 def odds_ratio_curves(studies: TwoArmTrials) -> Curves:

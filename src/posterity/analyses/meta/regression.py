@@ -16,6 +16,7 @@ from posterity.distributions.base import Distribution
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.normal import Normal
 from posterity.distributions.point import Point
+from posterity.distributions.tilted import Tilted
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 from posterity.statistics import Trials
@@ -104,15 +105,42 @@ class BinomialRegression(BinomialModel):
         loc[new], sd[new] = mean, np.sqrt(variance + self._tau(s) ** 2)
         return self._tilted(np.where(new, len(self._design), members), loc, sd)
 
+    def pair(
+        self, first: Indices, second: Indices, t: Floats, s: Floats, only_difference: bool
+    ) -> tuple[Distribution, Distribution, Floats]:
+        """Normals whose difference has the variance that the shared coefficients leave it."""
+        (mean_a, own_a, load_a), (mean_b, own_b, load_b) = (
+            self._moments(members, t, s) for members in (first, second)
+        )
+        shared = np.einsum("mki,kij,mkj->mk", load_a, self.propagated(s).covariance, load_b)
+        variance = np.maximum(own_a + own_b - 2 * shared, 1e-9 * (own_a + own_b))
+        sd, no_data = np.sqrt(variance / 2), np.full(len(first), len(self._design))
+        make = partial(self._tilted, no_data) if self._of_groups else Normal._of
+        return make(mean_a, sd), make(mean_b, sd), np.zeros(1)
+
+    def _moments(self, members: Indices, t: Floats, s: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each member's mean and variance at each node, and how far it follows each coefficient."""
+        alone, seen = self.components(members, t, s), members < self._first_new
+        pull = np.ones((len(members), len(s)))
+        if seen.any():
+            pull[seen] = self.shrinkage(members[seen], t, s)
+        mean, variance = (
+            alone.tilt[1:3] if isinstance(alone, Tilted) else (alone._mean(), alone._var())
+        )
+        return mean, variance, pull[..., None] * self._rows[members, None]
+
+    @property
+    def _rows(self) -> Floats:
+        """Of the studies, then the new ones, and last that of mu."""
+        return np.vstack([self._design[: self._first_new], self._new_rows, self._new_rows[:1]])
+
     @property
     def shared_scores(self) -> int:
         return int(self._design.shape[1])
 
     def given_scores(self, members: Indices, t: Floats, s: Floats, scores: Floats) -> Distribution:
-        """After the studies come the new ones, and last mu, which the scores fix."""
-        rows = np.vstack([self._design[: self._first_new], self._new_rows, self._new_rows[:1]])
-        loc = rows[members] @ self._coefficients(s, scores).T
-        if not self._of_groups or (members == len(rows) - 1).all():
+        loc = self._rows[members] @ self._coefficients(s, scores).T
+        if not self._of_groups or (members == len(self._rows) - 1).all():
             return Point._of(loc)
         which = np.where(members < self._first_new, members, len(self._design))
         return self._tilted(which, loc, self._tau(s))
@@ -138,7 +166,7 @@ class BinomialRegression(BinomialModel):
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:
-        words = f"slopes N(0, {SLOPE_SD}^2) for each sd of the whitened covariates"
+        words = f"slopes N(0, {SLOPE_SD}²) for each sd of the whitened covariates"
         return self._mu, replace(self._mu, name="slopes", words=words), self.outer
 
     def further(self, posterior: HyperPosterior) -> dict[str, Callable[[], Distribution]]:

@@ -150,7 +150,7 @@ def finding(summary: Summary, studies: int) -> str:
     low, _, high = summary.prediction
     return (
         f"{pooled}. The {'residual ' * bool(where)}heterogeneity tau is {number(tau)} "
-        f"(I^2 {i_squared:.0%}). The {percent(summary.level)} prediction interval for a new study "
+        f"(I² {i_squared:.0%}). The {percent(summary.level)} prediction interval for a new study "
         f"is {number(low)} to {number(high)}."
     )
 
@@ -159,7 +159,7 @@ def lone_study(pooling: Pooling, studies: int) -> tuple[str, ...]:
     """A note if the data cannot say how much studies differ."""
     if studies > 1 or "tau" not in pooling.hyper:
         return ()
-    return ("One study cannot show how much studies differ: tau and I^2 come from the prior.",)
+    return ("One study cannot show how much studies differ: tau and I² come from the prior.",)
 
 
 def merged_rows(rows: int, studies: int) -> tuple[str, ...]:

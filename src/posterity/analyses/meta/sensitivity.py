@@ -9,8 +9,8 @@ from posterity.analyses.meta.studies import Studies
 from posterity.analyses.shrink import with_interval
 from posterity.errors import option
 
-_FOR_LOGS = ("tau=half-normal(1)", "tau=half-cauchy(0.5)", "mu=normal(0,10)")
-_FOR_LOGITS = ("tau=half-normal(2)", "tau=half-cauchy(1)", "mu=normal(0,10)")
+_FOR_LOGS = ("tau=half-normal(1)", "tau=half-normal(0.25)", "mu=normal(0,10)")
+_FOR_LOGITS = ("tau=half-normal(2)", "tau=half-normal(0.5)", "mu=normal(0,10)")
 # An interval that only just crosses no effect is the same finding, so the tail must grow this much.
 _TAIL_FACTOR = 3.0
 

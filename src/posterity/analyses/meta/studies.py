@@ -1,17 +1,12 @@
 """Pooled studies with the user's names for things, as figures and checks read them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
-
-from numpy.typing import NDArray
 
 from posterity.analyses.hierarchy.groups import Groups
-from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.meta.effects import Measure
-from posterity.analyses.outcomes import Outcome, Volume, volume_of
-from posterity.statistics import Statistic, Trials
+from posterity.analyses.outcomes import Volume, volume_of
+from posterity.statistics import Statistic
 from posterity.statistics.arms import TwoArms
 
 
@@ -21,21 +16,6 @@ class Studies(Groups):
 
     data: Statistic
     measure: Measure
-
-    @classmethod
-    def of(
-        cls,
-        pooling: Pooling,
-        data: Statistic,
-        measure: Measure,
-        outcome: Outcome,
-        labels: NDArray[Any],
-        columns: Mapping[str, str],
-        level: float,
-    ) -> Self:
-        """From the data as they were given."""
-        plain = data if isinstance(data, Trials) else measure.estimates(data)
-        return cls(pooling, plain, outcome, labels, columns, level, data, measure)
 
     @property
     def heading(self) -> str:

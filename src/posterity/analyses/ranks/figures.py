@@ -13,6 +13,8 @@ from posterity.render.figure import Axis, Bars, Figure
 from posterity.render.forest import interval_figure
 from posterity.render.words import percent
 
+_MOST_NAMED, _FIRST = 50, 30
+
 
 @dataclass(frozen=True, eq=False)
 class Standings:
@@ -24,7 +26,8 @@ class Standings:
     level: float
 
     def intervals(self, top: int | None = None) -> Figure:
-        """Every group's rank, best first, or only those of the `top` few."""
+        """The `top` ranks, best first. By default, all the groups if their names fit."""
+        top = _FIRST if top is None and len(self.labels) > _MOST_NAMED else top
         ranks, rows = self.ranks, _least(self.ranks.expected, top)
         figure = interval_figure(
             self.labels[rows],
@@ -39,7 +42,7 @@ class Standings:
         margin = 0.03 * (worst := ranks.high[rows].max())
         return replace(figure, x=replace(figure.x, limits=(1 - margin, worst + margin)))
 
-    def chances(self, claim: str, probabilities: Floats, top: int | None = 20) -> Figure:
+    def chances(self, claim: str, probabilities: Floats, top: int = 20) -> Figure:
         """The groups of which a claim is most probable."""
         rows = _least(-probabilities, top)
         return Figure(

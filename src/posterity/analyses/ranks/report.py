@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.ranks.ranks import Ranks
 from posterity.distributions.base import Distribution
 from posterity.numerics.arrays import Floats
 from posterity.render.description import Column, Table
 from posterity.render.words import number, percent, plural
 
-_FROM_THE_FIT = ("group", "raw", "mean", "median", "ratio_raw", "ratio")
+_DATA = ("successes", "trials", "events", "exposure", "n", "se")
+_FROM_THE_FIT = ("group", *_DATA, "raw", "mean", "median", "ratio_raw", "ratio")
 
 
 class Threshold(NamedTuple):
@@ -71,12 +72,12 @@ def list_columns(q_values: Floats, fdr: float) -> list[Column]:
     return [Column("q_value", q_values, "probability"), Column("listed", listed, "label")]
 
 
-def finding(ranks: Ranks, labels: NDArray[Any], best: str, level: float) -> str:
+def finding(ranks: Ranks, groups: Groups, best: str, level: float) -> str:
     """The leader, and how sure its place is."""
     i = ranks.expected.argmin()
     return (
-        f"Of {plural(len(labels), 'group')}, {labels[i]} has the best expected rank, "
-        f"{number(ranks.expected[i])} ({percent(level)} interval {ranks.low[i]:,.0f} to "
+        f"Of {plural(len(groups.labels), 'group')}, {groups.name(int(i))} has the best expected "
+        f"rank, {number(ranks.expected[i])} ({percent(level)} interval {ranks.low[i]:,.0f} to "
         f"{ranks.high[i]:,.0f}), and is {best} with probability {percent(ranks.prob_top[i])}."
     )
 
