@@ -1,6 +1,7 @@
 """A column's values as the text of table cells, with as many digits as it takes to read them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from statistics import median_high
 from typing import Any
@@ -9,7 +10,6 @@ from posterity.render.description import Column, Table
 from posterity.render.grid import ELLIPSIS
 from posterity.render.words import NO_VALUE, number, percent, plural, printable
 
-# An estimate and its interval are read against each other, so they share their digits.
 _ESTIMATE_AND_INTERVAL = frozenset({"mean", "median", "low", "high"})
 _TINY = 1e-15
 _USUAL_DIGITS = 3
@@ -33,17 +33,21 @@ def format_columns(columns: Sequence[Column], rows: Sequence[int]) -> list[list[
         apart = (format_columns(columns, [row]) for row in rows)
         return [[cell for [cell] in cells] for cells in zip(*apart, strict=True)]
     shown = [column.plain(list(rows)) for column in columns]
-    estimates = [
-        value
-        for column, values in zip(columns, shown, strict=True)
-        if column.name in _ESTIMATE_AND_INTERVAL and column.kind == "number"
-        for value in values
-    ]
+    together: dict[tuple[str, str], list[Any]] = defaultdict(list)
+    for column, values in zip(columns, shown, strict=True):
+        together[_family(column)] += values
     cells = []
     for column, values in zip(columns, shown, strict=True):
-        write = _writer(column, estimates if column.name in _ESTIMATE_AND_INTERVAL else values)
+        write = _writer(column, together[_family(column)])
         cells.append([NO_VALUE if value is None else write(value) for value in values])
     return cells
+
+
+def _family(column: Column) -> tuple[str, str]:
+    """An estimate and its interval are read against each other, so they share their digits."""
+    if column.name in _ESTIMATE_AND_INTERVAL:
+        return column.kind, "mean"
+    return column.kind, column.name.removesuffix("_low").removesuffix("_high")
 
 
 def _writer(column: Column, neighbours: Sequence[Any]) -> Callable[[Any], str]:
