@@ -77,6 +77,13 @@ def test_the_hyperparameters_keep_their_dependence():
     assert stats.kstest(scores, "norm").pvalue > 0.01
 
 
+@pytest.mark.parametrize(("count", "size"), [("successes", "trials"), ("events", "exposure")])
+def test_a_plug_in_on_its_boundary_draws_the_pooled_rate(count, size):
+    result = po.shrink(**{count: [5, 10, 15], size: [50, 100, 150]}, method="ml2")
+    for draws in result.sample(4, 1)["groups"], result.posterior.sample(4, 1):
+        np.testing.assert_allclose(draws, np.full((4, 3), 0.1), rtol=1e-6)
+
+
 def test_pooled_groups_are_drawn_as_one_and_a_seed_repeats():
     groups = fit("pooled").sample(5, 1)["groups"]
     assert (groups == groups[:, :1]).all()

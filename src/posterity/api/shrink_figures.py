@@ -1,5 +1,6 @@
 """Which figures a result of `shrink` offers."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -22,7 +23,7 @@ def figures_of(groups: Groups, table: Table) -> Figures:
     def one_group(group: object = None, region: RegionKind = "central") -> Figure:
         return figures.one_group(groups, chosen_group(groups, table, group), region)
 
-    offered = {
+    offered: dict[str, Callable[..., Figure]] = {
         "intervals": partial(figures.intervals, groups, table),
         "shrinkage": partial(figures.shrinkage, groups, table),
         "funnel": partial(figures.funnel, groups),

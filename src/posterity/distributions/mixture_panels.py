@@ -3,6 +3,7 @@
 import numpy as np
 
 from posterity.distributions.continuous import Continuous
+from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import merge_edges
 
@@ -81,6 +82,8 @@ def first_edges(
     last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
     inner, step = np.stack([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
     length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
-    count = int(np.log1p(length.max()) / np.log(3.5)) + 1
+    if not np.isfinite(longest := length.max()):
+        raise AccuracyError("A posterior is too spread out to find its quantiles.")
+    count = int(np.log1p(longest) / np.log(3.5)) + 1
     low, high = inner + _SIDES * step * ((1 + length) ** (np.arange(1, count + 1) / count) - 1)
     return np.sort(np.concatenate([low, bulk, high], axis=1))

@@ -150,7 +150,7 @@ def tabulate(components: Continuous, weights: Floats) -> Tabulated:
             logs += log_weights
             top = logs.max(axis=1)
             logs -= top[:, None]
-            return top + np.log(_exp(logs).sum(axis=1))
+            return np.asarray(top + np.log(_exp(logs).sum(axis=1)))
 
         return in_chunks(of_chunk, len(rows), _CHUNK // (nodes * z.shape[1]))
 

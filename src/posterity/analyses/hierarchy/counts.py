@@ -91,7 +91,7 @@ class CountModel(CountedModel):
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         if s[0] == np.inf:
-            return Point._of(np.full((len(members), 1), np.exp(t)))
+            return Point._of(np.tile(np.exp(t), (len(members), 1)))
         shape, rate = self.pseudo_counts(t, s)
         return Gamma._of(
             by_rows(np.add, self.counts[members], shape),

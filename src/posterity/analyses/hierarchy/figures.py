@@ -95,7 +95,7 @@ def funnel(groups: Groups) -> Figure:
 def _expected_range(groups: Groups, sizes: Floats, centre: float, truths: Floats) -> Floats:
     """The true values' range, widened by noise on the scale where that does not depend on them."""
     statistics, kind = groups.statistics, pseudo_data_for(groups.statistics)
-    sd = 1.0
+    sd: Floats | float = 1.0
     if isinstance(statistics, Moments):
         degrees = (statistics.count - 1).sum()
         sd = np.sqrt(statistics.squares.sum() / degrees) if degrees else statistics.total().sd

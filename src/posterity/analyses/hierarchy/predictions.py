@@ -35,7 +35,7 @@ class Predictions(NamedTuple):
     @property
     def tail(self) -> Floats:
         """The two-sided probability of data at least as far out."""
-        return np.clip(2 * (1 - np.maximum(self.below, self.above)), 0.0, 1.0)
+        return np.asarray(np.clip(2 * (1 - np.maximum(self.below, self.above)), 0.0, 1.0))
 
 
 @quiet

@@ -92,7 +92,8 @@ class Watch:
         if shares[worst := shares.argmax()] < 0.01:
             return None
         then, now = (
-            with_interval(*q[[1, 0, 2], worst], self._groups.level) for q in (first, second)
+            with_interval(median, low, high, self._groups.level)
+            for low, median, high in (first[:, worst], second[:, worst])
         )
         if worst == len(self._watched):
             return f"the average goes from {then} to {now}"
@@ -100,7 +101,7 @@ class Watch:
 
 
 def _outside(quantiles: Floats, x: Floats) -> Floats:
-    return np.maximum(quantiles[0] - x, x - quantiles[2])
+    return np.asarray(np.maximum(quantiles[0] - x, x - quantiles[2]))
 
 
 def conflict_of_update(groups: Groups, prior: object) -> Check:

@@ -76,7 +76,7 @@ class RateModel(CountedModel):
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         if s[0] == np.inf:
-            return Point._of(np.full((len(members), 1), expit(t)))
+            return Point._of(np.tile(expit(t), (len(members), 1)))
         a, b = self.pseudo_counts(t, s)
         return Beta._of(
             by_rows(np.add, self.counts[members], a), by_rows(np.add, self.others[members], b)
