@@ -137,9 +137,20 @@ def test_shares_without_labels_follow_the_order_of_the_counts():
 def test_rates_say_when_rows_were_added_up():
     pooled = po.bf.rates(EXAMPLES / "warpbreaks.csv", events="breaks", by="wool")
     assert "added up" in pooled.describe().notes[-1]
-    assert "added up" not in po.bf.rates(ARMS, events="won", by="arm").describe().notes[-1]
+    assert not po.bf.rates(ARMS, events="won", by="arm").describe().notes
 
 
 def test_an_anova_notes_levels_that_may_be_one():
     rows = {"y": [1, 2, 4, 3, 7, 5], "a": ["OJ", "OJ", "VC", "VC", "vc", "vc"]}
     assert "'VC' and 'vc'" in po.bf.anova(rows, "y ~ a").describe().notes[-1]
+
+
+def test_a_t_test_describes_its_samples_and_its_direction():
+    rows = pd.read_csv(TEETH)
+    found = po.bf.ttest(rows, "len", by="supp").table("groups")
+    expected = rows.groupby("supp")["len"].agg(["count", "mean", "std"])
+    assert list(found["group"]) == list(expected.index)
+    np.testing.assert_allclose(found[["n", "mean", "sd"]].astype(float), expected)
+    batch = po.bf.ttest(rows, "len", "dose", paired=True, within="supp").describe()
+    assert batch.notes == ("The effect is len minus dose.",)
+    assert batch.tables[0].columns[0].heading == "supp"

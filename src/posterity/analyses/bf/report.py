@@ -28,7 +28,8 @@ class Origin(NamedTuple):
 
     Attributes:
         labels: Columns that name each test of a batch.
-        order: Which way round the effect is, if labels decide it.
+        order: Which way round the effect is, if names decide it.
+        within: The user's name for the column that labels the tests.
     """
 
     rows_read: int
@@ -36,6 +37,7 @@ class Origin(NamedTuple):
     notes: tuple[str, ...]
     labels: Mapping[str, NDArray[Any]] = {}
     order: tuple[str, ...] = ()
+    within: str | None = None
 
 
 class Report(NamedTuple):
@@ -62,6 +64,10 @@ class Report(NamedTuple):
         if not np.ndim(self.log_bf):
             values["log_bf"] = float(self.log_bf)
             tables.append(self._widths())
+        # One test says this in its sentence.
+        order = tuple(
+            f"The effect is {words}." for words in self.origin.order if np.ndim(self.log_bf)
+        )
         if sequence:
             columns = Column("rows", sequence[0], "count"), *factor_columns(sequence[1])
             tables.append(Table("sequence", "As the rows accumulate", columns))
@@ -75,7 +81,7 @@ class Report(NamedTuple):
             error=error,
             rows_read=self.origin.rows_read,
             rows_used=self.origin.rows_used,
-            notes=self.origin.notes + (_PERFECT,) * bool(np.isinf(self.log_bf).any()),
+            notes=self.origin.notes + order + (_PERFECT,) * bool(np.isinf(self.log_bf).any()),
             values=values,
         )
 
@@ -99,7 +105,7 @@ class Report(NamedTuple):
         test, is_batch = self.test, bool(np.ndim(self.log_bf))
         labels = self.origin.labels or ({"test": np.arange(self.log_bf.size)} if is_batch else {})
         columns = [
-            *(Column(name, values, "label") for name, values in labels.items()),
+            *(Column(name, values, "label", self.origin.within) for name, values in labels.items()),
             *(
                 Column(k, v, "count" if k in COUNTS else "number")
                 for k, v in test.statistics.items()

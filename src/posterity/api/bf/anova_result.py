@@ -60,7 +60,7 @@ class Anova(Nested):
     ) -> None:
         self._data, self._design, self._library = data, data.design, data.library
         self._scales = Scales(as_scale(scale, "scale"), as_scale(subject_scale, "subject_scale"))
-        self._level, self.terms = settings.level, data.design.names
+        self.terms = data.design.names
         _require_contrasts(data)
         self._nesting = nesting_of(data.design, null, data.subject)
         self._full = self._full_model(data.layout())
@@ -174,7 +174,7 @@ class Anova(Nested):
         included = report.inclusion_table(list(self.log_inclusion_bf), space.inclusion)
         more = f" {report.finding(models, self.log_inclusion_bf)}" * (models.length > 2)
         tables = models, included, self._effects
-        figures = report.figures(*tables, str(self._design.formula.response), self._level)
+        figures = report.figures(*tables, str(self._design.formula.response), self.level)
         return replace(
             found,
             finding=found.finding + more,
@@ -185,7 +185,7 @@ class Anova(Nested):
 
     @cached_property
     def _effects(self) -> Table:
-        return report.effect_table(self.terms, self.posterior, self._level)
+        return report.effect_table(self.terms, self.posterior, self.level)
 
 
 def _require_contrasts(data: Experiment) -> None:

@@ -134,7 +134,7 @@ def _fit_contingency(
     if height == width == 2 and cells.levels:
         (first, second), (column, _) = (map(str, level) for level in cells.levels)
         order = f"of {column!r}, in {first!r} against {second!r}"
-        cells = noted(replace(cells, order=(f"odds {order}",)), f"The odds are {order}.")
+        cells = replace(cells, order=(f"odds {order}",))
     method = Method(lambda tables: contingency_test(sampling, a, tables.counts), of_rows=_tallies)
     return Tested(method, cells, settings)
 

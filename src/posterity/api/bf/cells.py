@@ -123,6 +123,5 @@ def order_of(levels: NDArray[Any], relation: str = "minus") -> str:
 
 
 def in_order(cells: Cells, relation: str = "minus") -> Cells:
-    """The same data, with a note on which of the two groups comes first."""
-    order = cells.order or (order_of(cells.levels[0], relation),)
-    return noted(replace(cells, order=order), f"The effect is {order[0]}.")
+    """The same data, with words for which of the two groups comes first."""
+    return replace(cells, order=cells.order or (order_of(cells.levels[0], relation),))

@@ -32,7 +32,7 @@ def fit_checks(cells: Cells, allows_unequal_variances: bool) -> Iterator[Check]:
     statistics, has_rows = cells.statistics, cells.parts and not cells.shape
     if isinstance(statistics, Moments) and statistics.count.shape[1] == 2:
         if allows_unequal_variances:
-            yield Check("unequal variance", "ok", "The model allows them to differ.")
+            yield Check("unequal variance", "ok", "The model lets the groups' variances differ.")
         else:
             yield residuals.equal_variances(statistics, f"Leave out {option('equal_var', True)}.")
     if isinstance(statistics, Trials | Events):

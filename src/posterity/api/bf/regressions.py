@@ -80,7 +80,7 @@ class RegressionTest(Nested):
     def __init__(self, summary: Summary, settings: Settings, *, null: Any, scale: Any) -> None:
         if summary.weighting or summary.family != "normal":
             raise InputError("This test takes a normal response, and no weights.")
-        self._data, self._library, self._level = summary, summary.library, settings.level
+        self._data, self._library = summary, summary.library
         self._nesting, self._scale = nesting_of(summary.design, null), as_scale(scale, "scale")
         require_fit(summary.products, self._nesting)
         directed = not settings.hypotheses.is_plain
@@ -99,7 +99,7 @@ class RegressionTest(Nested):
 
         own = self._kept("refitted")
         recipe = recipe_for(summary, priors.Settings("zs", scale=self._scale), own.columns)
-        fitted: Regression = replace(recipe, sources=own.sources).fit(level=self._level)
+        fitted: Regression = replace(recipe, sources=own.sources).fit(level=self.level)
         return fitted
 
     @property

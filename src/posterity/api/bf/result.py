@@ -44,6 +44,7 @@ class BayesFactor(Result):
         log_bf: The natural log of the Bayes factor of H1 against H0, an array for a batch.
         error: The estimated largest absolute error in it.
         prior_odds: Of H1 against H0.
+        level: The probability in each reported interval.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class BayesFactor(Result):
         self._test, self._settings, self._has_rows = test, settings, has_rows
         logs, self.error = settings.hypotheses.log_bf(test)
         self.log_bf: Floats = logs.reshape(shape)[()]
-        self.prior_odds = settings.prior_odds
+        self.prior_odds, self.level = settings.prior_odds, settings.level
 
     @abstractmethod
     def _history(self, summary: Any) -> tuple[Floats, Test]:

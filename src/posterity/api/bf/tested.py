@@ -15,7 +15,8 @@ from posterity.api.bf.result import BayesFactor
 from posterity.api.bf.settings import Settings
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Mask, quiet
-from posterity.render.description import Description
+from posterity.render.description import Column, Description, Table
+from posterity.statistics import Moments
 
 if TYPE_CHECKING:
     from posterity.api.draws import Variable
@@ -65,14 +66,37 @@ class Tested(BayesFactor):
         cells, effect, estimates = self._cells, self._test.effect, self._estimates
         crowded = f"Past {_MOST_SUMMARISED} tests, the effects are only in .posterior."
         notes = cells.notes + (crowded,) * bool(effect.name and self.log_bf.size > _MOST_SUMMARISED)
-        origin = Origin(cells.rows_read, cells.rows_used, notes, cells.labels, cells.order)
-        described = self._described(origin, estimates)
         columns = self._recipe.columns if self._recipe else {}
+        names = {keyword: name for keyword, name in columns.items() if isinstance(name, str)}
+        order, of_means = cells.order, isinstance(cells.statistics, Moments)
+        if of_means and {"x", "y"} <= names.keys():
+            order = (f"{names['x']} minus {names['y']}",)
+        counted = cells.rows_read, cells.rows_used, notes
+        described = self._described(
+            Origin(*counted, cells.labels, order, names.get("within")), estimates
+        )
+        if of_means and not cells.shape:
+            described = replace(described, tables=(*described.tables, self._samples(names, order)))
         pictures = Pictures(self, self._test, self._named, self._settings, columns, estimates)
         figures = {**pictures.figures(), **described.figures}
         if "counts" in columns and not self._settings.sequential:
             figures.pop("sequence", None)  # such rows are a table's cells, in no order of time
         return replace(described, figures=figures)
+
+    def _samples(self, names: Mapping[str, str], order: tuple[str, ...]) -> Table:
+        """What a paper reports of each sample of a t-test."""
+        cells, moments = self._cells, self._cells.statistics[0]
+        labels = [names.get(keyword, keyword) for keyword in "xy"[: len(moments.count)]]
+        if cells.paired:
+            labels = list(order or ["x minus y"])
+        groups = cells.levels[0] if cells.levels else np.array(labels, object)
+        columns = (
+            Column("group", groups, "label", names.get("by")),
+            Column("n", moments.count, "count"),
+            Column("mean", moments.mean),
+            Column("sd", moments.sd),
+        )
+        return Table("groups", "The data", columns)
 
     @property
     def _named(self) -> Cells:
