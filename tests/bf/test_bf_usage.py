@@ -154,3 +154,4 @@ def test_a_t_test_describes_its_samples_and_its_direction():
     batch = po.bf.ttest(rows, "len", "dose", paired=True, within="supp").describe()
     assert batch.notes == ("The effect is len minus dose.",)
     assert batch.tables[0].columns[0].heading == "supp"
+    assert "paired=True" in po.bf.ttest(rows, "len", "dose").describe().notes[0]

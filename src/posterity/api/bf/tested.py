@@ -13,7 +13,7 @@ from posterity.analyses.bf.report import Origin
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.result import BayesFactor
 from posterity.api.bf.settings import Settings
-from posterity.errors import InputError
+from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.render.description import Column, Description, Table
 from posterity.statistics import Moments
@@ -71,6 +71,10 @@ class Tested(BayesFactor):
         order, of_means = cells.order, isinstance(cells.statistics, Moments)
         if of_means and {"x", "y"} <= names.keys():
             order = (f"{names['x']} minus {names['y']}",)
+            remedy = f"If each row is one subject, give {option('paired', True)}."
+            notes += (f"The columns are taken as independent samples. {remedy}",) * (
+                not cells.paired
+            )
         counted = cells.rows_read, cells.rows_used, notes
         described = self._described(
             Origin(*counted, cells.labels, order, names.get("within")), estimates
