@@ -90,6 +90,18 @@ def as_level(level: Any, name: str = "level") -> float:
     return value
 
 
+def central_levels(level: float) -> Floats:
+    """The probabilities at a central interval's low end, at the median, and at its high end."""
+    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
+
+
+def as_whole(value: object, name: str) -> int:
+    """How many of something to make or show, which is at least one."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name} is {value!r}, but it must be a whole number from 1.")
+    return int(value)
+
+
 def as_flag(value: object, name: str) -> bool:
     """A boolean. Anything else is refused, since "no" would count as true."""
     if not isinstance(value, bool | np.bool_):

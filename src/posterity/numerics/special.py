@@ -125,6 +125,16 @@ def digamma_minus_log(x: Floats) -> Floats:
     return np.where(x > 30, series, special.digamma(x) - np.log(x))
 
 
+def rough_trigamma(x: Floats) -> Floats:
+    """ψ′(x) to 2%, where SciPy's exact one would take most of the time."""
+    return 1 / (x * x) + 1 / (x + 0.5)
+
+
+def floored_exp(logs: Floats, floor: float = -200.0) -> Floats:
+    """exp(logs) in place, stopping short of the denormal numbers, which are many times slower."""
+    return np.exp(np.maximum(logs, floor, out=logs), out=logs)
+
+
 def expit(z: Floats) -> Floats:
     """1 / (1 + exp(-z)). NumPy's vectorised `exp` makes this faster than SciPy's."""
     value: Floats = 1 / (1 + np.exp(-z))
@@ -132,7 +142,7 @@ def expit(z: Floats) -> Floats:
 
 
 def softplus(z: Floats) -> Floats:
-    """log(1 + exp(z))."""
+    """log(1 + exp(z)), several times faster than by `np.logaddexp`."""
     value: Floats = np.maximum(z, 0) + np.log1p(np.exp(-abs(z)))
     return value
 
@@ -143,7 +153,7 @@ def log1m_exp(log_p: Floats) -> Floats:
 
 
 def log_sum_exp(logs: Floats, axis: int = -1) -> Floats:
-    """log Σ exp(logs) along an axis."""
+    """log Σ exp(logs) along an axis. SciPy's is several times slower on small arrays."""
     top = logs.max(axis=axis, keepdims=True)
     top = np.where(np.isfinite(top), top, 0)
     total: Floats = np.log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
