@@ -77,7 +77,7 @@ class _Chain:
 
 
 @dataclass(frozen=True)
-class _OnArrays:
+class OnArrays:
     """A user's function, which may have been written for one number at a time."""
 
     function: Callable[[Any], Any]
@@ -189,7 +189,7 @@ def checked_map(
             "transform needs a name such as 'log', or a monotone function and its inverse, "
             "as in transform(np.sqrt, np.square)."
         )
-    forward, backward = _OnArrays(function), _OnArrays(inverse)
+    forward, backward = OnArrays(function), OnArrays(inverse)
     y = forward(x)
     rise = np.diff(y[np.isfinite(y)])
     undefined = np.isnan(y).any() or np.isnan(forward(np.array(domain))).any()
@@ -207,7 +207,7 @@ def checked_map(
             f"inverse does not undo the function: {x[place]:g} becomes {y[place]:g}, "
             f"which comes back as {backward(y)[place]:g}."
         )
-    slope = _LogSlope(forward, _OnArrays(derivative) if derivative else None, scale)
+    slope = _LogSlope(forward, OnArrays(derivative) if derivative else None, scale)
     falling = (rise < 0).any() if rise.any() else forward(x[-1] + 1e-3 * scale) < y[-1]
     name = getattr(function, "__name__", "function")
     return Map(name, forward, backward, slope, -1.0 if falling else 1.0, domain)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from posterity.distributions.links import LOG, LOGIT, Link
-from posterity.distributions.maps import Map, _OnArrays
+from posterity.distributions.maps import Map, OnArrays
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats
 
@@ -23,7 +23,7 @@ def derived_map(variance: Callable[[Any], Any], raw: Floats, low: float, high: f
     """
     from scipy.interpolate import CubicHermiteSpline
 
-    of_mean = _OnArrays(variance)
+    of_mean = OnArrays(variance)
     link = _coordinate(of_mean, raw, low, high)
     # Logits much past 36 round to a rate of one, so the table cannot be far off centre.
     limit = 3.0 if high == 1 else 300.0
@@ -60,7 +60,7 @@ def derived_map(variance: Callable[[Any], Any], raw: Floats, low: float, high: f
     return Map("back", forward, inverse, lambda z: 0.5 * np.log(of_mean(forward(z))))
 
 
-def _coordinate(variance: _OnArrays, raw: Floats, low: float, high: float) -> Link:
+def _coordinate(variance: OnArrays, raw: Floats, low: float, high: float) -> Link:
     """Logits for rates, logs for what is positive, and otherwise a line with its tails drawn in."""
     if high == 1:
         return LOGIT

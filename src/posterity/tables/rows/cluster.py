@@ -11,7 +11,7 @@ from posterity.numerics.arrays import Floats
 from posterity.tables.cluster import ClusterFile, fold, total_in_the_way
 from posterity.tables.options import ReadOptions
 from posterity.tables.rows.base import Pass, Piece, T, Tally
-from posterity.tables.rows.files import FileRows
+from posterity.tables.rows.files import FileRows, column_sums
 from posterity.tables.rows.partitions import Merge, PartitionedRows, Summarise, Summary
 from posterity.tables.totals import is_total
 
@@ -83,7 +83,7 @@ def _read(read: Pass, work: Summarise) -> _Read:
     def watched() -> Iterator[Piece]:
         nonlocal sums, last
         for piece in read.pieces:
-            sums = sums + np.where(abs(piece.numbers) < 1e200, piece.numbers, 0.0).sum(axis=0)
+            sums = sums + column_sums(piece)
             last = piece.numbers[-1].copy()
             yield piece
 

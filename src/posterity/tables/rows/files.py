@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from posterity.numerics.arrays import Floats
 from posterity.statistics import Moments
 from posterity.tables.cells import EMPTY_WORDS
 from posterity.tables.engine import Source
@@ -70,8 +71,7 @@ class FileRows(RowSource):
         for piece in pieces:
             if last is not None:
                 yield last
-            finite = np.where(abs(piece.numbers) < 1e200, piece.numbers, 0.0)
-            last, sums, count = piece, sums + finite.sum(axis=0), count + len(finite)
+            last, sums, count = piece, sums + column_sums(piece), count + len(piece.numbers)
         if last is None:
             return
         if is_total(last.numbers[-1], sums, count):
@@ -93,3 +93,9 @@ def _header_and_text(source: Source) -> tuple[list[str], set[str]]:
         if share_of_numbers(filled) < 0.5:
             text.add(name)
     return source.header, text
+
+
+def column_sums(piece: Piece) -> Floats:
+    """What a row of totals would hold, without the cells that are empty or could overflow."""
+    sums: Floats = np.where(abs(piece.numbers) < 1e200, piece.numbers, 0.0).sum(axis=0)
+    return sums
