@@ -7,6 +7,9 @@ from typing import Literal
 from posterity.render.description import Table
 from posterity.render.words import plural
 
+FALSE_ALARMS = 0.01
+"""How often a check may flag data that come from the model."""
+
 
 @dataclass(frozen=True)
 class Check:
@@ -25,6 +28,11 @@ class Check:
     finding: str
     remedy: str = ""
     table: Table | None = None
+
+
+def all_skipped(names: Sequence[str], reason: str) -> list[Check]:
+    """Checks that cannot be made, for one reason."""
+    return [Check(name, "skipped", reason) for name in names]
 
 
 def in_reading_order(checks: Sequence[Check]) -> list[Check]:

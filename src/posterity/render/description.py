@@ -1,12 +1,12 @@
 """What a result says, as plain data. Every rendering reads this and computes no statistics."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 if TYPE_CHECKING:
     from posterity.render.figure import Figures
@@ -57,6 +57,21 @@ class Table:
     def length(self) -> int:
         """The number of rows."""
         return len(self.columns[0].values)
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Each column's values, by its name."""
+        return {column.name: column.values for column in self.columns}
+
+
+def interval_table(
+    name: str, title: str, key: str, labels: Iterable[str], ends: ArrayLike
+) -> Table:
+    """Medians and intervals, from a row of (low, median, high) for each label."""
+    low, median, high = np.reshape(ends, (-1, 3)).T
+    named = Column(key, np.array(list(labels), dtype=object), "label")
+    columns = named, Column("median", median), Column("low", low), Column("high", high)
+    return Table(name, title, columns)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 
 NO_VALUE = "n/a"
 _MOST_PERCENT_DECIMALS = 4
@@ -52,6 +53,15 @@ def percent(p: float, *, keep_zeros: bool = False) -> str:
     return (text if keep_zeros else text.rstrip("0").rstrip(".")) + "%"
 
 
+def tail_percent(p: float) -> str:
+    """Write a tail probability, which is zero only by underflow.
+
+    >>> tail_percent(0.0), tail_percent(0.04)
+    ('<0.0001%', '4%')
+    """
+    return percent(max(p, 1e-300))
+
+
 def plural(count: int, noun: str) -> str:
     """Count a noun whose plural ends in s.
 
@@ -59,6 +69,24 @@ def plural(count: int, noun: str) -> str:
     ('1 row', '1,200 rows')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rows_were(count: int) -> str:
+    """Open a note on some rows.
+
+    >>> rows_were(1), rows_were(1200)
+    ('1 row was', '1,200 rows were')
+    """
+    return f"{plural(count, 'row')} {'was' if count == 1 else 'were'}"
+
+
+def first_few(names: Sequence[str], most: int, joint: str = ", ") -> str:
+    """List names, and show where the list was cut.
+
+    >>> first_few(["a", "b", "c"], 2)
+    'a, b, ...'
+    """
+    return joint.join([*names[:most], *["..."] * (len(names) > most)])
 
 
 def printable(text: object) -> str:
