@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from posterity.analyses.compare.comparison import Comparison
-from posterity.analyses.compare.conflict import FALSE_ALARM, conflict
+from posterity.analyses.compare.conflict import conflict
 from posterity.analyses.compare.doubts import FEWEST_ROWS_FOR_SPREAD, Doubt
 from posterity.errors import option
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check
 from posterity.render.description import Column, Table
-from posterity.render.words import percent
+from posterity.render.words import tail_percent
 
 _FEWEST_SEGMENTS = 4
 
@@ -60,7 +60,7 @@ def _of_kind(comparison: Comparison, name: str, asked: list[Doubt], passed: str)
     doubt, layout = failed[0], comparison.layout
     if layout.rows is not None and doubt.chance is not None:
         tests = doubt.chance.size
-        if np.nanmin(doubt.chance) * tests > FALSE_ALARM:
+        if np.nanmin(doubt.chance) * tests > FALSE_ALARMS:
             count = int(doubt.cells.sum())
             return Check(name, "ok", f"{count:,} of {tests:,} tests failed, as chance allows.")
     return Check(name, "flag", " ".join(d.problem(layout) for d in failed), doubt.remedy)
@@ -94,9 +94,9 @@ def _outliers(comparison: Comparison) -> Check:
     table = Table("outliers", "The segments that the others predict worst", columns)
     worst = (
         f"Given the others, effects as unusual as those in segment {columns[0].values[0]} have a "
-        f"chance of {percent(max(chances.min(), 1e-300))}"
+        f"chance of {tail_percent(chances.min())}"
     )
-    if chances.min() * len(labels) > FALSE_ALARM:
+    if chances.min() * len(labels) > FALSE_ALARMS:
         return Check("outliers", "ok", f"{worst}, which is usual among {len(labels)}.", table=table)
     remedy = f"Check its data. {option('experiment')} compares each segment on its own."
     return Check("outliers", "flag", f"{worst}, so pooling it may mislead.", remedy, table)

@@ -8,11 +8,8 @@ from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.compare.tables import uncertain
 from posterity.errors import option
 from posterity.numerics.arrays import Floats
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check
 from posterity.render.words import percent
-
-FALSE_ALARM = 0.01
-"""How often a check may raise a flag on data from the model."""
 
 
 def conflict(comparison: Comparison) -> Check:
@@ -26,7 +23,7 @@ def conflict(comparison: Comparison) -> Check:
         f"Under the prior, data as extreme as those of {comparison.layout.where(tails == least)} "
         f"have a chance of {percent(float(uncertain(least)))}."
     )
-    if least * count > FALSE_ALARM:
+    if least * count > FALSE_ALARMS:
         return Check(name, "ok", finding)
     remedy = f"Check the data and {option(keyword)}, or mix a vague component into that prior."
     return Check(name, "flag", finding, remedy)

@@ -86,7 +86,7 @@ def lift_tails(joint: Joint, control: int) -> Floats:
     gaps = weighing.levels.centre[:, None] - joint.mu
     sd = np.sqrt(weighing.variance + weighing.variance[..., control, None])
     logs = joint.log_weights - weighing.log_likelihood(joint.mu)  # back to the prior's weights
-    weights = np.exp(logs - log_sum_exp(logs)[:, None])[..., None]
+    weights = special.softmax(logs, axis=-1)[..., None]
     below = (weights * special.ndtr((gaps - gaps[..., control, None]) / sd)).sum(axis=1)
     tails: Floats = 2 * np.minimum(below, 1 - below)
     return tails

@@ -12,11 +12,11 @@ from posterity.analyses.plan.lattice import interpolation, stencil
 from posterity.analyses.plan.totals import Total
 from posterity.numerics.arrays import Floats, Indices, Mask
 from posterity.numerics.quadrature import ORDER, Panels
+from posterity.numerics.special import floored_exp
 
 DOUBTED = len(Decision)
 """Added to a code, so that the edges of doubt and those of the rule are each found."""
 
-_NEGLIGIBLE_LOG = -200.0  # above the denormal numbers, which are slow
 
 _UNIT_NODES, _NODE_WEIGHTS = legendre.leggauss(ORDER)
 _TO_LAGRANGE = np.linalg.inv(legendre.legvander(_UNIT_NODES, ORDER - 1))
@@ -57,7 +57,7 @@ class Judge:
     def _densities(self, belief: Belief, totals: Floats) -> Floats:
         logs = belief.log_density(totals, self._z)
         logs -= logs.max(axis=1, keepdims=True)
-        densities = np.exp(np.maximum(logs, _NEGLIGIBLE_LOG, out=logs), out=logs)
+        densities = floored_exp(logs)
         densities /= (densities @ self._sizes)[:, None]
         return densities
 
