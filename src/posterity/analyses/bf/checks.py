@@ -9,7 +9,7 @@ from posterity.analyses.bf.hypotheses import Hypotheses, Test
 from posterity.errors import option
 from posterity.numerics.arrays import Floats
 from posterity.render.check import Check
-from posterity.render.words import number, percent, plural
+from posterity.render.words import number, plural, tail_percent
 
 SURPRISE = 0.005
 """The tail probability, after allowing for the number of tests, at which a check flags."""
@@ -50,7 +50,7 @@ def prior_conflict(test: Test, hypotheses: Hypotheses) -> Check:
     among = f", allowing for {plural(count, 'estimate')}" * (count > 1)
     finding = (
         f"Neither hypothesis predicts an estimate as far out as {number(estimate)} (probability "
-        f"{percent(max(chance, 1e-9))}{among}), so the factor compares two poor models."
+        f"{tail_percent(chance)}{among}), so the factor compares two poor models."
     )
     remedy = f"Check the data, or choose a wider prior with {width_option(test)}."
     if not ends[0] <= estimate <= ends[1]:

@@ -9,7 +9,7 @@ from scipy import special
 from posterity.analyses.bf.checks import SURPRISE
 from posterity.numerics.arrays import Floats
 from posterity.render.check import Check
-from posterity.render.words import number, percent, plural
+from posterity.render.words import number, plural, tail_percent
 from posterity.statistics import Events, Moments, Trials
 from posterity.statistics.arrays import Place
 from posterity.statistics.vectors import Scatter
@@ -95,7 +95,7 @@ def _outliers(chance: float, where: str, count: int) -> Check:
         return Check("outliers", "ok", f"Each of {plural(count, 'row')} is as the others predict.")
     finding = (
         f"The observation{where} is far from what the others predict (probability "
-        f"{percent(max(chance, 1e-9))}, allowing for {plural(count, 'row')})."
+        f"{tail_percent(chance)}, allowing for {plural(count, 'row')})."
     )
     return Check("outliers", "flag", finding, "Check it, and report the test with and without it.")
 

@@ -9,7 +9,7 @@ from posterity.analyses.bf import residuals
 from posterity.api.bf.cells import Cells
 from posterity.api.bf.streams import Rows
 from posterity.errors import option
-from posterity.render.check import Check
+from posterity.render.check import Check, all_skipped
 from posterity.statistics import Events, Moments, Trials
 from posterity.statistics.vectors import Scatter
 
@@ -18,13 +18,13 @@ _TRANSFORM = "Test a transformation of the values, such as their logs or ranks."
 _AS_VALUES = "Give each row's count or rate to bf.ttest, which measures their spread."
 
 
-def without_rows(*names: str) -> Iterator[Check]:
+def without_rows(*names: str) -> list[Check]:
     """These checks, skipped."""
     reason = (
         "It needs the rows of one data set, which reported statistics and batches do not give. A "
         f"saved result takes them as {option('data')}."
     )
-    return (Check(name, "skipped", reason) for name in names)
+    return all_skipped(names, reason)
 
 
 def fit_checks(cells: Cells, allows_unequal_variances: bool) -> Iterator[Check]:

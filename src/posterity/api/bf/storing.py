@@ -10,7 +10,7 @@ from posterity.api.bf.cells import Cells
 from posterity.api.saving.fields import Fields
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.tables.groups import rank_labels
-from posterity.tables.memory import comparable, empty_cells
+from posterity.tables.memory import comparable
 
 _MOST_AXES = 16
 
@@ -56,8 +56,7 @@ def restore_cells(stored: Fields, kind: type, axes: tuple[int | None, ...]) -> C
     stored.require(len(listed.values) in (0, len(axes)), "levels", "label every axis, or none")
     levels = tuple(_labels(listed, key, found[1 + int(key)], True) for key in listed.values)
 
-    read, used = stored.count("rows_read"), stored.count("rows_used")
-    stored.require(0 < used <= read, "rows_used", "be from 1 to rows_read")
+    read, used = stored.row_counts()
     return Cells(
         statistics,
         tuple(shape),
@@ -73,8 +72,7 @@ def restore_cells(stored: Fields, kind: type, axes: tuple[int | None, ...]) -> C
 
 
 def _labels(stored: Fields, key: str, count: int, distinct: bool) -> NDArray[Any]:
-    labels: NDArray[Any] = stored.array(key, (count,))
-    stored.require(~empty_cells(labels), key, "have no missing label")
+    labels = stored.labels(key, (count,))
     different = len(np.unique(rank_labels(comparable(labels, key))[1]))
     stored.require(different == count or not distinct, key, "name each group once")
     return labels

@@ -9,6 +9,7 @@ fitted to a weighted sample (Cappé et al. 2008, Statistics and Computing 18, 44
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.bf.anova.model import Model
 from posterity.numerics.arrays import Floats, Indices, in_chunks
@@ -138,7 +139,7 @@ def _lines(
 
 
 def _normalised(log_shares: Floats, tables: list[Floats]) -> Guide:
-    shares = np.exp(log_shares - log_sum_exp(log_shares))
+    shares = special.softmax(log_shares)
     kept = shares > _LEAST_SHARE
     return Guide(shares[kept] / shares[kept].sum(), [table[kept] for table in tables])
 

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.bf.anova.grid import sum_grid
 from posterity.analyses.bf.anova.lattice import TOLERANCE, sum_lattice
@@ -59,7 +60,7 @@ def inclusion(has: Mask, log_bf: Floats, nesting: Nesting) -> dict[str, Floats]:
     can_lose, can_gain = has & ~(has @ parts), ~has & ~(~has @ parts.T)
     found = {
         "prior": has.mean(axis=0),
-        "probability": np.minimum(np.exp(log_bf - log_sum_exp(log_bf)) @ has, 1),
+        "probability": np.minimum(special.softmax(log_bf) @ has, 1),
         "log_bf": log_mean(has) - log_mean(~has),
         "log_bf_matched": log_mean(can_lose) - log_mean(can_gain),
     }

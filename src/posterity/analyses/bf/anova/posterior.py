@@ -1,12 +1,13 @@
 """The posterior of each level's effect: t distributions, mixed over the lattice's points."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from posterity.analyses.bf.anova.lattice import samples
 from posterity.analyses.bf.anova.model import Model
 from posterity.distributions.base import Distribution
+from posterity.distributions.degenerate import spread_or_point
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.point import Point
@@ -73,9 +74,8 @@ class Effects(SharedNodes):
                 "else, use joint draws from sample()."
             )
         centre, scale = self._moments(self._multiples[first] - self._multiples[second])
-        gap: Distribution = StudentT._of(self._model.dof, centre, np.where(scale > 0, scale, 1.0))
-        if not scale.all():  # an interaction of two-level factors repeats its effects
-            gap = Mixture([gap, Point._of(centre)], np.stack([scale > 0, scale == 0], axis=-1))
+        # An interaction of two-level factors repeats its effects, so a scale may be zero.
+        gap = spread_or_point(partial(StudentT._of, self._model.dof), centre, scale)
         return gap, Point._of(0 * centre), self.log_weights
 
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.bf.describe import factor_words
 from posterity.analyses.select import strength
 from posterity.distributions.base import Distribution
-from posterity.numerics.arrays import Floats
-from posterity.numerics.special import log_sum_exp
-from posterity.render.description import Column, Table
+from posterity.numerics.arrays import Floats, central_levels
+from posterity.render.description import Column, Table, interval_table
 from posterity.render.words import percent
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def model_table(names: Sequence[str], log_bf: Floats, errors: Floats, bic: Float
     log_bf, factor = log_bf[order], np.exp(log_bf[order])
     columns = (
         _labels("model", [names[index] for index in order]),
-        Column("probability", np.exp(log_bf - log_sum_exp(log_bf)), "probability", "P(model)"),
+        Column("probability", special.softmax(log_bf), "probability", "P(model)"),
         Column("bf", factor, heading="BF10", brief=bool(np.isfinite(factor).all())),
         Column("log_bf", log_bf, heading="log BF10"),
         Column("log_bf_bic", bic[order], heading="by BIC", brief=bool(np.isfinite(bic).any())),
@@ -54,9 +54,9 @@ def inclusion_table(names: Sequence[str], found: Mapping[str, Floats]) -> Table:
 
 def effect_table(names: Sequence[str], effects: Distribution, level: float) -> Table:
     """Each level's distance from the average level."""
-    quantiles = effects._quantiles(np.array([0.5, (1 - level) / 2, (1 + level) / 2]))
-    columns = _labels("term", names), *map(Column, ("median", "low", "high"), quantiles)
-    return Table("effects", f"The full model's effects, with {percent(level)} intervals", columns)
+    title = f"The full model's effects, with {percent(level)} intervals"
+    ends = effects._quantiles(central_levels(level)).T
+    return interval_table("effects", title, "term", names, ends)
 
 
 def finding(models: Table, inclusion: Mapping[str, float]) -> str:
