@@ -15,6 +15,7 @@ from posterity.families.zellner import (
 )
 from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.piecewise import horner
 
 PRIORS = ("zs", "g", "hyper-g", "bic")
 # (unexplained, columns) -> (log Bayes factor, posterior mean of g / (1 + g))
@@ -81,7 +82,7 @@ class Tabulated:
         piece = place.astype(np.intp)
         place -= piece
         piece += starts
-        smooth, shrinkage = (_horner(cubic, piece, place) for cubic in self._cubics)
+        smooth, shrinkage = (horner(cubic, piece, place) for cubic in self._cubics)
         smooth -= 0.5 * self._dof * log_share
         return smooth, shrinkage
 
@@ -109,11 +110,3 @@ class Tabulated:
                 return series
             order *= 2
         raise AccuracyError("The Bayes factors vary too sharply to tabulate.")
-
-
-def _horner(cubic: Floats, piece: Indices, place: Floats) -> Floats:
-    value: Floats = cubic[0].take(piece, mode="clip")
-    for coefficients in cubic[1:]:
-        value *= place
-        value += coefficients.take(piece, mode="clip")
-    return value

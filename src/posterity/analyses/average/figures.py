@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.average.fit import Averaging
 from posterity.analyses.regression.figures import MOST_ROWS
-from posterity.numerics.special import expit, log_sum_exp
+from posterity.numerics.special import expit
 from posterity.render.figure import Axis, Bars, Figure, Line, Points
 
 _NEGLIGIBLE = 1e-4
@@ -36,7 +37,7 @@ def size_figure(averaging: Averaging) -> Figure:
     totals = np.bincount(findings.sample.sum(axis=1), findings.shares, space.largest + 1)
     last = min(max(2 * int(np.flatnonzero(totals > _NEGLIGIBLE)[-1]), 20), space.largest)
     sizes, shares = np.arange(last + 1.0), np.asarray(totals[: last + 1], np.float64)
-    prior = np.exp(space.log_size_prior - log_sum_exp(space.log_size_prior))[: last + 1]
+    prior = special.softmax(space.log_size_prior)[: last + 1]
     marks = (
         *[Line(sizes, prior, dashed=True, label="prior", tone="muted")] * (not space.needs),
         Line(sizes, shares, label="posterior"),

@@ -6,7 +6,7 @@ they have their flat-prior posterior: s = 1, and n − 1 − k degrees of freedo
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from posterity.analyses.average.fit import Averaging
 from posterity.analyses.average.rules import rules_for_g
 from posterity.analyses.average.space import EXACT_FIT
 from posterity.distributions.base import Distribution
+from posterity.distributions.degenerate import spread_or_point
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.mixture_quantiles import normal_quantiles
@@ -215,9 +216,8 @@ class _Rows(SharedNodes):
         nodes = self.posterior.nodes
         errors = (self.noise[first] + self.noise[second]) * (first != second)
         centre, scale = nodes.moments(self.rows[first] - self.rows[second], errors)
-        gap = StudentT._of(nodes.df, centre, np.where(scale > 0, scale, 1.0))
-        either = Mixture([gap, Point._of(centre)], np.stack([scale > 0, scale == 0], axis=-1))
-        return either, Point._of(0 * centre), self.log_weights
+        gap = spread_or_point(partial(StudentT._of, nodes.df), centre, scale)
+        return gap, Point._of(0 * centre), self.log_weights
 
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
         weights, sd = self.posterior.nodes.draw(nodes, rng)

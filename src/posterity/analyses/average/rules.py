@@ -6,7 +6,6 @@ from scipy import special
 from posterity.families.zellner import Hyperprior, log_g_grid
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.condense import gauss_rule
-from posterity.numerics.special import log_sum_exp
 
 _ORDERS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _PROBE_SCORES = np.array([-2.5, -1.0, 0.0, 1.0, 2.5])
@@ -23,7 +22,7 @@ def rules_for_g(
     """
     grid = log_g_grid(unexplained, columns, np.full(len(columns), dof), prior)
     g = np.exp(grid.points)
-    weights = np.exp(grid.log_weights - log_sum_exp(grid.log_weights)[:, None])
+    weights = special.softmax(grid.log_weights, axis=-1)
     models, left = np.arange(len(g)), unexplained[:, None]
     centre, scale = (np.vecdot(each, weights)[:, None] for each in _direction(g, left, dof))
     probes = np.hstack([centre + scale * _PROBE_SCORES, scale / 4 - np.sqrt(1 - left)])

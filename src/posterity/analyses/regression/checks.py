@@ -11,13 +11,11 @@ from posterity.errors import option
 from posterity.formulas.design import Design
 from posterity.formulas.terms import Variable
 from posterity.numerics.arrays import Floats, quiet
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check, all_skipped
 from posterity.render.description import Column, Table
-from posterity.render.words import number, percent, plural
+from posterity.render.words import number, plural, tail_percent
 from posterity.statistics.batches import Source
 
-ALARM = 0.01
-"""The share of data from the model on which each check may fire."""
 NORMAL = ("outliers", "curvature", "unequal variance", "shape")
 COUNTS = NORMAL[:2]
 _FEWEST_ROWS = 10
@@ -30,7 +28,7 @@ def of_rows(
 ) -> Iterator[Check]:
     """The checks of these names: outliers among all the rows, and patterns in a sample."""
     if count < _FEWEST_ROWS:
-        yield from skipped(names, f"It takes {_FEWEST_ROWS} rows to judge the fit.")
+        yield from all_skipped(names, f"It takes {_FEWEST_ROWS} rows to judge the fit.")
         return
     sample = Sample.of(source, design)
     residuals = scorer(sample.values, sample.weights)
@@ -41,11 +39,6 @@ def of_rows(
         "shape": lambda: shape(design, residuals),
     }
     yield from (makers[name]() for name in names)
-
-
-def skipped(names: Sequence[str], reason: str) -> Iterator[Check]:
-    """The same checks, where they cannot run."""
-    return (Check(name, "skipped", reason) for name in names)
 
 
 def overdispersion(ratio: float, size: str) -> Check:
@@ -65,7 +58,7 @@ def overdispersion(ratio: float, size: str) -> Check:
 
 def outliers(source: Source, scorer: Scorer, count: float, response: Variable) -> Check:
     """Whether any row is further from its prediction than the furthest of so many should be."""
-    limit = -float(special.ndtri(ALARM / (2 * count)))
+    limit = -float(special.ndtri(FALSE_ALARMS / (2 * count)))
     total, furthest = Outliers.beyond(limit, source, scorer)
     if not total:
         finding = f"No row is more than {limit:.1f} sds from what the others predict of it."
@@ -95,9 +88,9 @@ def curvature(design: Design, sample: Sample, residuals: Residuals) -> Check:
     tests = len(tails) + (len(design.formula.terms) > 1)
     if not tests:
         return Check("curvature", "skipped", "The model has no line that could bend.")
-    if min(whole, *tails.values(), 1.0) * tests > ALARM:
+    if min(whole, *tails.values(), 1.0) * tests > FALSE_ALARMS:
         return Check("curvature", "ok", "The residuals follow no curve in any predictor.")
-    if min(tails.values(), default=1.0) * tests > ALARM:
+    if min(tails.values(), default=1.0) * tests > FALSE_ALARMS:
         finding = f"The residuals follow a curve in {_FITTED} ({_chance(whole * tests)})."
         remedy = f"Add interactions to {option('formula')}, as in a*b, or transform a column."
         return Check("curvature", "flag", finding, remedy)
@@ -138,7 +131,7 @@ def unequal_variance(design: Design, sample: Sample, residuals: Residuals) -> Ch
     if not design.width or not tails:
         return Check("unequal variance", "skipped", "Nothing varies that the noise could follow.")
     worst = min(tails, key=tails.__getitem__)
-    if (tail := tails[worst] * len(tails)) > ALARM:
+    if (tail := tails[worst] * len(tails)) > FALSE_ALARMS:
         return Check("unequal variance", "ok", "The noise is about as large everywhere.")
     return Check(
         "unequal variance",
@@ -170,7 +163,7 @@ def shape(design: Design, residuals: Residuals) -> Check:
     scores = residuals.score[residuals.score != 0]
     if len(scores) < _FEWEST_ROWS or np.ptp(scores) < 1e-6:
         return Check("shape", "skipped", "The residuals are too few or too alike to have a shape.")
-    if (tail := stats.shapiro(scores).pvalue) > ALARM:
+    if (tail := stats.shapiro(scores).pvalue) > FALSE_ALARMS:
         return Check("shape", "ok", "The residuals look normal.")
     skew, excess = stats.skew(scores), stats.kurtosis(scores)
     tails = f"have {'heavy' if excess > 0 else 'light'} tails"
@@ -186,4 +179,4 @@ def shape(design: Design, residuals: Residuals) -> Check:
 
 
 def _chance(tail: float) -> str:
-    return f"probability by chance {percent(max(tail, 1e-300))}"
+    return f"probability by chance {tail_percent(tail)}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from posterity.analyses.regression.fit import Fit
 from posterity.distributions.base import Distribution
+from posterity.distributions.degenerate import spread_or_point
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.mixture_quantiles import normal_quantiles
@@ -91,11 +92,7 @@ class Rows(SharedNodes):
             )
         noise = (self.noise[first] + self.noise[second]) * (first != second)[:, None]
         centre, scale = self.posterior.moments(self.rows[first] - self.rows[second], noise)
-        gap: Distribution = self._family(centre, np.where(scale > 0, scale, 1.0))
-        if not scale.all():
-            shares = np.stack([scale > 0, scale == 0], axis=-1)
-            gap = Mixture([gap, Point._of(centre)], shares)
-        return gap, Point._of(0 * centre), self.log_weights
+        return spread_or_point(self._family, centre, scale), Point._of(0 * centre), self.log_weights
 
     def draw(self, members: Indices, nodes: Indices, rng: np.random.Generator) -> Floats:
         draws, sd = self.posterior.draw(self.rows[members], nodes, rng)

@@ -9,10 +9,9 @@ from posterity.analyses.regression.fit import NOISE, Fit
 from posterity.analyses.regression.priors import Settings
 from posterity.errors import option
 from posterity.numerics.arrays import quiet
-from posterity.render.check import Check
-from posterity.render.words import percent
+from posterity.render.check import FALSE_ALARMS, Check
+from posterity.render.words import tail_percent
 
-_ALARM = 0.01
 _WEIGHTS = "coefficients"
 
 
@@ -55,9 +54,9 @@ def conflict(tails: Mapping[str, float]) -> Check:
     tail, of_noise = min(tails[worst] * len(tails), 1.0), worst == NOISE
     finding = (
         f"The prior gives {'noise' if of_noise else _WEIGHTS} as extreme as the data's a "
-        f"probability of {percent(max(tail, 1e-300))}."
+        f"probability of {tail_percent(tail)}."
     )
-    if tail > _ALARM:
+    if tail > FALSE_ALARMS:
         return Check("prior conflict", "ok", finding)
     remedy = f"Check its units, or learn its scale from the data: {option('prior', 'ridge')} alone."
     if of_noise:

@@ -9,8 +9,8 @@ from posterity.analyses.regression.fit import NOISE, Fit
 from posterity.analyses.regression.problem import Noise
 from posterity.distributions.base import Distribution
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats, quiet
-from posterity.render.description import Column, Table
+from posterity.numerics.arrays import Floats, central_levels, quiet
+from posterity.render.description import Column, Table, interval_table
 from posterity.render.words import digits_apart, number, percent, plural
 
 
@@ -37,14 +37,12 @@ def with_inclusion(table: Table, inclusion: Floats) -> Table:
 
 def hyper_table(hyper: Mapping[str, Distribution], level: float) -> Table:
     """The noise's sd and any other hyperparameter, by medians since means may be infinite."""
-    shares = np.array([0.5, (1 - level) / 2, (1 + level) / 2])
+    shares = central_levels(level)
     rows = {name: each.ppf(shares) for name, each in hyper.items() if not each.batch_shape}
     if NOISE in rows:
         rows = {"noise_sd": np.sqrt(rows.pop(NOISE)), **rows}
-    names = Column("name", np.array(list(rows), dtype=object), "label")
-    values = map(Column, ("median", "low", "high"), np.array(list(rows.values())).T)
     title = "Noise and hyperparameters" if NOISE in hyper else "Hyperparameters"
-    return Table("hyper", title, (names, *values))
+    return interval_table("hyper", title, "name", rows, list(rows.values()))
 
 
 def finding(design: Design, coefficients: Table, noise_sd: float | None, level: float) -> str:

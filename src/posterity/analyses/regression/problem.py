@@ -10,6 +10,7 @@ from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.numerics.arrays import Floats, Indices, Mask, quiet
 from posterity.numerics.special import HALF_LOG_2PI, log_rising_factorial
+from posterity.render.words import first_few
 from posterity.statistics.products import Products
 
 ROUNDING = 4e-15
@@ -181,4 +182,4 @@ class Problem:
 def _listed(names: list[str], parts: Floats, own: Indices) -> str:
     involved = np.flatnonzero(parts > 1e-6 * parts.max(initial=0))
     others = list(dict.fromkeys(repr(names[i]) for i in involved if names[i] != names[own]))
-    return ", ".join(others[:8]) + ", ..." * (len(others) > 8) or "the intercept"
+    return first_few(others, 8) or "the intercept"

@@ -11,6 +11,7 @@ from posterity.formulas.codings import stepped, transformed
 from posterity.formulas.design import Design
 from posterity.formulas.terms import Variable
 from posterity.numerics.arrays import Floats, as_finite, quiet
+from posterity.render.words import first_few
 from posterity.statistics.batches import Labels, Number
 from posterity.statistics.products import Products
 
@@ -60,7 +61,7 @@ class Profile:
         choices = _movable(design)
         along = _most_telling(design, products, choices.values()).column if along is None else along
         if not isinstance(along, str) or along not in choices:
-            listed = ", ".join(list(choices)[:20])
+            listed = first_few(list(choices), 20)
             raise InputError(f"{option('along', along):.80} is no predictor. Choose from {listed}.")
         others = {variable.column for variable in design.formula.variables} - {along}
         if not isinstance(at := {} if at is None else at, Mapping) or not at.keys() <= others:

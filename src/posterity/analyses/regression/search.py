@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from posterity.analyses.regression import gaussian
 from posterity.analyses.regression.fit import Fit
@@ -91,7 +92,7 @@ class _Search:
             logs = np.nan_to_num(
                 logs - 0.5 * (weights[:, None] - prior.means) ** 2 / variances, nan=-np.inf
             )
-            pulls = np.nan_to_num(np.exp(logs - log_sum_exp(logs)[:, None]) / variances)
+            pulls = np.nan_to_num(special.softmax(logs, axis=-1) / variances)
             spread = 1 / pulls.sum(axis=1)
             means = spread * (pulls * prior.means).sum(axis=1)
             last, weights = weights, Tableau(self.problem, means, spread / self.variance).weights

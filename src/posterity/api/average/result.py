@@ -21,7 +21,7 @@ from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.numerics.special import expit
 from posterity.render.description import Column, Description, Table
 from posterity.render.progress import progress_bar
-from posterity.render.words import percent
+from posterity.render.words import first_few, percent
 
 if TYPE_CHECKING:
     from posterity.analyses.regression.residuals import Scorer
@@ -45,7 +45,7 @@ def positions(design: Design, given: object, keyword: str) -> list[int]:
         for count in range(1, len(pieces)):  # a term may hold a comma itself, as poly(x, 2) does
             if key(first := ",".join(pieces[:count])) in known:
                 return named(first) + named(",".join(pieces[count:]))
-        listed = ", ".join(design.term_names[:20]) + ", ..." * (len(design.term_names) > 20)
+        listed = first_few(design.term_names, 20)
         raise InputError(f"{option(keyword, text):.80} is not a term. Choose from: {listed}.")
 
     known = {key(name): position for position, name in enumerate(design.term_names)}

@@ -10,7 +10,7 @@ from posterity.api.checks import prior_sensitivity
 from posterity.errors import option
 from posterity.numerics.special import expit
 from posterity.render.check import Check
-from posterity.render.words import percent
+from posterity.render.words import first_few, percent
 
 if TYPE_CHECKING:
     from posterity.api.average.result import ModelAverage
@@ -49,7 +49,7 @@ def of_terms(fit: "ModelAverage") -> Check:
 
 def _answer(fit: "ModelAverage") -> dict[str, float | str]:
     terms = fit.median_model
-    listed = " + ".join(terms[:_LISTED]) + " + ..." * (len(terms) > _LISTED)
+    listed = first_few(terms, _LISTED, " + ")
     size = float(expit(fit._averaging.findings.log_odds).sum())
     return {"mean_size": size, "median_model": listed or "1"}
 

@@ -1,7 +1,7 @@
 """What every result with a formula does alike: grow, predict, and look at its rows again."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -109,9 +109,10 @@ class Fitted(Growing):
 
         return Sample.of(self._rows(), self._design)
 
-    def _row_checks(self, data: object, names: tuple[str, ...]) -> Iterator["Check"]:
+    def _row_checks(self, data: object, names: tuple[str, ...]) -> Iterable["Check"]:
         """The checks by leave-one-out predictions. Wrong `data` are an error, not a skip."""
         from posterity.analyses.regression import checks
+        from posterity.render.check import all_skipped
 
         summary = self._summary
         try:
@@ -119,7 +120,7 @@ class Fitted(Growing):
         except InputError as error:
             if data is not None and not summary.correlated:
                 raise
-            return checks.skipped(names, str(error))
+            return all_skipped(names, str(error))
         return checks.of_rows(names, rows, self._design, summary.products.count, self._scorer)
 
     @property

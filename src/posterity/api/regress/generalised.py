@@ -139,6 +139,7 @@ class CountRegression(Regression):
     def _checks(self, data: object = None) -> Iterator["Check"]:
         from posterity.analyses.regression import checks, conflict
         from posterity.api.regress.sensitivity import of_signs
+        from posterity.render.check import all_skipped
 
         summary, tail = self._summary, self._approximation.conflict
         try:
@@ -146,7 +147,7 @@ class CountRegression(Regression):
         except InputError as error:
             if data is not None:
                 raise
-            yield from checks.skipped(["prior sensitivity"], str(error))
+            yield from all_skipped(["prior sensitivity"], str(error))
         else:
             yield of_signs(
                 self, summary if data is None else attached(summary, data, self._columns)
@@ -154,7 +155,7 @@ class CountRegression(Regression):
         yield conflict.conflict({} if tail is None else {"coefficients": tail})
         yield from self._row_checks(data, checks.COUNTS)
         if self._is_binary:
-            yield from checks.skipped(["overdispersion"], "Outcomes of 0 or 1 cannot show it.")
+            yield from all_skipped(["overdispersion"], "Outcomes of 0 or 1 cannot show it.")
         else:
             yield checks.overdispersion(self._approximation.dispersion, self._family.size)
 

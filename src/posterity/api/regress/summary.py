@@ -13,6 +13,7 @@ from posterity.formulas.design import Design
 from posterity.formulas.summing import products_of
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.numerics.matrices import as_positive_definite
+from posterity.render.words import rows_were
 from posterity.statistics import Moments
 from posterity.statistics.batches import Cells
 from posterity.statistics.products import Products
@@ -56,7 +57,7 @@ class Summary:
             weighting, (products, response) = "covariance", _whiten(rows, covariance)
         table = rows.table
         skipped = table.rows_used - int(products.count)
-        zeros = f"{skipped:,} {'row was' if skipped == 1 else 'rows were'} left out for a zero in"
+        zeros = f"{rows_were(skipped)} left out for a zero in"
         notes = table.notes + (f"{zeros} the {weighting}.",) * (skipped > 0)
         counted = rows.design, products, response, table.rows_read
         return cls(*counted, notes, family, weighting, table.library, (rows,))
