@@ -32,7 +32,7 @@ from posterity.cli import options, predicting
 @options.level
 @options.reading
 @click.argument("formula", required=False)
-@click.option("--formula", "named_formula", metavar="TEXT", help="The same as FORMULA.")
+@options.named_formula
 @options.writing
 def average(named_formula: str | None, **flags: Any) -> None:
     """Average linear regressions over all subsets of the terms in FORMULA, fitted to FILE.

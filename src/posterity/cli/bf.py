@@ -31,7 +31,7 @@ def number(flag: str, meaning: str) -> options.Decorator:
     return click.option(flag, type=float, metavar="X", help=meaning)
 
 
-directed = options._together(
+directed = options.together(
     click.option(
         "--alternative",
         type=click.Choice(["two-sided", "greater", "less"]),
@@ -45,12 +45,14 @@ directed = options._together(
     ),
 )
 
-shared = options._together(
+sequential = click.option(
+    "--sequential", is_flag=True, default=None, help="Show the factor as the rows accumulate."
+)
+
+shared = options.together(
     column("--within", "Labels; each gets a test of its own."),
     number("--prior-odds", "Odds of H1 against H0 before the data.  [default: 1]"),
-    click.option(
-        "--sequential", is_flag=True, default=None, help="Show the factor as the rows accumulate."
-    ),
+    sequential,
     options.level,
     click.argument("file", required=False),
     options.parsing,
@@ -134,7 +136,7 @@ def counts(flag: str, meaning: str) -> options.Decorator:
     return click.option(flag, metavar="COLUMN|NUMBERS", help=meaning)
 
 
-binomial = options._together(
+binomial = options.together(
     counts("--successes", "Counts of successes, or 0/1 outcomes when there is no --trials."),
     counts("--trials", "Counts of trials."),
     click.option("--prior", metavar="TEXT", help="On a proportion.  [default: beta(1,1)]"),

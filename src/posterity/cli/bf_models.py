@@ -5,19 +5,17 @@ from typing import Any
 import click
 
 from posterity.cli import options
-from posterity.cli.bf import directed, number, run_test
+from posterity.cli.bf import directed, number, run_test, sequential
 
-_nested = options._together(
+_nested = options.together(
     click.option("--null", metavar="TERMS", help="The null model's terms.  [default: none]"),
     directed,
     number("--prior-odds", "Odds of the full model against the null.  [default: 1]"),
-    click.option(
-        "--sequential", is_flag=True, default=None, help="Show the factor as the rows accumulate."
-    ),
+    sequential,
     options.level,
     options.reading,
     click.argument("formula", required=False),
-    click.option("--formula", "named_formula", metavar="TEXT", help="The same as FORMULA."),
+    options.named_formula,
     options.writing,
 )
 

@@ -13,7 +13,9 @@ Verb = Callable[..., None]
 Decorator = Callable[[Verb], Verb]
 
 
-def _together(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
+    """Several flags as one, in this order."""
+
     def decorate(verb: Verb) -> Verb:
         for decorator in reversed(decorators):
             verb = decorator(verb)
@@ -27,23 +29,23 @@ def column(flag: str, meaning: str) -> Decorator:
     return click.option(flag, metavar="COLUMN", help=meaning)
 
 
-rates = _together(
+rates = together(
     column("--by", "Labels; rows with the same label are one group.  [default: a group per row]"),
     column("--successes", "Counts of successes, or 0/1 outcomes when there is no --trials."),
     column("--trials", "Counts of trials."),
 )
 
-counts = _together(
+counts = together(
     column("--events", "Counts of events."),
     column("--exposure", "The time or size over which they were counted.  [default: 1]"),
 )
 
-estimates = _together(
+estimates = together(
     column("--estimate", "Estimates, with --se."),
     column("--se", "Their standard errors."),
 )
 
-measurements = _together(
+measurements = together(
     column("--value", "Measurements, one a row."),
     column("--mean", "Means of measurements, with --sd and --n."),
     column("--sd", "Their sample standard deviations."),
@@ -58,7 +60,7 @@ covariates = click.option(
     help="Columns that describe each group, such as 'age,log(size),C(year)'; C marks categories.",
 )
 
-rule = _together(
+rule = together(
     click.option("--lower-is-better", is_flag=True, help="The lowest arm wins, as with failures."),
     click.option(
         "--threshold",
@@ -81,7 +83,7 @@ level = click.option(
     "--level", type=float, metavar="P", help="Probability inside each interval.  [default: 0.95]"
 )
 
-parsing = _together(
+parsing = together(
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or from 1."),
     click.option(
         "--table",
@@ -107,7 +109,11 @@ parsing = _together(
     ),
 )
 
-reading = _together(click.argument("file"), parsing)
+named_formula = click.option(
+    "--formula", "named_formula", metavar="TEXT", help="The same as FORMULA."
+)
+
+reading = together(click.argument("file"), parsing)
 
 
 def _destination(flag: str, meaning: str) -> Decorator:
@@ -120,7 +126,7 @@ def _destination(flag: str, meaning: str) -> Decorator:
     )
 
 
-writing = _together(
+writing = together(
     click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON."),
     click.option("--check", is_flag=True, help="Also test the prior's influence and the fit."),
     _destination(

@@ -47,7 +47,7 @@ from posterity.errors import InputError, option
 @options.level
 @options.reading
 @click.argument("formula", required=False)
-@click.option("--formula", "named_formula", metavar="TEXT", help="The same as FORMULA.")
+@options.named_formula
 @options.writing
 def regress(named_formula: str | None, cv: bool, **flags: Any) -> None:
     """Fit FORMULA to the rows of FILE, and give each coefficient's interval and sign.
