@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import posterity as po
-from posterity.api.observations import Observations, predictors
+from posterity.api.observations import Observations
+from posterity.api.opening import predictors
 from posterity.formulas.parser import parse
 from posterity.formulas.terms import term_name
+from posterity.tables import ReadOptions
 
 
 @pytest.mark.parametrize(
@@ -61,7 +63,9 @@ def test_any_text_parses_or_is_refused(tokens):
 def test_poly_matches_r():
     design = Observations.of({"x": [1, 2, 3, 4, 5], "y": [0] * 5}, "y ~ poly(x, 2)").design
     expected = [np.array([-2, -1, 0, 1, 2]) / 10**0.5, np.array([2, -1, -2, -1, 2]) / 14**0.5]
-    assert_allclose(predictors(design, {"x": [1, 2, 3, 4, 5]}).T, expected, atol=1e-14)
+    assert_allclose(
+        predictors(design, {"x": [1, 2, 3, 4, 5]}, ReadOptions()).T, expected, atol=1e-14
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """A formula joined to a table: the rows of a regression, as every model of them reads them."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
@@ -10,17 +9,17 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
+from posterity.api.opening import open_formula, table_for
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.formulas.parser import columns_in, parse
 from posterity.formulas.summing import products_of
 from posterity.formulas.survey import survey, widened
-from posterity.formulas.terms import Formula, Variable
+from posterity.formulas.terms import Formula
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.statistics.batches import Block, Cells
 from posterity.statistics.products import Products
 from posterity.tables import ReadOptions
-from posterity.tables.rows import MatrixRows, RowSource, open_rows
+from posterity.tables.rows import RowSource
 from posterity.tables.rows.base import piece_rows
 
 _T = TypeVar("_T")
@@ -70,7 +69,7 @@ class Observations:
             intercept: False removes the intercept, as "- 1" does in a formula.
             labelled_response: Whether the response may be a factor, read as 0, 1, ...
         """
-        table, parsed = _open(data, formula, weights, options)
+        table, parsed = open_formula(data, formula, weights, options)
         if parsed.response.is_factor and not labelled_response:
             raise InputError(
                 f"column {parsed.response.column!r} holds labels, but the response must be "
@@ -96,7 +95,7 @@ class Observations:
         widen: bool = False,
     ) -> Self:
         """Rows for a fitted design. `widen` makes room in it for their levels and ranges."""
-        table = _table_for(design, data, y, options)
+        table = table_for(design, data, y, options)
         rows = cls(table, design, _weights(weights, table))
         return replace(rows, design=widened(design, rows.scan_cells)) if widen else rows
 
@@ -169,77 +168,6 @@ class Observations:
             f"{option(self.keyword)} has {count:,} values, which is not the number "
             "of rows. Give one for each row."
         )
-
-
-def predictors(design: Design, new: object, options: ReadOptions = _DEFAULTS) -> Floats:
-    """The design's columns for new rows, of which none may be incomplete."""
-    return _table_for(design, new, None, options).scan(
-        *design.columns_needed(response=False),
-        lambda batches: np.vstack([design.matrix(cells, response=False) for cells in batches]),
-        complete=True,
-    )
-
-
-def column_if_present(new: object, name: object, options: ReadOptions) -> Floats | None:
-    """A column of numbers, if `new` is a table that has one of this name."""
-    if not isinstance(name, str) or not _is_table(new):
-        return None
-    table = open_rows(new, [], options)
-    if name.casefold() not in map(str.casefold, table.header):
-        return None
-    return table.scan(
-        [name], [], lambda batches: np.hstack([c.numbers[:, 0] for c in batches]), complete=True
-    )
-
-
-def _is_table(data: object) -> bool:
-    named = any(hasattr(type(data), name) for name in ("columns", "items"))
-    return isinstance(data, str | os.PathLike) or (named and not hasattr(data, "dtype"))
-
-
-def _open(
-    data: object, formula: object, weights: object, options: ReadOptions
-) -> tuple[RowSource, Formula]:
-    if isinstance(formula, str):
-        table = open_rows(data, columns_in(formula), options)
-        weight = table.find(weights, "weights") if isinstance(weights, str) else None
-        columns = [name for name in table.header if name != weight]
-        untyped = parse(formula, table.find, columns)
-        used = {variable.column for variable in (untyped.response, *untyped.variables)}
-        return table, parse(formula, table.find, columns, set(filter(table.holds_text, used)))
-    if data is None or formula is None or isinstance(data, str | os.PathLike):
-        raise InputError(
-            f"Give a table and a formula, such as {option('formula', 'y ~ a + b')}, "
-            "or the arrays x and y."
-        )
-    matrix = MatrixRows(data, formula, _column_names(data))
-    *names, response = matrix.header
-    return matrix, Formula(Variable(response), tuple((Variable(name),) for name in names))
-
-
-def _column_names(x: Any) -> list[str] | None:
-    """A frame's own names, where they can stand beside the response's."""
-    names = list(getattr(x, "column_names" if hasattr(type(x), "column_names") else "columns", ()))
-    usable = all(isinstance(name, str) for name in names) and len({*names, "y"}) > len(names)
-    return names if names and usable else None
-
-
-def _is_numbered(frame: Any) -> bool:
-    """Whether a frame's columns have numbers for names, so that it is just a matrix."""
-    return len(frame.columns) > 0 and all(isinstance(name, int) for name in frame.columns)
-
-
-def _table_for(design: Design, data: object, y: object, options: ReadOptions) -> RowSource:
-    numbers, labels = design.columns_needed(response=False)
-    if y is None and _is_table(data) and not (hasattr(data, "shape") and _is_numbered(data)):
-        return open_rows(data, numbers + labels, options)
-    if labels:
-        raise InputError("The model has factors, so it needs a table: a frame, a dict or a path.")
-    if (own := _column_names(data)) and set(own) == set(numbers):
-        numbers = own
-    one_row = np.ndim(data) < 2 and np.size(data) == len(numbers)  # type: ignore[arg-type]
-    rows = np.reshape(data, (1, -1)) if one_row else data  # type: ignore[call-overload]
-    return MatrixRows(rows, y, numbers, design.formula.response.column)
 
 
 def _weights(weights: Any, table: RowSource) -> str | Floats | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from posterity.api.keeping import Keepable
-from posterity.api.observations import predictors
+from posterity.api.opening import predictors
 from posterity.api.regress.analysis import attached
 from posterity.api.regress.summary import Summary
 from posterity.api.result import Result

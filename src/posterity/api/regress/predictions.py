@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from posterity.api.observations import column_if_present
+from posterity.api.opening import column_if_present
 from posterity.api.result import Result
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
