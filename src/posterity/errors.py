@@ -36,6 +36,11 @@ def unknown_keyword(verb: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"{verb} has no keyword {option(name)}. {remedy}")
 
 
+def fixed_by_first_fit(name: str) -> InputError:
+    """The error for an option that an update may not change."""
+    return InputError(f"An update keeps the first fit's {option(name)}. Leave it out.")
+
+
 @contextmanager
 def command_line_spelling() -> Iterator[None]:
     """Make `option` spell flags instead of keywords."""

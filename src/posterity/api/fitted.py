@@ -9,7 +9,7 @@ from posterity.api.recipe import Analysis, Recipe
 from posterity.api.result import Result
 from posterity.api.shrink import shrink
 from posterity.api.shrinkage import Shrinkage
-from posterity.errors import InputError, option
+from posterity.errors import InputError, fixed_by_first_fit, option
 from posterity.tables import Reduced
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class OfFit(Analysis[Fit]):
     def read(self, data: object, columns: Mapping[str, Any], like: Fit) -> Fit:
         like = self._with_rows(like)
         for keyword in columns.keys() & like.options.keys():
-            raise InputError(f"An update keeps the first fit's {option(keyword)}. Leave it out.")
+            raise fixed_by_first_fit(keyword)
         rows = like.analysis.read(data, columns, like.summary)
         return replace(Recipe.of(like.analysis, rows, data, {}, like.options), columns=like.columns)
 

@@ -9,7 +9,7 @@ from posterity.api.bf.experiment import Experiment
 from posterity.api.bf.factorial import Factorial
 from posterity.api.bf.nested import formula_among
 from posterity.api.bf.procedure import Testing
-from posterity.errors import InputError, option
+from posterity.errors import fixed_by_first_fit
 from posterity.formulas.parser import columns_in
 from posterity.numerics.arrays import quiet
 from posterity.tables.request import plain
@@ -64,7 +64,7 @@ class _Factorials(Testing[Experiment]):
         if like is None:
             return Experiment.of(Factorial.of(data, formula, subject, self.reading(spare)))
         if plain(subject) != plain(next(iter(like.subject), None)):
-            raise InputError(f"An update keeps the first fit's {option('subject')}. Leave it out.")
+            raise fixed_by_first_fit("subject")
         table = open_rows(data, columns_in(formula), self.reading(spare))
         return Experiment.of(Factorial(table, like.design.formula, like.subject), like)
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from posterity.analyses.bf.nested import Nesting
 from posterity.api.bf.result import BayesFactor
 from posterity.api.bf.settings import one_positive
-from posterity.errors import InputError, option
+from posterity.errors import InputError, fixed_by_first_fit, option
 from posterity.formulas.design import Design
 from posterity.formulas.parser import parse
 from posterity.formulas.terms import Formula, Term, term_name
@@ -25,7 +25,7 @@ class Nested(BayesFactor):
     def update(self, data: object = None, *, again: bool = False, **columns: Any) -> Self:
         """The test of the rows so far and those of another table."""
         if "formula" in columns:
-            raise InputError(f"An update keeps the first fit's {option('formula')}. Leave it out.")
+            raise fixed_by_first_fit("formula")
         return super().update(data, again=again, **columns)
 
     def by_width(self, widths: ArrayLike) -> Floats:

@@ -14,7 +14,7 @@ from posterity.api.regress.analysis import attached
 from posterity.api.regress.summary import Summary
 from posterity.api.result import Result
 from posterity.distributions.base import Distribution
-from posterity.errors import InputError, option
+from posterity.errors import InputError, fixed_by_first_fit, option
 from posterity.numerics.arrays import Floats, Indices, as_counts, as_positive
 from posterity.tables import ReadOptions
 
@@ -43,7 +43,7 @@ class Growing(Result):
     ) -> Self:
         """The fit to the old rows and these together: a table, or the arrays x and y."""
         for name in columns.keys() & {"formula", "intercept"}:
-            raise InputError(f"An update keeps the first fit's {option(name)}. Leave it out.")
+            raise fixed_by_first_fit(name)
         return Keepable.update(self, columns.pop("x", data), again=again, y=y, **columns)
 
 

@@ -10,7 +10,7 @@ from posterity.api.recipe import Recipe
 from posterity.api.saving.digests import digests_of
 from posterity.api.saving.repeats import refuse_repeats
 from posterity.api.saving.values import encode
-from posterity.errors import InputError, option
+from posterity.errors import InputError, fixed_by_first_fit, option
 from posterity.families.priors import parse_distribution
 from posterity.tables import ReadOptions
 from posterity.tables.request import plain
@@ -27,7 +27,7 @@ def updated(
         raise InputError("update takes rows, not a result. Join two results with .merge().")
     for keyword in given.keys() & (recipe.options.keys() - recipe.columns.keys()):
         if recipe.options[keyword] is not None or keyword in ("prior", *_COSMETIC):
-            raise InputError(f"An update keeps the first fit's {option(keyword)}. Leave it out.")
+            raise fixed_by_first_fit(keyword)
     for keyword, name in recipe.columns.items():
         if name is None and keyword not in given:
             raise InputError(
