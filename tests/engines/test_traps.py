@@ -116,6 +116,12 @@ def test_squares_that_underflow_are_zero(engine):
     assert groups(data, {"value": "p"}) == {"a": [3, 0.25, 0.375], "b": [2, 0, 0]}
 
 
+def test_revenue_that_starts_with_zeros_has_no_cube_that_underflows(engine):
+    data = engine({"g": ["a"] * 4 + ["b"] * 3, "spend": [0.0, 0.0, 0.0, 4.0, 0.0, 1.0, 2.0]})
+    arms = po.compare(data, by="g", value="spend").posterior
+    assert arms.median() == pytest.approx([1, 1])
+
+
 def test_text_is_not_read_as_numbers(engine):
     data = engine({"g": ["a", "b"], "v": ["45.000", "oops"]})
     with pytest.raises(InputError, match="column 'v'"):

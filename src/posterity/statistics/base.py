@@ -26,6 +26,7 @@ class Statistic(ABC):
         spellings: Each set of keywords that gives this outcome.
         counts: The keywords and fields that hold whole numbers.
         centred: The keywords whose sums an engine must take about a centre, to keep their digits.
+        degree: The highest power of a distance from that centre that is summed.
         spreads: Each keyword of a spread, with that of its count. One value needs no spread.
         diagnostic: The fields that serve only checks, and say nothing of the totals.
     """
@@ -33,6 +34,7 @@ class Statistic(ABC):
     spellings: ClassVar[tuple[tuple[str, ...], ...]]
     counts: ClassVar[tuple[str, ...]] = ()
     centred: ClassVar[tuple[str, ...]] = ()
+    degree: ClassVar[int] = 2
     spreads: ClassVar[tuple[tuple[str, str], ...]] = ()
     diagnostic: ClassVar[tuple[str, ...]] = ()
 

@@ -39,6 +39,7 @@ class Shape(Centred):
     spellings: ClassVar[tuple[tuple[str, ...], ...]] = (("value",),)
     counts = ("count",)
     centred: ClassVar[tuple[str, ...]] = ("value",)
+    degree = 3
 
     @classmethod
     def rules(cls, keywords: Collection[str]) -> tuple[Rule, ...]:

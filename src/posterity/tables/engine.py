@@ -119,7 +119,7 @@ def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
         yield rows
         return
     backend = backend_of(rows)
-    floor = backend.least_centre
+    floor = backend.least_centre ** (2 / request.kind.degree)
     head = fetch(backend.start(rows.select(*measured.values()).drop_nulls(), 1).head(1))
     first = {name: as_numbers(head[keyword], keyword) for name, keyword in measured.items()}
     near = {name: float(x[np.isfinite(x) & (abs(x) >= floor)].sum()) for name, x in first.items()}
