@@ -158,3 +158,8 @@ def test_write_gives_the_file_that_output_gives():
 )
 def test_a_mistyped_command_names_what_was_meant(words, hint):
     assert hint in run(*words.split()).stderr
+
+
+def test_a_saved_result_is_not_taken_for_a_broken_table():
+    run(*COMMAND, "--save", "a.json")
+    assert "is a saved result" in run("compare", "a.json", *COMMAND[2:]).stderr

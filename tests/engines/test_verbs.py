@@ -45,6 +45,7 @@ VERBS = {
     "compare rates": lambda d: po.compare(d, by="arm", successes="won"),
     "compare counts": lambda d: po.compare(d, by="arm", **COUNTS),
     "compare means": lambda d: po.compare(d, by="arm", value="y"),
+    "compare zeros": lambda d: po.compare(d, by="g", value="y", covariate="x", empty="zero"),
     "compare ratios": lambda d: po.compare(d, by="arm", value="y", per="hours"),
     "compare adjusted": lambda d: po.compare(d, by="arm", value="y", covariate="x"),
     "compare within": lambda d: po.compare(d, by="arm", within="kind", **RATES),

@@ -11,13 +11,13 @@ def add_hint(error: click.UsageError) -> None:
     if isinstance(error, click.NoSuchCommand) and isinstance(command, click.Group):
         for name, inner in command.commands.items():
             if error.command_name in getattr(inner, "commands", ()):
-                error.possibilities = [f"{name} {error.command_name}"]
+                error.possibilities = [f"{name} {error.command_name}"]  # type: ignore[misc]
     elif error.message.startswith("Got unexpected extra"):
         hint = f". Quote anything that holds a space.{_column_flags(command)}"
         error.message += hint  # type: ignore[misc]
     elif isinstance(error, click.NoSuchOption) and _is_elsewhere(error.option_name, error.ctx):
         # It is spelled well, so flags that look like it, as --level does --events, are no help.
-        error.possibilities = None
+        error.possibilities = None  # type: ignore[misc]
         hint = f" It belongs to other commands.{_column_flags(command)}"
         error.message += hint  # type: ignore[misc]
 

@@ -31,6 +31,7 @@ def typed(used: Frame, request: Request, names: dict[str, Any]) -> Frame:
             columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64).fill_nan(None)
         elif keyword in request.outcome:
             columns[keyword] = _as_outcome(used, keyword, schema[keyword], names)
+    columns |= {keyword: columns[keyword].fill_null(0.0) for keyword in request.zeros}
     frame = used.with_columns(**columns)
     for spread, n in request.kind.spreads:
         if spread in request.outcome:

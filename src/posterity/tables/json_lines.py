@@ -95,6 +95,11 @@ class _Lines:
         except (ValueError, RecursionError):
             if "\0" in text:
                 raise not_utf8(self.where(position)) from None
+        if text.startswith('{"posterity_format"'):
+            raise InputError(
+                "That file is a saved result, not a table. Open it with show or load, or add rows "
+                "to it with update."
+            )
         raise InputError(
             f"The row{self.where(position)} is not a JSON object: {text[:80]!r}. Correct or remove "
             "that line. JSON Lines has one whole {...} on each line, with no comma after it."

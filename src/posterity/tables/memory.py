@@ -72,6 +72,8 @@ def reduce_columns(
         if values.ndim > 1:
             raise InputError(f"{name} has shape {values.shape}. Give one value a row.")
         values = values if keyword in request.keys else as_outcome(values, keyword, name, place)
+        if keyword in request.zeros:
+            values = np.where(np.isnan(values), 0.0, values)
         arrays[keyword] = values
     arrays = request.kind.completed(broadcast(arrays))
     if not next(iter(arrays.values())).ndim:

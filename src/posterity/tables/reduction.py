@@ -63,6 +63,7 @@ def reduce(
     kinds: tuple[type[Statistic], ...] = OUTCOMES,
     covariates: object = None,
     most: int | None = None,
+    zeros: tuple[str, ...] = (),
 ) -> Reduced:
     """Validate a table and reduce it to one statistic for each distinct set of keys.
 
@@ -74,6 +75,8 @@ def reduce(
         kinds: The statistics that the outcome may be.
         covariates: Names or values that describe each group, when "by" is the only key.
         most: A limit on groups below `MOST_GROUPS`. Past either, `TooManyGroupsError` is raised.
+        zeros: Keywords of the outcome in which an empty cell is 0. Only a "by" column tells such a
+            row from a blank one.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
@@ -81,7 +84,8 @@ def reduce(
         ['a' 'b'] [1. 2.]
     """
     wanted = CovariateRequest.of(covariates, data)
-    request = Request.of(outcome, {**keys, **wanted.keys}, kinds)._replace(most=most or MOST_GROUPS)
+    request = Request.of(outcome, {**keys, **wanted.keys}, kinds)
+    request = request._replace(most=most or MOST_GROUPS, zeros=zeros)
     library = text = described = None
     if data is None:
         groups = reduce_arrays(request)

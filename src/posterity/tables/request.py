@@ -43,12 +43,14 @@ class Request(NamedTuple):
 
     Attributes:
         most: The limit on groups.
+        zeros: The keywords of the outcome in which an empty cell stands for 0.
     """
 
     kind: type[Statistic]
     outcome: dict[str, Any]
     keys: dict[str, Any]
     most: int = MOST_GROUPS
+    zeros: tuple[str, ...] = ()
 
     @classmethod
     def of(

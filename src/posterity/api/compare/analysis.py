@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from posterity.api.saving.fields import Fields
 
 _NEED_A_CONTROL = ("control", "control_prior", "threshold", "max_loss", "margin")
-_COLUMNS = {*OUTCOME_KEYWORDS, *ROW_KEYS, "by", *FURTHER}
+_COLUMNS = {*OUTCOME_KEYWORDS, *ROW_KEYS, "by", "empty", *FURTHER}
 
 
 class Compare(Analysis[Summary]):

@@ -105,8 +105,8 @@ def _left_out(grid: Grid) -> tuple[Doubt, ...]:
         return ()
     reason = f"Only {percent(1 - share)} of the rows are compared."
     remedy = (
-        "If an empty cell means zero, as for a user who bought nothing, fill it in: the answer "
-        "may change."
+        "If an empty cell means zero, as for a user who bought nothing, give "
+        f"{option('empty', 'zero')} (in a further metric, empty=zero): the answer may change."
     )
     return (Doubt(grid.layout.observed, reason, remedy, "empty cells"),)
 

@@ -17,6 +17,7 @@ from posterity.tables import ReadOptions, Reduced, reduce
 from posterity.tables.request import Request, TooManyGroupsError
 
 ROW_KEYS = ("experiment", "within", "date")
+_AMOUNTS = ("successes", "events", "value", "per", "covariate")
 STORED_KINDS: tuple[type[Statistic], ...] = (TrialRows, EventRows, Estimates, Moments, Shape, Pairs)
 
 
@@ -48,6 +49,7 @@ def read_metric(
     outcome: Mapping[str, object],
     keys: Mapping[str, object],
     options: ReadOptions,
+    empty: object = None,
 ) -> Reduced:
     """Reduce the data. `keys` holds at most one of the keys of rows, and then "by"."""
     outcome = with_one_covariate(dict(outcome))
@@ -56,8 +58,9 @@ def read_metric(
     key = next((key for key in keys if key != "by"), None)
     if key is not None and "by" not in keys:
         raise InputError(f"With {option(key)}, name the arms' labels with {option('by')}.")
+    most, zeros = None if key else MOST_ARMS, _zeros(empty, outcome, keys)
     try:
-        reduced = reduce(data, outcome, keys, options, _KINDS, most=None if key else MOST_ARMS)
+        reduced = reduce(data, outcome, keys, options, _KINDS, most=most, zeros=zeros)
     except TooManyGroupsError as error:
         raise (error if key else too_many_arms()) from None
     if type(reduced.statistics) is Trials:
@@ -65,6 +68,24 @@ def read_metric(
     if type(reduced.statistics) is _AdjustedSuccesses:
         return replace(reduced, statistics=Pairs(**reduced.statistics.fields))
     return reduced
+
+
+def _zeros(empty: object, outcome: Collection[str], keys: Collection[str]) -> tuple[str, ...]:
+    """The keywords in which an empty cell is 0."""
+    if empty is None:
+        return ()
+    if not (isinstance(empty, str) and empty == "zero"):
+        raise InputError(
+            f"{option('empty', empty)} is not known. Give {option('empty', 'zero')}, or leave it "
+            "out to leave out the rows with an empty cell."
+        )
+    zeros = tuple(keyword for keyword in _AMOUNTS if keyword in outcome)
+    if not zeros or "by" not in keys:
+        raise InputError(
+            f"{option('empty', empty)} needs {option('by')}, and {option('value')}, "
+            f"{option('successes')} or {option('events')}. Give those, or leave it out."
+        )
+    return zeros
 
 
 def _as_rows(

@@ -23,7 +23,7 @@ OUTCOME_KEYWORDS = (
     *("mean", "sd", "n", "estimate", "se"),
 )
 FURTHER = ("metrics", "guardrails")
-_METRIC_KEYWORDS = (*OUTCOME_KEYWORDS, "lower_is_better", "margin", "prior")
+_METRIC_KEYWORDS = (*OUTCOME_KEYWORDS, "empty", "lower_is_better", "margin", "prior")
 _CONTROL_NAMES = ("control", "ctrl", "baseline", "holdout", "placebo")
 _FLAG_WORDS = {**ANSWERS, "1": 1.0, "0": 0.0}
 

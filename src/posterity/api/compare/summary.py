@@ -41,10 +41,13 @@ class Summary:
         """One pass over the data for each metric."""
         keys = given(columns, (*ROW_KEYS, "by"))
         one_of(keys.keys() - {"by"})
-        main = read_metric(data, given(columns, OUTCOME_KEYWORDS), keys, options)
-        further = {}
-        for name, keywords in all_further(columns).items():
-            further[name] = read_metric(data, given(keywords, OUTCOME_KEYWORDS), keys, options)
+
+        def metric(keywords: Mapping[str, Any]) -> Reduced:
+            outcome = given(keywords, OUTCOME_KEYWORDS)
+            return read_metric(data, outcome, keys, options, keywords.get("empty"))
+
+        main = metric(columns)
+        further = {name: metric(keywords) for name, keywords in all_further(columns).items()}
         return cls(
             main, further, "experiment" in main.labels.keys() - keys.keys(), past
         )._coarsened()

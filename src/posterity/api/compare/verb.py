@@ -42,6 +42,7 @@ def compare(
     n: object = None,
     estimate: object = None,
     se: object = None,
+    empty: str | None = None,
     experiment: object = None,
     within: object = None,
     date: object = None,
@@ -79,6 +80,8 @@ def compare(
         n: The sample sizes.
         estimate: Normal estimates, with the known standard errors `se`.
         se: Their standard errors.
+        empty: "zero" reads an empty cell in `successes`, `events`, `value`, `per` or `covariate` as
+            0. By default its row is left out. Each further metric has an `empty` of its own.
         experiment: Labels of independent experiments, each compared on its own.
         within: Labels of segments of one experiment, whose effects are partially pooled.
         date: Dates or day numbers, to show the course over time.
@@ -109,7 +112,7 @@ def compare(
         "by": by, "experiment": experiment, "within": within, "date": date,
         "successes": successes, "trials": trials, "events": events, "exposure": exposure,
         "value": value, "per": per, "covariate": covariate,
-        "mean": mean, "sd": sd, "n": n, "estimate": estimate, "se": se,
+        "mean": mean, "sd": sd, "n": n, "estimate": estimate, "se": se, "empty": empty,
     })  # fmt: skip
     further = given({"metrics": metrics, "guardrails": guardrails}, FURTHER)
     summary = Summary.read(data, columns | further, ReadOptions.of(read, compare), past_table(past))
