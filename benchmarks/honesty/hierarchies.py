@@ -44,12 +44,17 @@ def counted(outcome, rng):
         y = rng.poisson(n * rng.gamma(concentration, mean / concentration, len(n)))
         result = po.shrink(events=y, exposure=n * log_uniform(rng, 1e-6, 1e6))
     group, level, x = one_quantile(result, rng)
-    nodes, rounding = result.posterior._nodes, np.spacing(x)
+    nodes = result.posterior._nodes
+    member, distribution = nodes.member_of[[group]], result[group]
+    if (other := rng.integers(4)) < 2:  # a new group, or else the population's mean
+        member = np.array([nodes.model.members]) if other else None
+        distribution = result.new_group if other else result.hyper["mean"]
+        x = distribution.ppf(level)
     if x < 1e-300 or (outcome == "rates" and x > 1 - 1e-9):  # rounded to an end of the range
         return Errors(result.error, 0.0)
     with np.errstate(all="ignore"):
-        below = finer_cdf(nodes, nodes.member_of[[group]], nodes.link.to_real(np.array(x)))
-    return Errors(result.error, abs(below - level), 1e-9 + 4 * rounding * result[group].pdf(x))
+        below = finer_cdf(nodes, member, nodes.link.to_real(np.array(x)))
+    return Errors(result.error, abs(below - level), 1e-9 + 4 * np.spacing(x) * distribution.pdf(x))
 
 
 def finer_cdf(nodes, member, z):
@@ -66,6 +71,8 @@ def finer_cdf(nodes, member, z):
     t = (edges[:, :-1, None] + half * (POINTS + 1)).reshape(len(s), -1)
     logs = np.vstack([surface.log_density(t[[i]], s[[i], None]) for i in range(len(s))])
     weights = softmax(logs + log_slope[:, None] + np.log(half * WEIGHTS).reshape(t.shape))
+    if member is None:
+        return weights[t < z].sum()
     row, column = np.nonzero(weights > 1e-14)
     given = model.components(member, t[row, column], s[row])
     return given._link_tail(z, upper=False)[0] @ weights[row, column]
@@ -77,10 +84,12 @@ def normal(outcome, rng):
     tails = rng.standard_t(rng.choice([1, 30]), len(n))
     y = unit * (rng.normal(0, 100) + rng.normal(log_uniform(rng, 1e-7, 100) * tails, n**-0.5))
     log_variances, log_weights = np.array([2 * np.log(unit)]), np.zeros(1)
+    scale = rng.choice([None, np.ptp(y) + unit * log_uniform(rng, 1e-4, 1e4)])
+    prior = scale and {"tau": po.HalfNormal(scale)}
     if outcome == "estimates":
-        result = po.shrink(estimate=y, se=unit / np.sqrt(n))
+        result = po.shrink(estimate=y, se=unit / np.sqrt(n), prior=prior)
     else:
-        result = po.shrink(mean=y, sd=np.full(len(n), unit), n=n)
+        result = po.shrink(mean=y, sd=np.full(len(n), unit), n=n, prior=prior)
         degrees = (n - 1).sum()
         scores = np.sinh(np.linspace(-3.5, 3.5 + 1.5 * (degrees < 30), 81 + 60 * (degrees < 300)))
         offsets = 0.5 * scores * np.sqrt(2 / degrees)
@@ -88,16 +97,16 @@ def normal(outcome, rng):
         log_weights = np.log1p(scores**2) / 2 - degrees / 2 * (offsets + np.expm1(-offsets))
     group, level, x = one_quantile(result, rng)
     with np.errstate(all="ignore"):
-        below = normal_cdf(y - y[group], n, log_variances, log_weights, group, x - y[group])
+        below = normal_cdf(y - y[group], n, log_variances, log_weights, scale, group, x - y[group])
     blur = 1e-9 + 4 * np.spacing(abs(y).max()) * result[group].pdf(x)
     return Errors(result.error, abs(below - level), blur)
 
 
-def normal_cdf(y, n, log_variances, log_weights, group, x):
-    """Under DuMouchel's prior, by the textbook formulas on a fine grid in log tau."""
+def normal_cdf(y, n, log_variances, log_weights, half_normal, group, x):
+    """By the textbook formulas on a fine grid in log tau. The prior is DuMouchel's by default."""
     step, logs, tails = min(0.15, 0.5 / np.sqrt(len(n))), [], []
     typical = np.exp(log_variances.mean() / 2) / np.sqrt(n.mean())
-    top = np.log(max(np.ptp(y), typical * np.sqrt(n.mean()))) + 24 / len(n) + 2
+    top = np.log(max(np.ptp(y), typical * np.sqrt(n.mean()), half_normal or 0)) + 24 / len(n) + 2
     tau = np.exp(np.arange(np.log(typical) - 25, top, step))[:, None]
     for variance, log_weight in zip(np.exp(log_variances), log_weights, strict=True):
         weights, scale = 1 / (variance / n + tau**2), np.sqrt(variance / n.mean())
@@ -105,6 +114,8 @@ def normal_cdf(y, n, log_variances, log_weights, group, x):
         mu = weights @ y / total
         misfit = np.log(total) - np.log(weights).sum(1) + np.vecdot(weights, (y - mu[:, None]) ** 2)
         prior = np.log(scale * tau[:, 0]) - 2 * np.log(scale + tau[:, 0])
+        if half_normal:
+            prior = np.log(tau[:, 0]) - (tau[:, 0] / half_normal) ** 2 / 2
         logs.append(log_weight + prior - misfit / 2)
         pull = weights[:, group] * variance / n[group]
         tails.append(ndtr((x - pull * mu) / np.sqrt(pull * tau[:, 0] ** 2 + pull**2 / total)))

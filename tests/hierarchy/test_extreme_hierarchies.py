@@ -94,6 +94,13 @@ def test_a_hyperprior_that_cannot_be_integrated_is_refused(prior, message):
         po.shrink(**FEW, prior=prior)
 
 
+@pytest.mark.parametrize("prior", [po.HalfNormal(1), po.Gamma(0.3, 0.1)])
+def test_one_precise_estimate_leaves_tau_with_its_whole_prior(prior):
+    tau = po.shrink(estimate=[0.1], se=[1e-4], prior={"tau": prior}).hyper["tau"]
+    at = np.array([1e-6, 1e-4, 1e-3, 1.0])
+    np.testing.assert_allclose(tau.cdf(at), prior.cdf(at), atol=1e-6)
+
+
 def test_a_flat_prior_with_an_unusable_tail_is_refused_with_a_remedy():
     with pytest.raises(po.InputError, match="leave out prior="):
         po.shrink(events=[0, 1, 0], prior="flat")

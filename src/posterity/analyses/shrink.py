@@ -150,7 +150,7 @@ def rests_on_prior(statistics: Statistic) -> tuple[str, ...]:
     return ()
 
 
-def finding(groups: Groups, table: Table, population: Table) -> str:
+def finding(groups: Groups, table: Table, population: Table, centre_is_given: bool = False) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
     pooling, noun, level = groups.pooling, groups.outcome.noun, groups.level
     group, overall = values_of(table), values_of(population)
@@ -171,7 +171,10 @@ def finding(groups: Groups, table: Table, population: Table) -> str:
             )
             average = "overall mean" if noun == "mean" else f"average {noun}"
             what = average if pooling.regression is None else f"{noun} at average covariates"
-            sentences.append(f"Across {plural(len(estimate), 'group')}, the {what} is {stated}.")
+            verb = "is taken to be" if centre_is_given else "is"
+            sentences.append(
+                f"Across {plural(len(estimate), 'group')}, the {what} {verb} {stated}."
+            )
     if most - least <= 1e-13 * np.fmax.reduce(abs(group["raw"]), initial=abs(most)):
         sentences.append(f"Every group's estimate is {number(estimate[0])}.")
     else:

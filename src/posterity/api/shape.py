@@ -42,6 +42,9 @@ class LearnedShape(Shrinkage):
         pooling, self._shape = learn_shape(reduced.statistics, name, null)
         super().__init__(reduced, pooling, level)
         self.null = None if null is None else float(self._shape.means[0])
+        self._centre_is_given = (
+            name == "peak" and bool(np.ptp(self._shape.means) == 0) and null is not None
+        )
         has_signs = isinstance(reduced.statistics, Estimates | Moments)
         centre = 0.0 if has_signs else float(self.new_group.mean())
         self.origin = centre if self.null is None else self.null

@@ -54,6 +54,7 @@ class Shrinkage(WithCovariates, Result):
     """
 
     _holds_log_ratios = False
+    _centre_is_given = False
 
     def __init__(self, reduced: Reduced, pooling: Pooling, level: float) -> None:
         self._reduced, self._pooling, self._library = reduced, pooling, reduced.library
@@ -174,7 +175,7 @@ class Shrinkage(WithCovariates, Result):
         others = analysis.coefficient_tables(pooling, self.level)
         return Description(
             analysis="shrink",
-            finding=analysis.finding(self._named, groups, population),
+            finding=analysis.finding(self._named, groups, population, self._centre_is_given),
             tables=(groups, *([population] if population.length else []), *others),
             likelihood=pooling.likelihood,
             prior=pooling.prior,

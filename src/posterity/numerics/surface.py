@@ -6,6 +6,7 @@ that row's peak, so the nodes follow a ridge or a funnel wherever it goes.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import special
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.peaks import NEGLIGIBLE_DROP, Ridge, climb, highest_peak, locate
-from posterity.numerics.special import log_sum_exp
+from posterity.numerics.special import log_sum_exp, softplus
 from posterity.numerics.trapezoid import Grid, trapezoid
 
 # In logs and logits, a conjugate posterior is analytic within π/2 of the real line.
@@ -22,6 +23,7 @@ MAX_STEP = 0.5
 _INNER_STEP, _OUTER_STEP = 0.67, 0.62  # in sds; the outer variable is the more skewed
 _SDS_COVERED = 7.0
 _LADDER_STEP = 1.5
+_MOST_LOG_TILT = 2.5
 _BLOCK, _MOST_ROWS, _MOST_POINTS = 4096, 3000, 500_000
 _CLOSENESS = (1.0, 0.7, 0.4)
 
@@ -174,7 +176,12 @@ class Surface:
         """
         for closeness in _CLOSENESS:
             self._closeness = closeness
-            if (integral := self._integrate(tilt)).error <= tolerance:
+            integral = self._integrate(tilt)
+            log_moment = log_sum_exp(log_sum_exp(integral.rows.log_weights) + tilt(integral.rows.s))
+            if log_moment > _MOST_LOG_TILT:  # it dwarfed the density itself, whose tails were lost
+                tilt = partial(_scaled_down, tilt, log_moment)
+                integral = self._integrate(tilt)
+            if integral.error <= tolerance:
                 return integral
         raise AccuracyError("The hyperparameters' posterior is too rough to integrate.")
 
@@ -219,6 +226,10 @@ class Surface:
         self.ridge(np.array([s]), 0.01)
         ridge = self.ridge(np.array([s]), 1e-3)
         return float(ridge.centre[0]), s + edge, float(ridge.height[0])
+
+
+def _scaled_down(tilt: Callable[[Floats], Floats], log_factor: Floats, s: Floats) -> Floats:
+    return softplus(tilt(s) - log_factor)
 
 
 def _normalised(s: Floats, grid: Grid, outer_error: float) -> Integral:
