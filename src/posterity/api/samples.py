@@ -17,7 +17,7 @@ from posterity.errors import InputError
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, common_shape, require
 from posterity.statistics import Estimates, Events, Moments, Trials
-from posterity.statistics.arrays import as_array, as_numbers, as_outcome, position_in
+from posterity.statistics.arrays import as_array, as_cells, as_outcome, position_in
 from posterity.statistics.rules import Rule, count_rules, enforce, filled_rule, measurement_rule
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.statistics.waits import Waits
@@ -121,7 +121,7 @@ def categorical(categories: tuple[Any, ...], labels: object) -> Sample:
 
 def exponential(times: object, observed: object = None) -> Sample:
     """A sequence of waiting times."""
-    rows = Waits.from_arguments(times=np.atleast_1d(as_numbers(times, "times")), observed=observed)
+    rows = Waits.from_arguments(times=np.atleast_1d(as_cells(times, "times")), observed=observed)
     total = Events(np.asarray(rows.events.sum(axis=0)), np.asarray(rows.exposure.sum(axis=0)))
     return Sample(total, partial(records.of_waits, rows), rows.events.size, False)
 
@@ -137,7 +137,7 @@ def normal(values: object) -> Sample:
 def normal_mean(values: object, sd: object) -> Sample:
     """A sequence of measurements, each with a known standard deviation."""
     measured = _sequence(values, "values", measurement_rule("values"))
-    spread = as_numbers(_given(sd, "sd"), "sd")
+    spread = as_cells(_given(sd, "sd"), "sd")
     require((spread > 1e-140) & (spread < 1e140), "sd", spread, "positive and finite")
     common_shape(values=measured.shape, sd=spread.shape)
     rows = Estimates(*np.broadcast_arrays(measured, spread))

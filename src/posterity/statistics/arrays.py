@@ -50,7 +50,7 @@ def as_array(values: object, name: str) -> NDArray[Any]:
     return np.asarray(values, dtype=object) if array.dtype.kind == "U" else array
 
 
-def as_numbers(values: object, name: str, place: Place | None = None) -> Floats:
+def as_cells(values: object, name: str, place: Place | None = None) -> Floats:
     """Copy numbers and booleans as float64, and refuse text, dates and anything else."""
     array = as_array(values, name)
     if array.dtype.kind in "fiub":
@@ -70,7 +70,7 @@ def as_numbers(values: object, name: str, place: Place | None = None) -> Floats:
 
 
 def as_outcome(values: object, keyword: str, name: str, place: Place | None = None) -> Floats:
-    """`as_numbers`, but with yes and no as 1 and 0 where the keyword takes them."""
+    """`as_cells`, but with yes and no as 1 and 0 where the keyword takes them."""
     array = as_array(values, name)
     if keyword in TAKE_ANSWERS and array.dtype.kind in "OUT":
         cells = array.ravel().tolist()
@@ -78,7 +78,7 @@ def as_outcome(values: object, keyword: str, name: str, place: Place | None = No
         words = {text: ANSWERS.get(text.strip().lower(), text) for text in texts}
         read = (words[cell] if isinstance(cell, str) else cell for cell in cells)
         array = np.fromiter(read, object, array.size).reshape(array.shape)
-    return as_numbers(array, name, place)
+    return as_cells(array, name, place)
 
 
 def broadcast(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:

@@ -6,7 +6,7 @@ import narwhals as nw
 import numpy as np
 
 from posterity.errors import InputError, option
-from posterity.statistics.arrays import ANSWERS, TAKE_ANSWERS, as_numbers
+from posterity.statistics.arrays import ANSWERS, TAKE_ANSWERS, as_cells
 from posterity.statistics.rules import subject
 from posterity.tables.backends import Frame, backend_of
 from posterity.tables.request import ONE_GROUP, Request
@@ -28,7 +28,7 @@ def typed(used: Frame, request: Request, names: dict[str, Any]) -> Frame:
                     f"{option(keyword)} must name a column when the data are a file or a lazy "
                     "frame. Add the values to the table as a column."
                 )
-            columns[keyword] = nw.lit(float(as_numbers(given, keyword)), nw.Float64).fill_nan(None)
+            columns[keyword] = nw.lit(float(as_cells(given, keyword)), nw.Float64).fill_nan(None)
         elif keyword in request.outcome:
             columns[keyword] = _as_outcome(used, keyword, schema[keyword], names)
     columns |= {keyword: columns[keyword].fill_null(0.0) for keyword in request.zeros}

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from posterity.errors import InputError, option
 from posterity.formulas.terms import FUNCTIONS
-from posterity.statistics.arrays import as_array, as_numbers
+from posterity.statistics.arrays import as_array, as_cells
 from posterity.statistics.rules import LARGEST_MEASUREMENT
 from posterity.tables.cells import check_cell, read_cells
 from posterity.tables.groups import Groups, rank_labels
@@ -49,7 +49,7 @@ class Term(NamedTuple):
         """The covariate, from its column's values."""
         if self.categorical:
             return values.astype(object)
-        numbers = as_numbers(values, f"covariate {self.column!r}", lambda _: "")
+        numbers = as_cells(values, f"covariate {self.column!r}", lambda _: "")
         with np.errstate(all="ignore"):
             result = FUNCTIONS[self.function](numbers) if self.function else numbers
         if not (usable := abs(result) < LARGEST_MEASUREMENT).all():

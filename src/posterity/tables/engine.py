@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 
 from posterity.statistics import Statistic
-from posterity.statistics.arrays import as_numbers
+from posterity.statistics.arrays import as_cells
 from posterity.statistics.rules import enforce, subject
 from posterity.tables.backends import Columns, Frame, backend_of, to_numpy
 from posterity.tables.casts import as_integer, is_empty, typed
@@ -121,7 +121,7 @@ def _centred(rows: Frame, request: Request) -> Iterator[Frame]:
     backend = backend_of(rows)
     floor = backend.least_centre ** (2 / request.kind.degree)
     head = fetch(backend.start(rows.select(*measured.values()).drop_nulls(), 1).head(1))
-    first = {name: as_numbers(head[keyword], keyword) for name, keyword in measured.items()}
+    first = {name: as_cells(head[keyword], keyword) for name, keyword in measured.items()}
     near = {name: float(x[np.isfinite(x) & (abs(x) >= floor)].sum()) for name, x in first.items()}
     yield rows.with_columns(**{name: nw.lit(x or floor, nw.Float64) for name, x in near.items()})
 
@@ -166,7 +166,7 @@ def _sum_groups(source: Source, request: Request, rows: Frame) -> tuple[Columns,
         request.require_few(len(found["read"]), source.names)
     if found["faulty"].any():
         _explain_fault(source, request, faulty == 1)
-    found |= {name: as_numbers(found[name], name) for name in (*summands, *centre)}
+    found |= {name: as_cells(found[name], name) for name in (*summands, *centre)}
     found |= {name: found["used"].astype(np.float64) for name in ones}
     with np.errstate(all="ignore"):  # groups without a usable row are dropped later
         return found, kind.of_sums(found)
@@ -196,5 +196,5 @@ def _explain_fault(source: Source, request: Request, faulty: nw.Expr) -> None:
         keys = [key for key in request.keys if key in source.names]
         labels = (f"{source.names[key]!r} is {first[key].tolist()[0]!r:.60}" for key in keys)
         place = f" in a row where {' and '.join(labels)}" if keys else " in a row"
-    values = {keyword: as_numbers(first[keyword], keyword) for keyword in request.outcome}
+    values = {keyword: as_cells(first[keyword], keyword) for keyword in request.outcome}
     enforce(request.kind.rules(values), values, lambda _: place, source.names)

@@ -13,7 +13,7 @@ from posterity.api.bf.streams import Stream
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, common_shape, require
 from posterity.statistics import Moments
-from posterity.statistics.arrays import as_numbers
+from posterity.statistics.arrays import as_cells
 from posterity.statistics.shapes import Pairs
 from posterity.tables import ReadOptions
 from posterity.tables.reduction import count_left_out
@@ -31,7 +31,7 @@ def as_rows(values: Any, name: str) -> Floats:
             f"{option(name, values)} names a column, but there is no table. Pass a path or a data "
             "frame first, or give the values."
         )
-    rows = np.atleast_1d(as_numbers(values, name))
+    rows = np.atleast_1d(as_cells(values, name))
     if not rows.size:
         raise InputError(f"{name} is empty. Give at least two observations.")
     if not abs(rows).max() < _LARGEST:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
-from posterity.statistics.arrays import as_array, as_numbers, broadcast
+from posterity.statistics.arrays import as_array, as_cells, broadcast
 from posterity.tables.memory import empty_cells, in_row
 from posterity.tables.rows.base import (
     SAMPLE_ROWS,
@@ -94,7 +94,7 @@ class MatrixRows(RowSource):
                 "Give one row for each observation."
             )
         if y is not None:
-            values = as_numbers(y, "y")
+            values = as_cells(y, "y")
             if values.shape not in ((len(matrix),), (len(matrix), 1)):
                 raise InputError(
                     f"x has {len(matrix)} rows, but y has shape {values.shape}. "
@@ -125,9 +125,9 @@ def _numbers(values: NDArray[Any], column: str | None) -> NDArray[Any]:
     if values.dtype.kind in "fiub":
         return values
     if column is None:
-        return as_numbers(values, "x")
+        return as_cells(values, "x")
     try:
-        return as_numbers(values, f"column {column!r}", in_row)
+        return as_cells(values, f"column {column!r}", in_row)
     except InputError as error:
         raise InputError(f"{error} If it holds labels, write factor({column}).") from None
 
