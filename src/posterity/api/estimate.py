@@ -13,7 +13,7 @@ from posterity.api.grouped import Grouped
 from posterity.api.labels import position_of
 from posterity.api.model import Data
 from posterity.api.posterior import Posterior
-from posterity.api.records import Record, tally_data
+from posterity.api.records import Record, data_of, tally_data
 from posterity.errors import InputError, option
 from posterity.families.base import Family, ImproperError
 from posterity.families.binomial import BINOMIAL
@@ -185,20 +185,15 @@ class Estimate(Posterior):
     @cached_property
     def _record(self) -> Record:  # type: ignore[override]
         totals, rows = self.statistics, self._reduced.rows_used
-        if isinstance(totals, Trials):
-            data = Data.of("counts", totals.successes, trials=totals.trials)
-            return Record(data, 0.0, totals.trials.sum(), rows)
         if isinstance(totals, Tallies):
             return Record(tally_data(totals.counts), 0.0, totals.trials.sum(), rows)
-        if isinstance(totals, Moments):
-            return Record(Data("values", totals.total()), 0.0, totals.count.sum(), rows)
         if isinstance(totals, Waits):
             data = Data.of("censored times", totals.exposure, observed=totals.events)
-        elif isinstance(totals, Events):
-            data = Data.of("counts", totals.events, exposure=totals.exposure)
-        else:
-            data = Data.of("values", totals.estimate)
-        return Record(data, 0.0, rows, rows)
+            return Record(data, 0.0, rows, rows)
+        if isinstance(totals, Trials | Moments):
+            sizes = totals.trials if isinstance(totals, Trials) else totals.count
+            return Record(data_of(totals), 0.0, sizes.sum(), rows)
+        return Record(data_of(totals), 0.0, rows, rows)
 
     def _estimated(self) -> Estimated:
         is_named = len(self.groups) > 1 or self._reduced.columns["by"] != "by"

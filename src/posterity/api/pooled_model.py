@@ -5,9 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from posterity.analyses.hierarchy.pooling import Pooling
-from posterity.api.model import FLAT_LOG_VARIANCE, FLAT_MEAN, Data, Model
+from posterity.api.model import FLAT_LOG_VARIANCE, FLAT_MEAN, Model
+from posterity.api.records import data_of
 from posterity.errors import InputError
-from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
+from posterity.statistics import Moments, Statistic
 
 
 def model_of(statistics: Statistic, pooling: Pooling) -> Model:
@@ -19,7 +20,7 @@ def model_of(statistics: Statistic, pooling: Pooling) -> Model:
     reason = _no_evidence(pooling)
     sizes = statistics.count if isinstance(statistics, Moments) else np.ones(statistics.batch_shape)
     return Model(
-        data=_data(statistics),
+        data=data_of(statistics),
         words=f"{pooling.likelihood}; {pooling.prior}",
         log_evidence=None if reason else pooling.log_evidence,
         no_evidence=reason,
@@ -50,14 +51,3 @@ def _improper_part(name: str, pooling: Pooling) -> str:
     if name == "slopes" and pooling.regression is not None:
         return f"flat priors on the effects of {', '.join(sorted(pooling.regression.terms[1:]))}"
     return f"a flat prior on the hyperparameter {name}"
-
-
-def _data(statistics: Statistic) -> Data:
-    if isinstance(statistics, Trials):
-        return Data.of("counts", statistics.successes, trials=statistics.trials)
-    if isinstance(statistics, Events):
-        return Data.of("counts", statistics.events, exposure=statistics.exposure)
-    if isinstance(statistics, Estimates):
-        return Data.of("values", statistics.estimate)
-    assert isinstance(statistics, Moments)
-    return Data("values", statistics.total())

@@ -10,7 +10,7 @@ from posterity.distributions.dirichlet import sums_after
 from posterity.families.base import Family
 from posterity.numerics.arrays import Floats, quiet
 from posterity.numerics.special import log_factorial_remainder
-from posterity.statistics import Estimates, Statistic
+from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 from posterity.statistics.spread import Spread
 from posterity.statistics.vectors import Tallies
 from posterity.statistics.waits import Waits
@@ -110,3 +110,15 @@ def _rows_last(values: Floats, axis: Axis) -> Floats:
     kept = np.ndim(values) - len(axes)
     moved = np.moveaxis(np.asarray(values), axes, range(kept, np.ndim(values)))
     return moved.reshape(*moved.shape[:kept], int(np.prod(moved.shape[kept:])))
+
+
+def data_of(statistics: Statistic) -> Data:
+    """A table's groups, as `select` knows them."""
+    if isinstance(statistics, Trials):
+        return Data.of("counts", statistics.successes, trials=statistics.trials)
+    if isinstance(statistics, Events):
+        return Data.of("counts", statistics.events, exposure=statistics.exposure)
+    if isinstance(statistics, Estimates):
+        return Data.of("values", statistics.estimate)
+    assert isinstance(statistics, Moments)
+    return Data("values", statistics.total())
