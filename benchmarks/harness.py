@@ -1,6 +1,7 @@
 """Timing, memory, and the outcome of one row."""
 
 import multiprocessing
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -53,6 +54,12 @@ def race(
     measured = f"{ratio:,.0f}x" if ratio >= 100 else f"{ratio:.3g}x"
     times = duration(seconds), duration(peer_seconds)
     return Outcome(*times, measured, f"{goal:.3g}x", ratio >= goal, correct)
+
+
+def run_r(script: str, rows: str, program: str = "Rscript") -> str:
+    """What an R script prints, given `rows` on its standard input."""
+    command = [program, "-e", script]
+    return subprocess.run(command, input=rows, capture_output=True, text=True, check=True).stdout
 
 
 def peak_megabytes(work: Callable[[], Any]) -> tuple[float, Any]:

@@ -4,7 +4,6 @@ R times itself, so its start-up does not count. Both programs weigh every model,
 priors. `python -m benchmarks.cases.anova` prints the manual's table of their answers.
 """
 
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import posterity as po
-from benchmarks.harness import Case, Outcome, race
+from benchmarks.harness import Case, Outcome, race, run_r
 
 SCRIPT = """
 suppressMessages(library(BayesFactor)); set.seed(1)
@@ -54,9 +53,7 @@ class Twin(NamedTuple):
         call = f"{verb}({self.formula}{random}, data = d, progress = FALSE, iterations = {draws})"
         factors = [repr(name) for name in self.table.columns[1:] if self.is_anova]
         script = SCRIPT.format(factors=", ".join(factors), seconds=seconds, call=call)
-        command, rows = ["Rscript", "-e", script], self.table.to_csv(index=False)
-        done = subprocess.run(command, input=rows, capture_output=True, text=True, check=True)
-        time, *lines = done.stdout.splitlines()
+        time, *lines = run_r(script, self.table.to_csv(index=False)).splitlines()
         cells = (line.split(",") for line in lines)
         found = {name if self.is_anova else "full": (float(a), float(b)) for name, a, b in cells}
         return float(time), found

@@ -1,7 +1,6 @@
 """`average`: inclusion probabilities and mean coefficients, against BMS's enumeration."""
 
 import io
-import subprocess
 import time
 from collections.abc import Iterator
 from functools import cache, partial
@@ -12,7 +11,7 @@ import numpy as np
 from scipy import special
 
 import posterity as po
-from benchmarks.harness import TOLERANCE, Case, Outcome, peak_megabytes, race
+from benchmarks.harness import TOLERANCE, Case, Outcome, peak_megabytes, race, run_r
 
 # Rows, the size of the five true weights, and the correlation between any two columns.
 SHAPES = {"typical": (200, 0.4, 0.3), "no signal": (60, 0.0, 0.0), "strong": (5000, 3.0, 0.9)}
@@ -66,9 +65,7 @@ def row(terms: int, shape: str, prior: str) -> Outcome:
 def bms(terms: int, shape: str):
     x, y = data(terms, shape)
     np.savetxt(rows := io.StringIO(), np.column_stack([y, x]))
-    command = ["Rscript", "-e", BMS]
-    ran = subprocess.run(command, input=rows.getvalue(), capture_output=True, text=True, check=True)
-    seconds, *answers = map(float, ran.stdout.split())
+    seconds, *answers = map(float, run_r(BMS, rows.getvalue()).split())
     return seconds, np.reshape(answers, (2, terms))
 
 

@@ -1,13 +1,12 @@
 """`meta`: full Bayes with every interval, against metafor's plug-in `rma` and `blup`."""
 
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 import posterity as po
-from benchmarks.harness import Case, Outcome, race
+from benchmarks.harness import Case, Outcome, race, run_r
 
 GOALS = {10: 2, 1_000: 30}
 SPREADS = {"typical": 0.3, "no spread": 0.0, "wide spread": 3.0}
@@ -48,7 +47,4 @@ def every_interval(y, se):
 
 def metafor_seconds(y, se) -> float:
     rows = "".join(f"{a} {b}\n" for a, b in zip(y, se, strict=True))
-    command = ["Rscript", "-e", METAFOR]
-    return float(
-        subprocess.run(command, input=rows, capture_output=True, text=True, check=True).stdout
-    )
+    return float(run_r(METAFOR, rows))

@@ -6,14 +6,13 @@ same model as ours, so it is also the reference. `ASHR_RSCRIPT` names an Rscript
 
 import io
 import os
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 import posterity as po
-from benchmarks.harness import Case, Outcome, race
+from benchmarks.harness import Case, Outcome, race, run_r
 
 ESTIMATES = 100_000
 GOAL = 2
@@ -59,7 +58,6 @@ def agree(expected, found) -> bool:
 
 def ashr(y, se):
     rows = "".join(f"{a} {b}\n" for a, b in zip(y, se, strict=True))
-    command = [os.environ.get("ASHR_RSCRIPT", "Rscript"), "-e", ASHR]
-    answer = subprocess.run(command, input=rows, capture_output=True, text=True, check=True).stdout
+    answer = run_r(ASHR, rows, os.environ.get("ASHR_RSCRIPT", "Rscript"))
     seconds, _, table = answer.partition("\n")
     return float(seconds), np.loadtxt(io.StringIO(table)).T
