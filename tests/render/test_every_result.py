@@ -162,3 +162,8 @@ def test_every_verb_is_walked():
 def test_a_bad_request_names_the_remedy(ask, message):
     with pytest.raises(po.InputError, match=message):
         ask(po.compare(**SELLERS))
+
+
+def test_a_label_that_is_a_number_is_not_left_bare_in_a_finding():
+    assert "(city 10)" in po.estimate(**CANCER).finding
+    assert "(city 10)" in po.shrink(**CANCER).finding

@@ -80,6 +80,16 @@ def rows_were(count: int) -> str:
     return f"{plural(count, 'row')} {'was' if count == 1 else 'were'}"
 
 
+def called(label: object, heading: str) -> str:
+    """A label in a sentence, where a bare number would read as one more figure.
+
+    >>> called(10, "city"), called("Leeds", "city")
+    ('city 10', 'Leeds')
+    """
+    text = str(label)
+    return f"{heading} {text}" if text.lstrip("-").replace(".", "").isdigit() else text
+
+
 def first_few(names: Sequence[str], most: int, joint: str = ", ") -> str:
     """List names, and show where the list was cut.
 

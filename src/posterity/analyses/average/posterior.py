@@ -258,4 +258,4 @@ class Averaged(SharedMixture):
         return self._whole._transform(function)
 
     def __repr__(self) -> str:
-        return f"<Model average, batch shape {self.batch_shape}>"
+        return self._in_numbers("Model average")

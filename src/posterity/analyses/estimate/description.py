@@ -14,7 +14,7 @@ from posterity.distributions.joint_mixture import JointPoint
 from posterity.distributions.truncated import Truncated
 from posterity.numerics.arrays import Floats, as_level, quiet
 from posterity.render.description import Column, Description, Table
-from posterity.render.words import number, percent, plural
+from posterity.render.words import called, number, percent, plural
 from posterity.statistics import Statistic
 from posterity.statistics.vectors import Tallies
 
@@ -139,10 +139,14 @@ def _finding(table: Table, noun: str, level: float) -> str:
     subject = f"The medians of the {plural(table.length, 'estimate')}"
     if medians.min() == medians.max():
         return f"{subject} are all {least}."
-    labels = [column.values for column in table.columns if column.kind == "label" and column.brief]
+    labels = [column for column in table.columns if column.kind == "label" and column.brief]
+
+    def named(row: np.intp) -> str:
+        return ", ".join(called(c.values[row], c.heading or c.name) for c in labels)
+
     if labels:
-        least += f" ({', '.join(str(label[medians.argmin()]) for label in labels)})"
-        greatest += f" ({', '.join(str(label[medians.argmax()]) for label in labels)})"
+        least += f" ({named(medians.argmin())})"
+        greatest += f" ({named(medians.argmax())})"
     return f"{subject} run from {least} to {greatest}."
 
 

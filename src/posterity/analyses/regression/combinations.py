@@ -156,6 +156,4 @@ class Combinations(SharedMixture):
         return np.where(heavy, np.nan if order % 2 else np.inf, self._of_members(compute))
 
     def __repr__(self) -> str:
-        if self.batch_shape:
-            return f"<Distributions, batch shape {self.batch_shape}>"
-        return "<Distribution with 95% between {:.4g} and {:.4g}>".format(*self.interval())
+        return self._in_numbers()

@@ -69,6 +69,11 @@ class Experiment(Result):
         present: Mask = self._shaped(self._comparison.metric.usable)
         return present
 
+    @property
+    def error(self) -> float:
+        """The estimated largest absolute error in a reported probability."""
+        return self.describe().error
+
     @cached_property
     def posterior(self) -> Distribution:
         """Each arm from its own data. Where rows lack arms, a flat batch of those `present`."""
