@@ -1,18 +1,16 @@
 """`average` as people call it: the command, its messages and its progress bar."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
-from posterity.cli import main
 from posterity.render.json import schema
+from support import EXAMPLES, invoke
 
-HALD = str(Path(__file__).parents[2] / "examples" / "hald.csv")
+HALD = str(EXAMPLES / "hald.csv")
 TABLE = {
     "y": [1.0, 3, 2, 7, 4, 9, 8, 5],
     "a": [0.0, 1, 2, 3, 4, 5, 6, 7],
@@ -25,7 +23,7 @@ TABLE = {
 
 def test_the_command_passes_its_flags_on():
     flags = "--prior g --model-prior uniform --force X1,X3 --max-size 1 --level 0.8 --json"
-    result = CliRunner().invoke(main, ["average", HALD, "Y ~ .", *flags.split()])
+    result = invoke(["average", HALD, "Y ~ .", *flags.split()])
     printed = json.loads(result.stdout, parse_constant=pytest.fail)
     jsonschema.validate(printed, schema())
     options = {"prior": "g", "model_prior": "uniform", "max_size": 1, "level": 0.8}

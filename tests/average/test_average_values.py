@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 
 import posterity as po
 from average_reference import BruteForce
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 # Full enumerations, each checked against the R package BAS 1.7.5.
 REFERENCES = json.loads(Path(__file__).with_name("references.json").read_text())
 PRIORS = ["zs", "g", "hyper-g", "bic"]

@@ -2,13 +2,11 @@
 
 import json
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
@@ -16,9 +14,8 @@ from scipy import special, stats
 import anova_reference as reference
 import posterity as po
 from posterity.analyses.bf.anova import grid, lattice
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 TEETH, SLEEP = EXAMPLES / "toothgrowth.csv", EXAMPLES / "sleep.csv"
 THREE = ["a", "b", "c", "a:b", "a:c", "b:c", "a:b:c"]
 
@@ -264,7 +261,7 @@ def test_bad_input(change, formula, keywords, words):
 
 def test_command():
     arguments = ["bf", "anova", str(SLEEP), "extra ~ group", "--subject", "ID", "--sequential"]
-    printed = json.loads(CliRunner().invoke(main, [*arguments, "--json"]).output)
+    printed = json.loads(invoke([*arguments, "--json"]).output)
     assert printed == po.bf.anova(SLEEP, "extra ~ group", subject="ID", sequential=True).to_dict()
     assert list(printed["tables"]) == [
         "models",

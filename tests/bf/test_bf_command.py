@@ -1,15 +1,11 @@
 """`posterity bf` gives what the library does, from files and from numbers."""
 
 import json
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
-from posterity.cli import main
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from support import EXAMPLES, invoke
 
 
 @pytest.mark.parametrize(
@@ -34,7 +30,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 )
 def test_matches_the_library(command, same, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
-    printed = CliRunner().invoke(main, ["bf", *command.split(), "--json"])
+    printed = invoke(["bf", *command.split(), "--json"])
     assert printed.exit_code == 0, printed.output
     assert json.loads(printed.output)["log_bf"] == pytest.approx(same().log_bf)
 
@@ -51,6 +47,6 @@ def test_matches_the_library(command, same, monkeypatch):
 )
 def test_bad_input_exits_with_the_remedy(command, message, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
-    printed = CliRunner().invoke(main, ["bf", *command.split()])
+    printed = invoke(["bf", *command.split()])
     assert printed.exit_code == 2
     assert message in printed.output

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 TEETH = EXAMPLES / "toothgrowth.csv"
 ADMISSIONS = EXAMPLES / "ucb_admissions.csv"
 ARMS = {"arm": ["a", "b"], "won": [3, 9], "of": [20, 21]}
@@ -74,7 +72,7 @@ def test_doubtful_tables_get_a_note():
     ],
 )
 def test_an_unknown_column_is_blamed_on_a_flag_that_was_given(command, message):
-    result = CliRunner().invoke(main, ["bf", *command.split(), str(TEETH)])
+    result = invoke(["bf", *command.split(), str(TEETH)])
     assert result.exit_code == 2
     assert message in result.stderr
 

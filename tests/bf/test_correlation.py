@@ -1,7 +1,5 @@
 """Correlation tests, against high-precision references and mpmath's hypergeometric function."""
 
-from pathlib import Path
-
 import mpmath
 import numpy as np
 import pandas as pd
@@ -10,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import posterity as po
+from support import EXAMPLES
 
-IRIS = Path(__file__).parents[2] / "examples" / "iris.csv"
+IRIS = EXAMPLES / "iris.csv"
 FLOWERS = pd.read_csv(IRIS)
 
 

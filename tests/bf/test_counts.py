@@ -1,7 +1,5 @@
 """Tests of counts, against high-precision references, R's BayesFactor and plain quadrature."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +8,9 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 import posterity as po
+from support import EXAMPLES
 
-UCB = Path(__file__).parents[2] / "examples" / "ucb_admissions.csv"
+UCB = EXAMPLES / "ucb_admissions.csv"
 SIDES = ("greater", "less")
 
 

@@ -1,20 +1,18 @@
 """`bf.regression` against published cases, `regress`, the t-test and direct integration."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
 
 import posterity as po
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-HALD = Path(__file__).parents[2] / "examples" / "hald.csv"
+HALD = EXAMPLES / "hald.csv"
 SCALE = 2**0.5 / 4
 
 
@@ -147,6 +145,6 @@ def test_bad_input(table, keywords, words):
 
 def test_command():
     arguments = ["bf", "regression", str(HALD), "Y ~ .", "--null", "X1 + X2", "--json"]
-    printed = json.loads(CliRunner().invoke(main, arguments).output)
+    printed = json.loads(invoke(arguments).output)
     assert printed["log_bf"] == pytest.approx(10.21340275 - 14.22418587, abs=1e-6)
     assert [row["term"] for row in printed["tables"]["terms"]] == ["X3", "X4"]

@@ -1,7 +1,5 @@
 """t-tests, against high-precision references and direct integration of the raw likelihood."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 import posterity as po
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 SLEEP, TEETH = EXAMPLES / "sleep.csv", EXAMPLES / "toothgrowth.csv"
 DRUG1, DRUG2 = pd.read_csv(SLEEP).extra.to_numpy().reshape(2, 10)
 X, Y = np.array([5.1, 6.3, 4.8, 7.2, 5.9, 6.6]), np.array([4.2, 3.9, 5.0, 4.4, 5.3])

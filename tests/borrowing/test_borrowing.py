@@ -1,19 +1,16 @@
 """Borrowed priors, against the distributions they stand for and what their size promises."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import posterity as po
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 RATS = {"successes": "tumours", "trials": "rats"}
 HISTORIES = {
     "rates": lambda: po.shrink(EXAMPLES / "rats.csv", **RATS),
@@ -124,7 +121,7 @@ def test_bad_input(source, keywords, message):
 
 def test_the_printed_text_is_the_prior_of_another_command():
     def run(*arguments):
-        return CliRunner().invoke(main, list(map(str, arguments))).output
+        return invoke(arguments).output
 
     history = run("borrow", EXAMPLES / "rats.csv", "--successes", "tumours", "--trials", "rats")
     flags = ["--by", "seller", "--successes", "positive", "--trials", "reviews", "--json"]

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
-from posterity.cli import main
 from posterity.errors import command_line_spelling
 from posterity.render.json import schema
+from support import invoke
 
 DATA = "arm,it's $y,n\n<b>,30,100\n$x^$,45,100\n[red],40,100\n"
 COMMAND = ["compare", "my data.csv", "--by", "arm", "--successes", "it's $y", "--trials", "n"]
@@ -28,7 +27,7 @@ def beside_the_data(tmp_path, monkeypatch):
 
 
 def run(*words):
-    return CliRunner().invoke(main, words, catch_exceptions=False)
+    return invoke(words)
 
 
 def command_in(report):

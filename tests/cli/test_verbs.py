@@ -8,11 +8,11 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
 from posterity.cli import main
 from posterity.render.json import schema
+from support import CHECKOUT, invoke
 
 SHRINK = "shrink examples/cancer.csv --by city --successes deaths --trials at_risk"
 COMPARE = "compare examples/sellers.csv --by seller --successes positive --trials reviews"
@@ -21,13 +21,11 @@ ON_SAVED_RESULTS = {"show", "update", "merge"}  # tested in tests/saving
 
 @pytest.fixture(autouse=True)
 def in_the_checkout(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
+    monkeypatch.chdir(CHECKOUT)
 
 
 def run(command, *more):
-    return CliRunner().invoke(
-        main, [*shlex.split(command), *map(str, more)], catch_exceptions=False
-    )
+    return invoke([*shlex.split(command), *more])
 
 
 def run_json(command, *more):

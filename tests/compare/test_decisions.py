@@ -5,12 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import posterity as po
-from posterity.cli import main
+from support import invoke
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +143,7 @@ def test_command_line(users, tmp_path):
     flags = "--by arm --successes ordered --control A --date day --split equal --max-loss 0.001"
     guardrail = "value=delay,lower_is_better,margin=8"
     arguments = ["compare", str(path), *flags.split(), "--guardrail", guardrail, "--json"]
-    printed = json.loads(CliRunner().invoke(main, arguments, catch_exceptions=False).stdout)
+    printed = json.loads(invoke(arguments).stdout)
     assert printed["decision"] == "ship"
     assert list(printed["tables"]) == ["groups", "contrasts", "metrics", "course"]
 

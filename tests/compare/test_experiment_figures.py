@@ -6,10 +6,7 @@ from numpy.testing import assert_allclose
 
 import posterity as po
 from posterity.render.figure import Bars, Intervals, Line
-
-
-def marks(result, name, kind):
-    return [mark for mark in result.describe().figures[name]().marks if isinstance(mark, kind)]
+from support import marks
 
 
 @pytest.mark.parametrize(

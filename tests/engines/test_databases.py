@@ -7,14 +7,13 @@ from urllib.parse import quote
 
 import pyarrow as pa
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
-from posterity.cli import main
 from posterity.cli.sources import opened
 from posterity.render.json import json_pieces
 from posterity.tables.addresses import name_of, without_passwords
 from servers import LOOPBACK, PASSWORD
+from support import invoke
 
 pytestmark = pytest.mark.xdist_group("postgres")
 
@@ -39,7 +38,7 @@ def no_stored_password(monkeypatch, tmp_path):
 
 
 def estimate(address, *flags):
-    return CliRunner().invoke(main, ["estimate", address, *FLAGS, *map(str, flags)])
+    return invoke(["estimate", address, *FLAGS, *flags])
 
 
 def assert_answers(address, table="shops"):
@@ -107,7 +106,7 @@ def test_outputs_name_the_table_without_the_password(host, tmp_path):
     ],
 )
 def test_no_mistake_shows_the_password(host, line, message):
-    run = CliRunner().invoke(main, [*line.format(host).split("|"), *FLAGS])
+    run = invoke([*line.format(host).split("|"), *FLAGS])
     assert run.exit_code == 2
     assert message in run.stderr
     assert "hush" not in run.output

@@ -9,12 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from support import CHECKOUT
+
 pytestmark = [
     pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap"),
     pytest.mark.xdist_group("capped"),
 ]
 
-PAGE = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+PAGE = (CHECKOUT / "docs" / "limits.md").read_text(encoding="utf-8")
 STATED = dict(re.findall(r"^\|[^|]*\| \*\*(.+?)\*\*[^|]*\| ([\d,]*\d)", PAGE, re.MULTILINE))
 
 

@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from click.testing import CliRunner
 
-from posterity.cli import main
 from posterity.errors import InputError
 from posterity.tables import ReadOptions, blocks
 from posterity.tables.cluster import ClusterFile
 from posterity.tables.paths import find_parts
 from servers import LOOPBACK
+from support import invoke
 
 pytestmark = pytest.mark.xdist_group("dask")
 
@@ -38,7 +37,7 @@ def both(dask_client):
     def run(verb, path, *flags):
         line = [verb[0], str(path), *verb[1:], *flags, "--json"]
         there = ["--scheduler", dask_client.scheduler.address]
-        return CliRunner().invoke(main, line), CliRunner().invoke(main, line + there)
+        return invoke(line), invoke(line + there)
 
     return run
 
@@ -146,9 +145,9 @@ def test_a_bad_address_and_a_missing_extra(dask_client, tmp_path, monkeypatch):
     line = [*ESTIMATE, str(write(tmp_path, LINES)), "--scheduler"]
     port = dask_client.scheduler.address.rpartition(":")[2]
     for address in (f"tcp://ann:hush@{LOOPBACK}:{port}", f"tpc://{LOOPBACK}:{port}"):
-        run = CliRunner().invoke(main, [*line, address])
+        run = invoke([*line, address])
         assert "No Dask scheduler answers" in run.stderr
         assert "hush" not in run.output
     monkeypatch.setitem(sys.modules, "distributed", None)
-    run = CliRunner().invoke(main, [*line, dask_client.scheduler.address])
+    run = invoke([*line, dask_client.scheduler.address])
     assert 'pip install ".[dask]"' in run.stderr

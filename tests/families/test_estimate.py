@@ -2,21 +2,19 @@
 
 import json
 import shlex
-from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import posterity as po
-from posterity.cli import main
 from posterity.render.json import schema
+from support import EXAMPLES, invoke
 
-SLEEP = Path(__file__).parents[2] / "examples" / "sleep.csv"
+SLEEP = EXAMPLES / "sleep.csv"
 TABLE = {
     "g": ["b", "a", "b", "a", "a", "b"],
     "k": [1, 0, 1, 1, 0, 0],
@@ -42,7 +40,7 @@ def table(request, tmp_path):
 
 
 def run(line):
-    return CliRunner().invoke(main, ["estimate", *shlex.split(line)], catch_exceptions=False)
+    return invoke(["estimate", *shlex.split(line)])
 
 
 @pytest.mark.parametrize(("outcome", "fit"), OUTCOMES)

@@ -1,15 +1,12 @@
 """Fits against values worked out with mpmath, at ordinary and at extreme inputs."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import posterity as po
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from support import EXAMPLES
 
 
 def close(actual, expected, rtol=1e-9, atol=0.0):

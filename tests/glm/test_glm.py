@@ -1,12 +1,10 @@
 """Logistic and Poisson regression against exact integrals, scikit-learn and R."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -15,10 +13,9 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 import posterity as po
 from posterity.analyses.glm import likelihood
-from posterity.cli import main
 from posterity.render.json import schema
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 FAMILIES = pytest.mark.parametrize("family", ["logistic", "poisson"])
 SEPARATED = {"x": [-3.0, -2, -1, 1, 2, 3], "y": [0, 0, 0, 1, 1, 1]}
 
@@ -208,7 +205,7 @@ def test_overdispersion_is_noted():
 def test_the_command_takes_labels_and_trials():
     def run(name, *arguments):
         command = ["regress", str(EXAMPLES / name), *arguments, "--family", "logistic", "--json"]
-        printed = json.loads(CliRunner().invoke(main, command).stdout, parse_constant=pytest.fail)
+        printed = json.loads(invoke(command).stdout, parse_constant=pytest.fail)
         jsonschema.validate(printed, schema())
         return printed
 

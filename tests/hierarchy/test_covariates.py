@@ -1,7 +1,5 @@
 """Each group shrinking toward its own expectation."""
 
-from pathlib import Path
-
 import duckdb
 import mpmath
 import numpy as np
@@ -16,8 +14,9 @@ from scipy import special, stats
 
 import posterity as po
 from posterity.analyses.hierarchy.responses import _power_sums
+from support import EXAMPLES
 
-BCG = pd.read_csv(Path(__file__).parents[2] / "examples" / "bcg.csv")
+BCG = pd.read_csv(EXAMPLES / "bcg.csv")
 LEVELS = np.array([0.025, 0.25, 0.5, 0.75, 0.975])[:, None]
 OUTCOMES = {
     "rates": {"successes": "y", "trials": "n"},

@@ -1,7 +1,5 @@
 """Full-Bayes hierarchies of rates and counts against stored values and brute force."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -9,8 +7,8 @@ from scipy import special, stats
 
 import posterity as po
 from hierarchy_reference import Reference
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 CANCER = {"data": EXAMPLES / "cancer.csv", "successes": "deaths", "trials": "at_risk"}
 RATS = {"data": EXAMPLES / "rats.csv", "successes": "tumours", "trials": "rats"}
 HEART = {"data": EXAMPLES / "heart_transplants.csv", "events": "deaths", "exposure": "exposure"}

@@ -2,21 +2,18 @@
 
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import posterity as po
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 CANCER = {"data": EXAMPLES / "cancer.csv", "successes": "deaths", "trials": "at_risk"}
 RATS = {"data": EXAMPLES / "rats.csv", "successes": "tumours", "trials": "rats"}
 BCG = {"data": EXAMPLES / "bcg.csv", "estimate": "log_rr", "se": "se"}
@@ -202,7 +199,7 @@ def test_flags_give_what_the_keywords_give(keywords, tmp_path):
     path = tmp_path / "data.csv"
     pd.DataFrame({"g": list("aabb"), "y": Y, "n": N, "s": [1, 2, 2, 3]}).to_csv(path)
     flags = [word for name, value in keywords.items() for word in (f"--{name}", value)]
-    printed = CliRunner().invoke(main, ["shrink", str(path), "--json", *flags])
+    printed = invoke(["shrink", str(path), "--json", *flags])
     assert json.loads(printed.stdout) == po.shrink(path, **keywords).to_dict()
 
 

@@ -1,7 +1,5 @@
 """Gaussian shrinkage on a variance-stabilised scale, and James-Stein."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +7,9 @@ from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
 import posterity as po
+from support import EXAMPLES
 
-BATTERS = pd.read_csv(Path(__file__).parents[2] / "examples" / "efron_morris.csv")
+BATTERS = pd.read_csv(EXAMPLES / "efron_morris.csv")
 HITS = {"data": BATTERS, "successes": "hits", "trials": "at_bats"}
 RATES = {"successes": [0, 3, 9, 14, 30], "trials": [5, 20, 30, 25, 30]}
 COUNTS = {"events": [0, 7, 19, 40, 12], "exposure": [0.5, 2, 3, 4.5, 6]}

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import posterity as po
-from posterity.cli import main
+from support import invoke
 
 COUNTS = {
     "successes": [4, 0],
@@ -81,7 +80,7 @@ def test_select_compares_only_fits_to_the_same_data():
 def test_command_gives_the_same_answer(tmp_path):
     pd.DataFrame(COUNTS).to_csv(path := tmp_path / "studies.csv", index=False)
     flags = [f"--{keyword.replace('_', '-')}={keyword}" for keyword in COUNTS]
-    result = CliRunner().invoke(main, ["meta", str(path), *flags, "--leave-one-out", "--json"])
+    result = invoke(["meta", str(path), *flags, "--leave-one-out", "--json"])
     printed = json.loads(result.stdout)
     assert (printed["analysis"], printed["measure"]) == ("meta", "odds-ratio")
     assert_allclose(printed["tables"]["pooled"][0]["median"], po.meta(**COUNTS).pooled.median())

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import posterity as po
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 CASES = json.loads(Path(__file__).with_name("references.json").read_text(encoding="utf-8"))
 HALF = {"tau": po.HalfNormal(0.5)}
 

@@ -4,12 +4,11 @@ import json
 
 import jsonschema
 import pytest
-from click.testing import CliRunner
 from scipy import stats
 
 import posterity as po
-from posterity.cli import main
 from posterity.render.json import schema
+from support import invoke
 
 ROBUST = "0.8*beta(11,32)+0.2*beta(1,1)"
 
@@ -78,7 +77,7 @@ def test_a_borrowed_prior_can_be_given_as_it_is():
 
 def test_the_command_gives_the_same_plan():
     flags = "plan --baseline 0.1 --lift 0.1,0.2 --n 900 --looks 0.5,1 --split 1,2 --json"
-    printed = json.loads(CliRunner().invoke(main, flags.split()).output)
+    printed = json.loads(invoke(flags.split()).output)
     jsonschema.validate(printed, schema())
     plan = po.plan(baseline=0.1, lift=[0.1, 0.2], n=900, looks=2, split=[1, 2])
     assert printed == plan.to_dict()

@@ -2,11 +2,9 @@
 
 import itertools
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,9 +12,8 @@ from scipy import stats
 
 import posterity as po
 from posterity.analyses.ranks import ranks
-from posterity.cli import main
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 SCHOOLS = {"estimate": [28, 8, -3, 7, -1, 1, 18, 12], "se": [15, 10, 16, 11, 9, 11, 10, 18]}
 
 
@@ -187,7 +184,7 @@ def test_bad_input(keywords, message):
 
 def test_command_line():
     flags = ["--by", "school", "--estimate", "effect", "--se", "se", "--top", "3", "--above", "0"]
-    run = CliRunner().invoke(main, ["rank", str(EXAMPLES / "eight_schools.csv"), *flags, "--json"])
+    run = invoke(["rank", str(EXAMPLES / "eight_schools.csv"), *flags, "--json"])
     rows = json.loads(run.output)["tables"]["ranks"]
     assert [row["group"] for row in rows if row["listed"] == "yes"] == ["A", "G"]
     assert rows[0]["prob_top"] == pytest.approx(po.rank(**SCHOOLS, top=3).prob_top[0])

@@ -1,7 +1,5 @@
 """Published values, and values from exact rational or 50-digit arithmetic."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,8 +7,8 @@ from numpy.testing import assert_allclose
 
 import posterity as po
 from posterity.families.zellner import integrate_g, zellner_siow
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 HALD, CRIME = EXAMPLES / "hald.csv", EXAMPLES / "uscrime.csv"
 
 

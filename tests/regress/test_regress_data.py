@@ -3,7 +3,6 @@
 import json
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,18 +10,16 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import posterity as po
 from posterity.api.regress.result import Regression
-from posterity.cli import main
 from posterity.statistics.products import Products
 from regress.dense import simulated
+from support import EXAMPLES, invoke
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 FORMULA = "y ~ g * `unit price` + poly(x, 2)"
 
 
@@ -176,9 +173,9 @@ def test_faulty_lines_are_named(last, message, tmp_path):
 
 def test_command_line():
     arguments = ["regress", str(EXAMPLES / "uscrime.csv"), "y ~ .", "--json"]
-    printed = json.loads(CliRunner().invoke(main, [*arguments, "--strength", "2"]).stdout)
+    printed = json.loads(invoke([*arguments, "--strength", "2"]).stdout)
     assert printed == po.regress(EXAMPLES / "uscrime.csv", "y ~ .", strength=2).to_dict()
-    path = json.loads(CliRunner().invoke(main, [*arguments, "--strengths", "1,9", "--cv"]).stdout)
+    path = json.loads(invoke([*arguments, "--strengths", "1,9", "--cv"]).stdout)
     assert [row["strength"] for row in path["tables"]["models"]] == [1, 9]
-    refused = CliRunner().invoke(main, [*arguments, "--g", "2"])
+    refused = invoke([*arguments, "--g", "2"])
     assert (refused.exit_code, "--g does not apply" in refused.stderr) == (2, True)

@@ -3,20 +3,16 @@
 import json
 import pickle
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import posterity as po
 from keeping import assert_grows, assert_same, reloaded
-from posterity.cli import main
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from support import EXAMPLES, invoke
 
 
 def table(seed=0, rows=80):
@@ -171,7 +167,7 @@ def test_limits_are_met_at_once():
 def test_the_command_predicts(verb, tmp_path):
     hald, saved = str(EXAMPLES / "hald.csv"), str(tmp_path / "fit.json")
     command = [verb, hald, "Y ~ X1 + X2", "--predict", hald, "--json", "--save", saved]
-    rows = json.loads(CliRunner().invoke(main, command).stdout)["tables"]["predictions"]
+    rows = json.loads(invoke(command).stdout)["tables"]["predictions"]
     assert_allclose([row["high"] for row in rows], po.load(saved).predict(hald).ppf(0.975))
 
 

@@ -1,13 +1,11 @@
 """Common mistakes in calling the regression verbs, and findings that must not mislead."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import posterity as po
+from support import EXAMPLES
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 HALD = EXAMPLES / "hald.csv"
 
 

@@ -1,7 +1,5 @@
 """What the figures and the draws hold."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,14 +8,9 @@ from scipy import stats
 import posterity as po
 from keeping import reloaded
 from posterity.render.figure import Area, Bars, Intervals, Line, Points
+from support import EXAMPLES, marks
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 TOOTH, HALD = EXAMPLES / "toothgrowth.csv", EXAMPLES / "hald.csv"
-
-
-def marks(result, name, kind, **keywords):
-    figure = result.describe().figures[name](**keywords)
-    return [mark for mark in figure.marks if isinstance(mark, kind)]
 
 
 def test_the_band_is_the_prediction_also_after_load(tmp_path):

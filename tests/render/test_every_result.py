@@ -4,18 +4,17 @@ import html
 import json
 import re
 import shlex
-from pathlib import Path
 
 import jsonschema
 import numpy as np
 import openpyxl
 import pytest
-from click.testing import CliRunner
 
 import posterity as po
 from posterity.cli import main
 from posterity.errors import command_line_spelling
 from posterity.render.json import schema
+from support import CHECKOUT, invoke
 
 CANCER = {"data": "examples/cancer.csv", "by": "city", "successes": "deaths", "trials": "at_risk"}
 SELLERS = {
@@ -87,14 +86,14 @@ WITHOUT_DRAWS = {"plan"}
 
 @pytest.fixture(autouse=True)
 def in_the_checkout(monkeypatch):
-    monkeypatch.chdir(Path(__file__).parents[2])
+    monkeypatch.chdir(CHECKOUT)
 
 
 def assert_reproduced(kind, code):
     if kind in FROM_FILES:
         program, *words = shlex.split(code)
         assert program == "posterity"
-        done = CliRunner().invoke(main, [*words, "--json"], catch_exceptions=False)
+        done = invoke([*words, "--json"])
         assert done.exit_code == 0, done.stderr
         with command_line_spelling():
             assert json.loads(done.stdout) == EVERY[kind]().to_dict()

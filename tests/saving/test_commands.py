@@ -4,16 +4,15 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from posterity.cli import main
+from support import invoke
 
 FLAGS = "--by g --successes y --trials n --decimal ,"
 ROWS = {"mon": "a;1;10\nb;2;10\n", "tue": "b;3;5\nc;4;9\n"}
 
 
 def run(line):
-    return CliRunner().invoke(main, line.split(), catch_exceptions=False)
+    return invoke(line.split())
 
 
 @pytest.fixture(autouse=True)

@@ -5,15 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
 import posterity as po
-from posterity.cli import main
 from posterity.numerics.proportions import best_proportions
+from support import invoke
 
 REFERENCE = Path(__file__).with_name("ashr_reference.csv")
 GROUPS = 3000
@@ -156,7 +155,7 @@ def test_bad_input(keywords, message):
 
 def test_command_line():
     flags = ["shrink", str(REFERENCE), "--estimate", "estimate", "--se", "se", "--null", "0"]
-    tables = json.loads(CliRunner().invoke(main, [*flags, "--json"]).output)["tables"]
+    tables = json.loads(invoke([*flags, "--json"]).output)["tables"]
     lfdr = np.loadtxt(REFERENCE, delimiter=",", skiprows=1)[:, 4]
     assert_allclose([row["prob_null"] for row in tables["groups"]], lfdr, atol=1e-5)
     assert sum(row["weight"] for row in tables["shape"]) == pytest.approx(1)
