@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from posterity.errors import InputError
 from posterity.render.description import Table
+from posterity.render.words import rows_were
 from posterity.statistics import Statistic
 from posterity.tables.cluster import ClusterFile
 from posterity.tables.covariates import CovariateRequest, Covariates
@@ -157,5 +158,4 @@ def count_left_out(rows_read: int, rows_used: int, columns: list[str]) -> list[s
         raise InputError(
             f"Every row has an empty cell in {where}. Fill them in, or choose other columns."
         )
-    rows = "1 row was" if left_out == 1 else f"{left_out:,} rows were"
-    return [f"{rows} left out for an empty cell in {where}."]
+    return [f"{rows_were(left_out)} left out for an empty cell in {where}."]

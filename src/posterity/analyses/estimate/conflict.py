@@ -10,7 +10,7 @@ from posterity.errors import InputError, option
 from posterity.families.binomial import BINOMIAL
 from posterity.families.poisson import POISSON
 from posterity.numerics.arrays import Floats, Indices, quiet
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check
 from posterity.render.words import number
 from posterity.statistics import Trials
 from posterity.statistics.vectors import Tallies
@@ -18,7 +18,6 @@ from posterity.statistics.vectors import Tallies
 NAME = "prior conflict"
 TOO_FEW = Check(NAME, "skipped", "There are too few data to set against the prior.")
 
-_RARE = 0.01
 _MOST_EXAMINED = 50
 _ONE_SD = 0.68
 
@@ -54,7 +53,7 @@ def verdict(tail: float, subject: str) -> Check:
     chance = min(1.0, 2 * tail)
     shown = "below 1e-06" if chance < 1e-6 else number(chance, 2)
     words = f"Under it, data this extreme have probability {shown}."
-    if chance >= _RARE:
+    if chance >= FALSE_ALARMS:
         typical = "The data are typical of what the prior predicts."
         return Check(
             NAME, "ok", typical if chance > 0.1 else f"The data agree with the prior. {words}"

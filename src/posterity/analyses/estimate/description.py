@@ -126,7 +126,7 @@ def _summaries(marginal: Distribution, mle: Floats, mode: Floats, level: float) 
 
 
 def _finding(table: Table, noun: str, level: float) -> str:
-    values = {column.name: column.values for column in table.columns}
+    values = table.arrays
     medians = values["median"]
     if not table.length:
         return "There is nothing to estimate."

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from posterity.distributions.base import Distribution
 from posterity.distributions.joint import Joint
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, central_levels
 
 _NOUNS = {"probabilities": "probability", "covariance": "variance"}
 
@@ -64,5 +64,4 @@ class Estimated(NamedTuple):
 
 def central(marginal: Distribution, level: float) -> Floats:
     """The low end, median and high end of each member, shaped (3, members)."""
-    tail = 0.5 * (1 - level)
-    return marginal._quantiles(np.array([tail, 0.5, 1 - tail])).reshape(3, marginal.size)
+    return marginal._quantiles(central_levels(level)).reshape(3, marginal.size)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats
 from posterity.statistics.rules import LARGEST_COUNT
+from posterity.tables.memory import empty_cells
 
 _T = TypeVar("_T")
 Shape = tuple[int | None, ...]
@@ -78,6 +79,12 @@ class Fields:
         self.require(0 <= value <= LARGEST_COUNT, key, "be from 0 to 2**53")
         return value
 
+    def row_counts(self) -> tuple[int, int]:
+        """The numbers of rows read and used."""
+        read, used = self.count("rows_read"), self.count("rows_used")
+        self.require(0 < used <= read, "rows_used", "be from 1 to rows_read")
+        return read, used
+
     def number(self, key: str) -> float:
         """A finite number."""
         value = self[key]
@@ -100,6 +107,12 @@ class Fields:
         ):
             self.fail(key, f"have the shape {shape}, not {array.shape}".replace("None", "any"))
         return array
+
+    def labels(self, key: str, shape: Shape) -> NDArray[Any]:
+        """An array of any type with no empty cell."""
+        labels = self.array(key, shape)
+        self.require(~empty_cells(labels), key, "have no missing label")
+        return labels
 
     def floats(self, key: str, shape: Shape | None = None) -> Floats:
         """An array of finite float64."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from posterity.api.saving.labels import joined_labels
 from posterity.errors import InputError, option
+from posterity.render.words import rows_were
 from posterity.tables import Reduced
 from posterity.tables.covariates import Covariates
 from posterity.tables.groups import gather, rank_labels
@@ -68,10 +69,7 @@ def merge_notes(notes: Iterable[str]) -> tuple[str, ...]:
         counted = _LEFT_OUT.fullmatch(note)
         rows, reason = counted.groups() if counted else ("0", note)
         totals[reason] += int(rows.replace(",", ""))
-    return tuple(
-        note if not rows else f"1 row was {note}" if rows == 1 else f"{rows:,} rows were {note}"
-        for note, rows in totals.items()
-    )
+    return tuple(f"{rows_were(rows)} {note}" if rows else note for note, rows in totals.items())
 
 
 def _merge_covariates(

@@ -11,7 +11,6 @@ from posterity.statistics import Statistic
 from posterity.tables import Reduced
 from posterity.tables.covariates import Covariates, Term
 from posterity.tables.groups import gather
-from posterity.tables.memory import empty_cells
 
 
 def store_reduced(reduced: Reduced) -> dict[str, Any]:
@@ -55,14 +54,13 @@ def restore_reduced(
     given = stored.part("labels")
     given.only("by", *keys)
     given.array("by")
-    labels = {key: _labels(given, key, shape) for key in given.values}
+    labels = {key: given.labels(key, shape) for key in given.values}
     distinct = gather(statistics, labels)[0].batch_shape == shape
     stored.require(distinct, "labels", "name each group once")
 
     names = stored.part("names")
     columns = {key: names.get(key, str) for key in (*names.values, *labels)}
-    read, used = stored.count("rows_read"), stored.count("rows_used")
-    stored.require(0 < used <= read, "rows_used", "be from 1 to rows_read")
+    read, used = stored.row_counts()
     by_row = stored.get("by_row", bool)
     stored.require(not by_row or labels["by"].dtype.kind in "iu", "labels", "be rows' positions")
     covariates = _covariates(stored, shape)
@@ -70,12 +68,6 @@ def restore_reduced(
     return Reduced(
         statistics, labels, columns, read, used, notes, covariates=covariates, by_row=by_row
     )
-
-
-def _labels(stored: Fields, key: str, shape: tuple[int, ...]) -> Any:
-    labels = stored.array(key, shape)
-    stored.require(~empty_cells(labels), key, "have no missing label")
-    return labels
 
 
 def _covariates(stored: Fields, shape: tuple[int, ...]) -> Covariates | None:
@@ -86,5 +78,5 @@ def _covariates(stored: Fields, shape: tuple[int, ...]) -> Covariates | None:
         part.require(function in (None, *FUNCTIONS), "function", "be one that formulas allow")
         terms.append(Term(name, part.get("column", str), function, part.get("categorical", bool)))
         is_factor = terms[-1].categorical
-        values[name] = _labels(part, "values", shape) if is_factor else part.floats("values", shape)
+        values[name] = part.labels("values", shape) if is_factor else part.floats("values", shape)
     return Covariates(tuple(terms), values) if terms else None
