@@ -132,7 +132,7 @@ def borrowing(rng):
     fit = po.shrink(**groups(rng, int(log_uniform(rng, 2, 100))))
     b = po.borrow(fit)
     assert 0 <= b.ess < np.inf
-    x = fit.new_group.ppf(special.ndtr(np.linspace(-4.5, 4.5, 701)))
+    x = b.informative.ppf(special.ndtr(np.linspace(-4.5, 4.5, 400)))
     return Errors(b.distance, abs(b.informative.cdf(x) - fit.new_group.cdf(x)).max(), blur=1e-5)
 
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import posterity as po
-from keeping import assert_grows, reloaded
+from keeping import assert_grows, assert_same, reloaded
 from posterity.api.reproduction import reproduction
 
 RNG = np.random.default_rng(0)
@@ -38,6 +38,12 @@ def test_a_distribution_is_saved_but_takes_no_rows(tmp_path):
     for grow in (lambda: b.update(ROWS), lambda: b.merge(b)):
         with pytest.raises(po.InputError, match="came from a distribution"):
             grow()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_in_the_last_bit_changes_nothing(seed):
+    y, se = np.random.default_rng(seed).uniform(0.3, 2, (2, 6))
+    assert_same(po.borrow(estimate=np.nextafter(y, 9), se=se), po.borrow(estimate=y, se=se), 1e-11)
 
 
 def test_too_few_components_are_flagged():

@@ -52,9 +52,16 @@ def table(rng, studies=8, tau=0.3):
     }
 
 
+def assert_drawn_from(draws, distribution):
+    if distribution.var() == 0:
+        assert_allclose(draws, distribution.mean())
+    else:
+        assert stats.kstest(draws, distribution.cdf).pvalue > 1e-3
+
+
 @pytest.mark.parametrize("keywords", VARIETIES.values(), ids=VARIETIES)
 def test_every_variety_grows_and_has_every_view(keywords, tmp_path):
-    rows = table(np.random.default_rng(1), tau=0.6)
+    rows = table(np.random.default_rng(1))
     assert_grows(lambda rows: po.meta(rows, **keywords), rows, 4, tmp_path)
     r = po.meta(rows, **keywords)
     assert all(make().caption for make in r.describe().figures.values())
@@ -62,13 +69,12 @@ def test_every_variety_grows_and_has_every_view(keywords, tmp_path):
     assert pickle.loads(pickle.dumps(r)).to_dict() == r.to_dict()
 
     draws = r.sample(500, 0)
-    assert stats.kstest(draws["groups"][:, 2], r.posterior[2].cdf).pvalue > 1e-3
     known = {**r.hyper, **({"new_group": r.new_group} if "new_group" in draws else {})}
+    assert_drawn_from(draws["groups"][:, 2], r.posterior[2])
     for name, marginal in known.items():
-        if not isinstance(marginal, po.Point):
-            assert stats.kstest(draws[name], marginal.cdf).pvalue > 1e-3, name
+        assert_drawn_from(draws[name], marginal)
     if "covariates" in keywords:
-        assert stats.kstest(draws["coefficients"][:, 1], r.coefficients[1].cdf).pvalue > 1e-3
+        assert_drawn_from(draws["coefficients"][:, 1], r.coefficients[1])
 
 
 @pytest.mark.parametrize("method", ["full", "pooled"])

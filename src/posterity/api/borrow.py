@@ -44,11 +44,11 @@ def borrow(
         0.8*beta(6,24)+0.2*beta(1,1) 20
     """
     options = {"robust": robust, "components": components, "unit_sd": unit_sd, "level": level}
-    result: Borrowed
-    if isinstance(data, Distribution) and not fit:
-        result = Recipe(BORROW, None, {}, {"data": data, **options}).fit()
-    else:
-        result = BORROW.call(data, fit, options)
+    result: Borrowed = (
+        Recipe(BORROW, None, {}, {"data": data, **options}).fit()
+        if isinstance(data, Distribution) and not fit
+        else BORROW.call(data, fit, options)
+    )
     return result
 
 
@@ -74,7 +74,7 @@ class _Borrowing(OfFit):
             unit_sd = float(sd)
         source, level = options["data"] if fit is None else fit, options["level"]
         level = getattr(source, "level", 0.95) if level is None else as_level(level)
-        return Borrowed(source, float(weight), components, unit_sd, level)
+        return Borrowed(source, float(weight), components and int(components), unit_sd, level)
 
 
 BORROW = _Borrowing()

@@ -32,7 +32,7 @@ def checks_of(borrowed: "Borrowed") -> Iterator[Check]:
         overlap = first[0] <= second[1] <= first[2] and second[0] <= first[1] <= second[2]
         if overlap and wide <= _MOST_RATIO * narrow:
             return None
-        then, now = (with_interval(*ends[[1, 0, 2]], borrowed.level) for ends in (first, second))
+        then, now = (with_interval(m, a, b, borrowed.level) for a, m, b in (first, second))
         return f"a new group goes from {then} to {now}"
 
     if (fit := borrowed._fit) is not None:

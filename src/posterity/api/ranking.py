@@ -1,6 +1,6 @@
 """The result of `rank`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ from posterity.render.description import Description
 if TYPE_CHECKING:
     from posterity.api.draws import Variable
     from posterity.render.check import Check
-    from posterity.render.figure import Figures
+    from posterity.render.figure import Figure, Figures
 
 # Among more groups than this, the prior cannot move ranks unless it moves the fit.
 _MOST_RANKED_AGAIN = 2000
@@ -144,7 +144,7 @@ class Ranking(Result):
 
         best = report.top_words(self.top, self._lower_is_better)
         standings = Standings(self._ranks, self.groups, self.fit._named.heading, self.level)
-        offered = {
+        offered: dict[str, Callable[..., Figure]] = {
             "ranks": standings.intervals,
             "top": partial(standings.chances, best, self.prob_top),
         }

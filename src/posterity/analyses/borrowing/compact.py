@@ -18,14 +18,16 @@ from posterity.numerics.arrays import Floats, quiet
 
 MOST_COMPONENTS = 8
 CLOSE_ENOUGH = 0.005
-_LEVELS = special.ndtr(np.linspace(-4.5, 4.5, 181))
-_FITTED = abs(special.ndtri(_LEVELS)) < 3.27
+# Central quantiles are quick, and are fitted. A few further out help to measure the distance.
+_CENTRAL = special.ndtr(np.linspace(-3.05, 3.05, 123))
+_OUTER: Floats = special.ndtr(np.array([-4.5, -3.9, -3.4, 3.4, 3.9, 4.5]))
+_LEVELS = np.union1d(_CENTRAL, _OUTER)
+_FITTED = np.isin(_LEVELS, _CENTRAL)
 _MOST_LOGIT = 30.0
 # A pull toward the middle, too weak to matter unless the fit is indifferent.
 _RIDGE = 2e-4
 _MOST_EVALUATIONS = 60
-# A shorter one would turn rounding in the data into noise in the answer.
-_STEP = 1e-4
+_KEPT_BITS = 20
 
 
 class Compact(NamedTuple):
@@ -53,9 +55,9 @@ class Target:
 
     def __init__(self, distribution: Distribution, kind: PseudoData) -> None:
         self._kind = kind
-        quantiles = distribution._quantiles(_LEVELS)
-        places = kind.link.to_real(quantiles)
-        inside = np.isfinite(places)
+        found = np.concatenate([distribution._quantiles(levels) for levels in (_CENTRAL, _OUTER)])
+        places = _rounded(kind.link.to_real(np.sort(found)))
+        quantiles, inside = kind.link.from_real(places), np.isfinite(places)
         self._measured = places[inside], _LEVELS[inside]
         self._edges, self._below = places[inside & _FITTED], _LEVELS[inside & _FITTED]
         low, self.median, high = np.interp(special.ndtr([-1, 0, 1]), _LEVELS, quantiles)
@@ -79,8 +81,9 @@ class Target:
 
     def fits(self) -> Iterator[Compact]:
         """The best mixtures of one, two and more components, each grown from the last."""
-        best = self._polished(np.zeros((3, 1)))[1]
+        best = np.zeros((3, 1))
         for _ in range(MOST_COMPONENTS):
+            best = self._polished(best, tolerance=1e-9)[1]
             means, worths, weights = self._decoded(best)
             order = np.argsort(-weights)
             yield Compact(means[order], worths[order], weights[order])
@@ -112,20 +115,27 @@ class Target:
         return np.concatenate([gaps, _RIDGE * frames], axis=1)
 
     @quiet
-    def _polished(self, start: Floats) -> tuple[float, Floats]:
+    def _polished(self, start: Floats, tolerance: float = 1e-5) -> tuple[float, Floats]:
         from scipy.optimize import least_squares
 
         def residuals(x: Floats) -> Floats:
             return np.asarray(self._residuals(x[None])[0])
 
         def jacobian(x: Floats) -> Floats:
-            rows = self._residuals(x + _STEP * np.eye(len(x) + 1, len(x)))
-            return np.asarray((rows[:-1] - rows[-1]).T / _STEP)
+            rows = self._residuals(x + 1e-6 * np.eye(len(x) + 1, len(x)))
+            return np.asarray((rows[:-1] - rows[-1]).T / 1e-6)
 
         found = least_squares(
-            residuals, start.reshape(-1), jacobian, ftol=1e-5, max_nfev=_MOST_EVALUATIONS
+            residuals, start.reshape(-1), jacobian, ftol=tolerance, max_nfev=_MOST_EVALUATIONS
         )
         return found.cost, found.x.reshape(3, -1)
+
+
+def _rounded(places: Floats) -> Floats:
+    """To a millionth of the gaps between them, since a search magnifies noise in the last bits."""
+    gaps = np.diff(places[np.isfinite(places)])
+    exponent = np.frexp(np.median(gaps) if gaps.size else 1.0)[1] - _KEPT_BITS
+    return np.asarray(np.ldexp(np.rint(np.ldexp(places, -exponent)), exponent))
 
 
 def _splits(frame: Floats) -> Iterator[Floats]:

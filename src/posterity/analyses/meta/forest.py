@@ -89,8 +89,8 @@ def _figure(
     """The studies' marks, and after a gap the `overall` intervals, the first as a diamond."""
     measure, gap = studies.measure, [""] * bool(overall)
     below = (
-        Intervals(np.array([len(labels) + 1.0 + i]), *ends[:, None], diamond=not i, tone=1)
-        for i, ends in enumerate(overall.values())
+        Intervals(np.array([len(labels) + 1.0 + i]), low, centre, high, diamond=not i, tone=1)
+        for i, (low, centre, high) in enumerate(ends[:, None] for ends in overall.values())
     )
     null = [] if measure.null is None else [Rule("x", float(measure.as_read(np.zeros(()))))]
     numbers = _written(np.array([*intervals.T, *overall.values()]))

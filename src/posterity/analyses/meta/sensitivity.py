@@ -49,5 +49,5 @@ def change(first: Summary, second: Summary) -> str | None:
         )
     if not moved:
         return None
-    then, now = (with_interval(*ends[[1, 0, 2]], first.level) for ends in both)
+    then, now = (with_interval(m, a, b, first.level) for a, m, b in both)
     return f"the pooled {first.measure.noun} goes from {then} to {now}"
