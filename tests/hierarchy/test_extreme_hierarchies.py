@@ -113,6 +113,15 @@ def test_single_values_under_a_prior_on_sigma_give_their_total_variance():
     assert np.hypot(draws["tau"], draws["sigma"]).mean() == pytest.approx(1.2, abs=0.02)
 
 
+def test_huge_groups_that_a_covariate_all_but_separates_are_fitted():
+    x, n = np.linspace(-2, 2, 80), np.full(80, 10**9)
+    y = np.where(x > 0.2, n, 0)
+    y[[3, 40, 43]] = 2, 5 * 10**8, 10**9 - 7
+    result = po.shrink(successes=y, trials=n, covariates=x)
+    assert 1 < result.coefficients.median()[1] < 20
+    assert result[40].mean() == pytest.approx(0.5, abs=1e-6)
+
+
 def test_the_sample_that_finds_the_concentration_does_not_change_it(monkeypatch):
     rng = np.random.default_rng(3)
     x, n = rng.normal(size=8000), rng.integers(20, 300, 8000)

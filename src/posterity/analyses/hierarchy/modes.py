@@ -24,6 +24,7 @@ _CHUNK = 8192
 _MANY_VALUES = 500
 _CHEBYSHEV = chebyshev.chebpts1(12)
 _FARTHEST_ETA = 300.0
+_ABSURD_SLOPE = 50 * SLOPE_SD
 
 _Found = dict[float, Sequence[Floats]]
 _Solver = Callable[[Floats], Sequence[Floats]]
@@ -173,6 +174,8 @@ class Modes:
             if not self._with_prior:
                 self._require_bounded(np.vecdot(gradient, step), length)
             active = active[(np.vecdot(gradient, step) > _SETTLED) & (length > 1e-7)]
+            if self._with_prior:  # only an s that the data rule out sends a peak so far
+                active = active[abs(beta[active, 1:]).max(axis=1) < _ABSURD_SLOPE]
             if not active.size:
                 return beta, covariance
         raise AccuracyError("The coefficients of the covariates did not converge.")
