@@ -42,7 +42,7 @@ def hyper_table(hyper: Mapping[str, Distribution], level: float) -> Table:
     if NOISE in rows:
         rows = {"noise_sd": np.sqrt(rows.pop(NOISE)), **rows}
     title = "Noise and hyperparameters" if NOISE in hyper else "Hyperparameters"
-    return interval_table("hyper", title, "name", rows, list(rows.values()))
+    return interval_table("hyper", title, "parameter", rows, list(rows.values()))
 
 
 def finding(design: Design, coefficients: Table, noise_sd: float | None, level: float) -> str:

@@ -42,10 +42,10 @@ def inclusion_table(names: Sequence[str], found: Mapping[str, Floats]) -> Table:
     words = np.strings.add(strength(log_bf), np.where(log_bf < 0, " against", " for"))
     columns = (
         _labels("term", names),
-        Column("prior", found["prior"], "probability"),
-        Column("probability", found["probability"], "probability", "P(included)"),
-        Column("bf", factor, heading="BF", brief=bool(np.isfinite(factor).all())),
-        Column("log_bf", log_bf, heading="log BF"),
+        Column("prior_inclusion", found["prior"], "probability", "prior"),
+        Column("inclusion", found["probability"], "probability", "P(included)"),
+        Column("inclusion_bf", factor, heading="BF", brief=bool(np.isfinite(factor).all())),
+        Column("log_inclusion_bf", log_bf, heading="log BF"),
         Column("strength", words, "label", "evidence"),
         Column("log_bf_matched", found["log_bf_matched"], heading="log BF, matched"),
     )
