@@ -7,9 +7,9 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import click
 
@@ -36,6 +36,11 @@ class Outputs:
     figure: str | None = None
     report: Path | None = None
     save: Path | None = None
+
+    @classmethod
+    def taken_from(cls, flags: dict[str, Any]) -> Self:
+        """Remove these flags from a command's, which leaves the library's keywords."""
+        return cls(**{field.name: flags.pop(field.name) for field in fields(cls)})
 
     def require_safe(self, inputs: Iterable[str]) -> None:
         """Refuse a useless or harmful destination before the work is done."""

@@ -1,7 +1,6 @@
 """What every verb does with its flags: call the library, then print and write the result."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any
 
 import posterity
@@ -17,7 +16,7 @@ def run(
     **flags: Any,
 ) -> None:
     """Call the public function `verb` on `file` with the flags that were given."""
-    outputs = Outputs(**{field.name: flags.pop(field.name) for field in fields(Outputs)})
+    outputs = Outputs.taken_from(flags)
     keywords = {name: value for name, value in flags.items() if value is not None}
     function = getattr(posterity, verb) if isinstance(verb, str) else verb
     with opened(file, table, scheduler) as data:  # checks and figures may read the rows again

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ def show(saved: str, data: str | None, predict: str | None, **flags: Any) -> Non
     Example:
       posterity show rates.json --report rates.html
     """
-    outputs = _outputs(flags)
+    outputs = Outputs.taken_from(flags)
     outputs.require_safe([saved, *filter(None, [data, predict])])
     result = posterity.load(saved, data)
     outputs.deliver(predicting.with_predictions(result, predict, result._recipe.columns))
@@ -57,7 +57,7 @@ def update(
     Example:
       posterity update rates.json tuesday.csv --save rates.json
     """
-    outputs = _outputs(flags)
+    outputs = Outputs.taken_from(flags)
     _require_destination(outputs, [saved], no_save)
     keywords = {name: v for name, v in flags.items() if v is not None and v is not False}
     with opened(file, table, scheduler) as data:
@@ -82,7 +82,7 @@ def merge(saved: tuple[str, ...], again: bool, no_save: bool, **flags: Any) -> N
     """
     if len(saved) < 2:
         raise InputError("Give two or more saved results. To add a file's rows, use update.")
-    outputs = _outputs(flags)
+    outputs = Outputs.taken_from(flags)
     _require_destination(outputs, saved, no_save)
     before = _state(outputs.save)
     first, *others = map(posterity.load, saved)
@@ -95,10 +95,6 @@ def merge(saved: tuple[str, ...], again: bool, no_save: bool, **flags: Any) -> N
     result = first.merge(*others, again=again)
     _require_unchanged(outputs.save, before)
     outputs.deliver(result)
-
-
-def _outputs(flags: dict[str, Any]) -> Outputs:
-    return Outputs(**{field.name: flags.pop(field.name) for field in fields(Outputs)})
 
 
 def _require_destination(outputs: Outputs, saved: Sequence[str], no_save: bool) -> None:

@@ -64,6 +64,13 @@ def as_finite(values: ArrayLike, name: str) -> Floats:
     return array
 
 
+def as_single(values: ArrayLike, name: str) -> float:
+    """An option that is one finite number."""
+    if (array := as_finite(values, option(name))).ndim:
+        raise InputError(f"{option(name)} takes one number.")
+    return float(array)
+
+
 def as_positive(values: ArrayLike, name: str) -> Floats:
     """An argument as finite floats above zero."""
     array = as_numbers(values, name)

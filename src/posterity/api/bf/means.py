@@ -19,7 +19,7 @@ from posterity.api.bf.procedure import Procedure
 from posterity.api.bf.settings import Given, Settings
 from posterity.api.bf.tested import Method, Tested
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats, Mask, as_finite, as_flag
+from posterity.numerics.arrays import Floats, Mask, as_flag, as_single
 from posterity.statistics import Moments
 
 _VARIANCES = {
@@ -141,7 +141,10 @@ def _summarise(
 def _fit(
     cells: Cells, settings: Settings, *, equal_var: Any, mu: Any, scale: Any, prior: Any
 ) -> Tested:
-    belief, null = effect_prior(prior, scale), 0.0 if type(mu) is float and not mu else _null(mu)
+    belief, null = (
+        effect_prior(prior, scale),
+        0.0 if type(mu) is float and not mu else as_single(mu, "mu"),
+    )
     equal_var = None if equal_var is None else as_flag(equal_var, "equal_var")
     if isinstance(cells.statistics, dict):
         if null or equal_var is False:
@@ -162,12 +165,6 @@ def _fit(
 
 
 TTEST = Procedure("bf.ttest", _summarise, _fit, Moments, (None,))
-
-
-def _null(mu: Any) -> float:
-    if (value := as_finite(mu, "mu")).ndim:
-        raise InputError(f"{option('mu')} must be one number.")
-    return float(value)
 
 
 def _title(two_samples: bool, paired: bool) -> str:

@@ -14,6 +14,7 @@ from posterity.api.compare.settings import (
     OUTCOME_KEYWORDS,
     all_further,
     further_metrics,
+    one_of,
     past_prior,
 )
 from posterity.api.compare.summary import Summary
@@ -82,9 +83,7 @@ class Compare(Analysis[Summary]):
 def _question(summary: Summary, options: Mapping[str, Any]) -> Question:
     past, keys = past_prior(summary.past or options.get("past")), summary.main.labels
     if past is not None and "within" in keys:
-        raise InputError(
-            f"{option('past')} and {option('within')} cannot be used together. Give one of them."
-        )
+        one_of(("past", "within"))
     implied = summary.further or past or "within" in keys or "date" in keys
     return Question(
         rule=Rule.checked(options.get("threshold"), options.get("max_loss"), options.get("margin")),
