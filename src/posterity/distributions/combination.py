@@ -153,7 +153,8 @@ class Combination(_CostlyDensity):
     def _width_from(self, of_a: bool) -> Floats:
         """About how far A, or B, moves X."""
         scores = np.array([[-1.0], [1.0]])
-        return np.ptp(rough_quantiles(self.a if of_a else self.b, scores, self._link), axis=0)
+        ends = rough_quantiles(self.a if of_a else self.b, scores, self._link)
+        return np.asarray(np.ptp(ends, axis=0))
 
     def _link_tail(self, z: Floats, upper: bool) -> Floats:
         return np.exp(self._log_side(z, upper))

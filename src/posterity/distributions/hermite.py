@@ -58,8 +58,8 @@ def _solve(flat: "Combination", mass: Floats, of_a: bool, upper: bool, order: in
         given = rows_of(flat, rows)._log_tail_given(
             nodes.places[:, rows], own._link, z, of_a, upper
         )
-        tails: Floats = np.vecdot(np.exp(given), nodes.weights[:, rows], axis=0)
-        return np.log(tails.clip(1e-300, 1 - 1e-16))
+        tails = np.vecdot(np.exp(given), nodes.weights[:, rows], axis=0)  # type: ignore[call-overload]
+        return np.asarray(np.log(tails.clip(1e-300, 1 - 1e-16)))
 
     if normal.size:
         z = flat._take(normal)._search(partial(log_tail, rule), mass[normal], upper)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
@@ -35,7 +35,7 @@ class Trials(Statistic):
     successes: Floats
     trials: Floats
 
-    spellings = (("successes", "trials"), ("successes",))
+    spellings: ClassVar[tuple[tuple[str, ...], ...]] = (("successes", "trials"), ("successes",))
     counts = ("successes", "trials")
 
     @classmethod

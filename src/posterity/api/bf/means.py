@@ -141,10 +141,8 @@ def _summarise(
 def _fit(
     cells: Cells, settings: Settings, *, equal_var: Any, mu: Any, scale: Any, prior: Any
 ) -> Tested:
-    belief, null = (
-        effect_prior(prior, scale),
-        0.0 if type(mu) is float and not mu else as_single(mu, "mu"),
-    )
+    belief = effect_prior(prior, scale)
+    null = 0.0 if type(mu) is float and not mu else as_single(mu, "mu")
     equal_var = None if equal_var is None else as_flag(equal_var, "equal_var")
     if isinstance(cells.statistics, dict):
         if null or equal_var is False:
