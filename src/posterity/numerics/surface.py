@@ -23,7 +23,7 @@ MAX_STEP = 0.5
 _INNER_STEP, _OUTER_STEP = 0.67, 0.62  # in sds; the outer variable is the more skewed
 _SDS_COVERED = 7.0
 _LADDER_STEP = 1.5
-_MOST_LOG_TILT = 2.5
+_MOST_TILT = 12.0
 _BLOCK, _MOST_ROWS, _MOST_POINTS = 4096, 3000, 500_000
 _CLOSENESS = (1.0, 0.7, 0.4)
 
@@ -177,9 +177,10 @@ class Surface:
         for closeness in _CLOSENESS:
             self._closeness = closeness
             integral = self._integrate(tilt)
-            log_moment = log_sum_exp(log_sum_exp(integral.rows.log_weights) + tilt(integral.rows.s))
-            if log_moment > _MOST_LOG_TILT:  # it dwarfed the density itself, whose tails were lost
-                tilt = partial(_scaled_down, tilt, log_moment)
+            s, _, log_weights = integral.rows
+            moment = np.exp(log_weights + tilt(s)[:, None]).sum()
+            if moment > _MOST_TILT:  # it dwarfed the density itself, whose tails were lost
+                tilt = partial(_scaled_down, tilt, np.log(moment))
                 integral = self._integrate(tilt)
             if integral.error <= tolerance:
                 return integral

@@ -86,16 +86,19 @@ def marginal_nodes(model: Model, surface: Surface, rows: Rows, spare: float) -> 
     # Needles come past some s. A skewed row before that can look narrow, but its step is fine.
     wide = (shapes.width >= 0.8 * shapes.sd) & (shapes.mass > _NEGLIGIBLE_WEIGHT)
     narrow = (shapes.width < 0.8 * shapes.sd) & (rows.s > rows.s[wide].max(initial=-np.inf))
-    parts = [_some(rows, ~narrow)]
+    parts = [_some(rows, ~narrow) if narrow.any() else rows]
     if shapes.mass[narrow].sum() > _ROW_ERROR:
         parts.append(_without_comb(model, surface, _some(rows, narrow)))
     full = flatten(model, *parts)
     if model.members * len(full.s) < _WORTH_THINNING:
         return full, 0.0
-    probe = _probe(model, full)
-    expected = probe(full)
-    for candidate in _thinner_rules(model, parts):
-        error = float(abs(probe(candidate) - expected).max())
+    probe, expected = _probe(model, full), None
+    for candidate in _thinner_rules(model, parts, None if narrow.any() else shapes):
+        if expected is None:
+            expected, found = probe(full, candidate)
+        else:
+            (found,) = probe(candidate)
+        error = float(abs(found - expected).max())
         if error <= min(spare, _MOST_PROBE_ERROR) + model.leeway:
             return candidate, error
     return full, 0.0
@@ -184,12 +187,12 @@ def _thin_rows(model: Model, rows: Rows, caution: float, together: bool = False)
     return [_some(rows, ~thin), Rows(rows.s[thin], t, np.log(shares * mass[thin, None]))]
 
 
-def _thinner_rules(model: Model, parts: list[Rows]) -> Iterator[Nodes]:
-    """Rules that may be as good as `parts`, cheapest first."""
+def _thinner_rules(model: Model, parts: list[Rows], shapes: _Shapes | None) -> Iterator[Nodes]:
+    """Rules that may be as good as `parts`, cheapest first. `shapes` may be the first part's."""
     if model.leeway:
         yield centre_of(flatten(model, *parts))
     if len(parts) == 1:
-        shapes = _shapes(model, parts[0])
+        shapes = shapes or _shapes(model, parts[0])
         for caution in _CAUTIONS:
             if rows := _gauss_product(parts[0], shapes, caution * _ROW_ERROR):
                 yield flatten(model, rows)
@@ -218,7 +221,7 @@ def _gauss_product(rows: Rows, shapes: _Shapes, tolerance: float) -> Rows | None
     return Rows(nodes, lagrange @ t / shares[:, None], np.log(lagrange @ inner_shares))
 
 
-def _probe(model: Model, nodes: Nodes) -> Callable[[Nodes], Floats]:
+def _probe(model: Model, nodes: Nodes) -> Callable[..., list[Floats]]:
     """Gives densities of the members that depend most on the hyperparameters, in units of 1/sd.
 
     A density is rougher than its distribution function, so agreement here is the stricter test.
@@ -238,10 +241,12 @@ def _probe(model: Model, nodes: Nodes) -> Callable[[Nodes], Floats]:
     points = central._landmarks(_PROBE_SCORES)
     scale = np.minimum(np.exp(-central._link_logpdf(points[1]))[:, 0] / 2.5, 1e3)
 
-    def densities(rule: Nodes) -> Floats:
-        components = model.components(members[chosen], rule.t, rule.s)
+    def densities(*rules: Nodes) -> list[Floats]:
+        t, s, log_weights = np.concatenate(rules, axis=1)
+        components = model.components(members[chosen], t, s)
         assert isinstance(components, Continuous)
-        scaled: Floats = np.exp(components._link_logpdf(points)) @ np.exp(rule.log_weights) * scale
-        return scaled
+        terms = np.exp(components._link_logpdf(points) + log_weights)
+        starts = np.cumsum([0, *(len(rule.s) for rule in rules[:-1])])
+        return list(np.add.reduceat(terms, starts, axis=-1).transpose(2, 0, 1) * scale)
 
     return densities

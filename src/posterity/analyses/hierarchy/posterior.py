@@ -55,7 +55,10 @@ class HyperPosterior(SharedNodes):
     def _everyone(self) -> Distribution | None:
         """Every member's components, if they are so few that a call costs more than its sums."""
         members = self.model.members + self.model.extras
-        if members * len(self.log_weights) > _FEW_COMPONENTS or not self._are_alike:
+        # A new rate is far wider than the rest, and would cost them panels.
+        if self.model.is_conjugate or not self._are_alike:
+            return None
+        if members * len(self.log_weights) > _FEW_COMPONENTS:
             return None
         return self.model.components(np.arange(members), *self.marginal[:2])
 
