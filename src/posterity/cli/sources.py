@@ -108,5 +108,5 @@ def _require(extra: str, *modules: str) -> list[Any]:
     except ImportError as error:
         raise InputError(
             f"This needs a library that is missing ({str(error).splitlines()[0].rstrip('.')}). "
-            f'In the folder of posterity\'s source, run: pip install ".[{extra}]"'
+            f'In posterity\'s clone, run: pip install ".[{extra}]"'
         ) from None

@@ -1,6 +1,6 @@
 """`bf.regression`: do these terms improve on a smaller model?"""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 from itertools import accumulate
@@ -157,10 +157,10 @@ class RegressionTest(Nested):
         kept = [p for p, (_, stop) in totals if stop and passes(require_fit, p, self._nesting)]
         return np.array([products.count for products in kept], float), self._build(kept)
 
-    def _fit_checks(self, summary: Summary | None) -> Iterable["Check"]:
+    def _fit_checks(self, summary: Summary | None) -> Iterator["Check"]:
         from posterity.analyses.regression.checks import NORMAL
 
-        return self._fitted(summary or self._data)._row_checks(None, NORMAL)
+        yield from self._fitted(summary or self._data)._row_checks(None, NORMAL)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
         return self.fit._draw(size, rng)
