@@ -107,6 +107,13 @@ def test_the_forest_shows_ratios():
     assert ax.texts[-2].get_text().startswith(f"{r.pooled.median():.2f} [")
 
 
+def test_estimates_of_logs_can_be_shown_as_ratios():
+    r = po.meta(estimate=[0.4, -0.1, 0.2], se=[0.1, 0.2, 0.3])
+    figure = r.describe().figures["forest"](ratios=True)
+    assert (figure.x.scale, figure.marks[0].value) == ("log", 1)
+    assert_allclose(figure.marks[-2].centre, np.exp(r.mu.median()), rtol=1e-6)
+
+
 def test_a_forest_of_many_keeps_its_names_and_extremes():
     rows = table(np.random.default_rng(4), 1000)
     figure = po.meta(rows, **ESTIMATES).describe().figures["forest"]()

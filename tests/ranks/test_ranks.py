@@ -130,6 +130,16 @@ def test_the_approximation_matches_joint_draws(make):
     assert (drawn <= low + 1).mean(axis=0).min() > 0.025 - error
 
 
+@pytest.mark.parametrize("tau", [0.1, 1.0])
+def test_many_groups_get_as_many_scenarios_as_their_doubt_needs(monkeypatch, tau):
+    fit = po.shrink(**estimates(np.random.default_rng(1), 4100, tau))
+    found = po.rank(fit, top=400)._ranks
+    monkeypatch.setattr(ranks, "_scenario_count", lambda _: 16)
+    finer = po.rank(fit, top=400)._ranks
+    assert_allclose(found[:3], finer[:3], atol=1 + 4100 * found.error, rtol=0)
+    assert_allclose(found.prob_top, finer.prob_top, atol=found.error, rtol=0)
+
+
 def test_intervals_and_lists_hold_their_levels_against_the_truth():
     rng = np.random.default_rng(3)
     truth, se = rng.normal(size=5000), rng.lognormal(-0.7, 0.5, 5000)

@@ -68,13 +68,14 @@ class _Borrowing(OfFit):
             raise InputError(
                 f"{option('components', components)} must be whole, from 1 to {MOST_COMPONENTS}."
             )
+        count = None if components is None else int(components)
         if unit_sd is not None:
             if (sd := as_positive(unit_sd, option("unit_sd"))).ndim:
                 raise InputError(f"{option('unit_sd')} takes one number.")
             unit_sd = float(sd)
         source, level = options["data"] if fit is None else fit, options["level"]
         level = getattr(source, "level", 0.95) if level is None else as_level(level)
-        return Borrowed(source, float(weight), components and int(components), unit_sd, level)
+        return Borrowed(source, float(weight), count, unit_sd, level)
 
 
 BORROW = _Borrowing()

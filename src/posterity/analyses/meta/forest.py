@@ -1,6 +1,7 @@
 """Forest plots: a row for each study, and the pooled effect below them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import special
 from posterity.analyses.meta.report import Summary
 from posterity.analyses.meta.studies import Studies
 from posterity.analyses.shrink import central_levels, values_of
+from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, Indices, quiet
 from posterity.render.description import Table
 from posterity.render.figure import Axis, Figure, Intervals, Mark, Rule, evenly
@@ -23,8 +25,16 @@ _ENDS = ("low", "median", "high")
 
 
 @quiet
-def forest(studies: Studies, table: Table, summary: Summary | None) -> Figure:
-    """Each study's own interval and its shrunken one, the pooled effect, and a new study's."""
+def forest(studies: Studies, table: Table, summary: Summary | None, ratios: bool = False) -> Figure:
+    """Each study's own interval and its shrunken one, the pooled effect, and a new study's.
+
+    With `ratios`, the estimates that were given are logs, and are shown as ratios.
+    """
+    if ratios and studies.measure.back != "exp":
+        if not isinstance(studies.data, Estimates):
+            raise InputError("ratios= is for estimates that are logs of ratios. Leave it out.")
+        studies = replace(studies, measure=studies.measure._replace(name="ratio", back="exp"))
+        summary = summary and replace(summary, measure=studies.measure)
     values = values_of(table)
     own, shrunken = _own_intervals(studies), np.array([values[end] for end in _ENDS])
     if studies.measure.back == "exp":

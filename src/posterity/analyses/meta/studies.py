@@ -33,13 +33,9 @@ class Studies(Groups):
 
     @property
     def quantity(self) -> str:
-        return super().quantity if self._is_named else self.outcome.noun
+        return self.outcome.noun if isinstance(self.data, TwoArms) else super().quantity
 
     @property
     def effect(self) -> str:
         """As `quantity`, but a ratio where that is its log."""
-        return super().quantity if self._is_named else self.measure.noun
-
-    @property
-    def _is_named(self) -> bool:
-        return not isinstance(self.data, TwoArms)
+        return self.measure.noun if self.measure.back == "exp" else self.quantity

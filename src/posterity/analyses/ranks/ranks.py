@@ -19,6 +19,7 @@ _APPROXIMATE_ERROR = 0.01
 _ERROR_WITH_COVARIATES = 0.03
 _GROUP_SCENARIOS = 8000
 _LITTLE_DOUBT = 0.1
+_DOUBT_PER_PAIR = 0.15
 _MEMBER_CELLS = 4e6
 _FEWEST_CELLS = 128
 _MOST_CELLS = 4096
@@ -99,4 +100,6 @@ def _scenario_count(contest: Contest) -> int:
         return 2 * max(min(4 * _GROUP_SCENARIOS // groups, 128), 2 * dimensions)
     if groups > _GROUP_SCENARIOS // 2 and contest.doubt < _LITTLE_DOUBT:
         return 1
-    return 2 * max(min(_GROUP_SCENARIOS // groups, 32), 1)
+    # But groups that barely differ leave their spread in doubt, however many they are.
+    fewest = min(int(contest.doubt / _DOUBT_PER_PAIR) + 1, 4)
+    return 2 * max(min(_GROUP_SCENARIOS // groups, 32), fewest)
