@@ -127,13 +127,7 @@ class BinomialModel(Model):
         return weights @ self._estimates / total, np.minimum(total**-0.5, 4.0)
 
     def tilt(self, s: Floats) -> Floats:
-        # Studies that are precise and alike must not make a tau that the prior expects look vast.
-        widest = (
-            self._widest_s
-            if self.outer.typical is None
-            else min(self._widest_s, self.outer.typical)
-        )
-        return moment_tilt(self.outer, self._tau_power, widest, s)
+        return moment_tilt(self.outer, self._tau_power, self._widest_s, s)
 
     def _tilted(self, which: Indices, loc: Floats, sd: Floats) -> Tilted:
         products = Products(self.curves, self.link, which[:, None], loc, sd)
