@@ -159,3 +159,11 @@ def test_command_line():
     lfdr = np.loadtxt(REFERENCE, delimiter=",", skiprows=1)[:, 4]
     assert_allclose([row["prob_null"] for row in tables["groups"]], lfdr, atol=1e-5)
     assert sum(row["weight"] for row in tables["shape"]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", [0, 3, 4])
+def test_groups_far_more_precise_than_their_spread_stay_where_they_are(seed):
+    rng = np.random.default_rng(seed)
+    y, se = rng.standard_t(2, 54), 1e-4 * rng.lognormal(0, 0.7, 54)
+    result = po.shrink(estimate=y, se=se, shape="free")
+    assert (abs(result.posterior.mean() - y) < se).all()

@@ -6,6 +6,8 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 
 _TOLERANCE = 1e-8
+# Between components that are nearly alike, the ridge slows the last digits to a crawl.
+_CRAWLING_TOLERANCE, _STEPS_BEFORE_CRAWL = 1e-6, 50
 _MOST_STEPS = 300
 _RIDGE = 1e-11
 # Newton's method needs a step for each halving of a density, so no step may cut one by much.
@@ -18,7 +20,8 @@ def best_proportions(likelihoods: Floats, counts: Floats) -> Floats:
 
     With w the counts' shares, that is the minimum of the convex Σx - Σ w log(x·L) over x ≥ 0
     alone. Each step solves its quadratic model exactly, so most weights become exactly zero. At
-    the end no component could raise the average log likelihood by more than 1e-8.
+    the end no component could raise the average log likelihood by more than 1e-6, and
+    usually 1e-8.
 
     Source:
         Kim, Carbonetto, Stephens and Anitescu (2020), Journal of Computational and Graphical
@@ -32,7 +35,8 @@ def best_proportions(likelihoods: Floats, counts: Floats) -> Floats:
         density = x @ likelihoods
         np.multiply(likelihoods, roots / density, out=scaled)
         pull = scaled @ roots
-        if iteration and pull.max() <= 1 + _TOLERANCE and pull[x > 0].min() >= 1 - 1e-4:
+        tolerance = _TOLERANCE if iteration < _STEPS_BEFORE_CRAWL else _CRAWLING_TOLERANCE
+        if iteration and pull.max() <= 1 + tolerance and pull[x > 0].min() >= 1 - 1e-4:
             return np.asarray(x / x.sum())
         step = _quadratic_minimum(scaled @ scaled.T, pull, x) - x
         change, slope = step @ likelihoods / density, step @ (1 - pull)
