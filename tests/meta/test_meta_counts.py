@@ -132,6 +132,14 @@ def test_one_vast_study_leaves_tau_to_its_prior():
     assert_allclose(r.tau.cdf(tau), np.vectorize(mass)(tau) / mass(np.inf), atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("y", "n", "method"), [(83342201, 88550996, "ml2"), (2189, 2189, "pooled"), (0, 2189, "pooled")]
+)
+def test_a_common_proportion_has_its_moments_at_the_extremes(y, n, method):
+    row = po.meta(successes=[y], trials=[n], method=method).to_dict()["tables"]["groups"][0]
+    assert_allclose([row["mean"], row["sd"]], [y / n, 0], atol=2e-3)
+
+
 def test_regression_is_within_its_stated_error():
     x = np.array([1.0, 3.0, 2.0, 5.0])
     r, scaled = po.meta(**RARE, covariates=x), (x - x.mean()) / x.std()

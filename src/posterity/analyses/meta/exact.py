@@ -18,6 +18,7 @@ from posterity.analyses.meta.regression import BinomialRegression
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import LOGIT
 from posterity.distributions.shared import SharedMixture
+from posterity.distributions.tabulated import Tabulated
 from posterity.distributions.tilted import TiltedMixture
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import quiet
@@ -55,6 +56,10 @@ def pool_counts(
     pooling = fit.integrate(model) if method in ("full", "pooled") else fit.maximise(model, method)
     pooling = replace(pooling, predictions=partial(_predictions, nodes_of(pooling)))
     if method == "pooled" and design is None:
+        return replace(
+            _common_effect(pooling, model), hyper={"mu": pooling.hyper["mu"]}, one_value=True
+        )
+    if pooling.on_boundary and pooling.hyper["tau"].median() == 0:
         return _common_effect(pooling, model)
     groups, hyper, error = _tabulated(pooling.posterior), pooling.hyper, pooling.error
     names = ("mu",) if method == "pooled" else model.hyperparameters
@@ -84,16 +89,21 @@ def _with_study_error(error: Callable[[], float]) -> float:
 def _common_effect(pooling: Pooling, model: BinomialModel) -> Pooling:
     """Every study's effect is mu itself."""
     mu, shape = pooling.hyper["mu"], model.member_of.shape
-    common = mu.transform("expit") if model.link is LOGIT else mu
+    common = _as_proportion(mu) if model.link is LOGIT else mu
     return replace(
         pooling,
         posterior=common._broadcast(shape),
         new_group=common,
-        hyper={"mu": mu},
         shrinkage=partial(np.ones, shape),
         error=partial(float, 2 * _STUDY_ERROR),
-        one_value=True,
     )
+
+
+def _as_proportion(mu: Distribution) -> Distribution:
+    """The same table on the logit's link, where a proportion's moments are safe."""
+    if isinstance(mu, Tabulated):
+        return Tabulated(mu._link_logpdf, mu._edges(), LOGIT)
+    return mu.transform("expit")
 
 
 def _tabulated(mixture: Distribution | None) -> TiltedMixture:
