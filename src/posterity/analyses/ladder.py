@@ -6,7 +6,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.pooling import Pooling
-from posterity.analyses.shrink import estimates_of, values_of
+from posterity.analyses.shrink import estimates_of
 from posterity.errors import InputError
 from posterity.numerics.arrays import quiet
 from posterity.render.description import Column, Table
@@ -49,7 +49,7 @@ def side_by_side(
     columns = list(data[: [column.name for column in data].index("raw") + 1])
     shrinkages, widths = [], []
     for method, table in tables.items():
-        values, key = values_of(table), method.replace("-", "_")
+        values, key = table.arrays, method.replace("-", "_")
         columns.append(Column(key, estimates_of(values, fits[method].headline)))
         columns += [Column(f"{key}_{end}", values[end], brief=False) for end in ("low", "high")]
         shrinkages.append(np.median(values["shrinkage"]))
@@ -71,7 +71,7 @@ def figure(
     groups: Groups, fits: Mapping[str, Pooling], tables: Mapping[str, Table], position: int
 ) -> Figure:
     """One group's estimate and interval by each method."""
-    rows = [values_of(table) for table in tables.values()]
+    rows = [table.arrays for table in tables.values()]
     estimates = (
         estimates_of(row, fit.headline) for row, fit in zip(rows, fits.values(), strict=True)
     )

@@ -10,17 +10,12 @@ from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.distributions.base import Distribution
 from posterity.errors import option
-from posterity.numerics.arrays import Floats, quiet
-from posterity.render.description import Column, Table
+from posterity.numerics.arrays import Floats, central_levels, quiet
+from posterity.render.description import Column, Table, interval_table
 from posterity.render.words import number, percent, plural
 from posterity.statistics import Moments, Statistic, Trials
 
 _FEWEST_FOR_SD = 20
-
-
-def central_levels(level: float) -> Floats:
-    """The probabilities at a central interval's low end, at the median, and at its high end."""
-    return np.array([(1 - level) / 2, 0.5, (1 + level) / 2])
 
 
 @quiet
@@ -51,12 +46,8 @@ def parameter_table(
     name: str, title: str, distributions: Mapping[str, Distribution], level: float
 ) -> Table:
     """Medians and intervals, which exist even where heavy tails leave no mean."""
-    quantiles = np.array([d._quantiles(central_levels(level)) for d in distributions.values()])
-    low, median, high = quantiles.reshape(-1, 3).T
-    labels = Column("parameter", np.array(list(distributions), dtype=object), "label")
-    return Table(
-        name, title, (labels, Column("median", median), Column("low", low), Column("high", high))
-    )
+    ends = [d._quantiles(central_levels(level)) for d in distributions.values()]
+    return interval_table(name, title, "parameter", distributions, ends)
 
 
 def population_table(pooling: Pooling, level: float) -> Table:
@@ -86,11 +77,6 @@ def coefficient_tables(pooling: Pooling, level: float) -> tuple[Table, ...]:
         Column("prob_positive", positive, "probability"),
     )
     return (Table("coefficients", f"Effects on a group's expected {regression.scale}", columns),)
-
-
-def values_of(table: Table) -> dict[str, NDArray[Any]]:
-    """A table's columns by name."""
-    return {column.name: column.values for column in table.columns}
 
 
 def estimates_of(groups: Mapping[str, NDArray[Any]], headline: str) -> Floats:
@@ -153,7 +139,7 @@ def rests_on_prior(statistics: Statistic) -> tuple[str, ...]:
 def finding(groups: Groups, table: Table, population: Table, centre_is_given: bool = False) -> str:
     """The population's average, the groups' range, and how much was borrowed."""
     pooling, noun, level = groups.pooling, groups.outcome.noun, groups.level
-    group, overall = values_of(table), values_of(population)
+    group, overall = table.arrays, population.arrays
     estimate = estimates_of(group, pooling.headline)
     least, most = estimate.min(), estimate.max()
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from posterity.analyses.borrowing.compact import CLOSE_ENOUGH, MOST_COMPONENTS
-from posterity.analyses.shrink import central_levels, with_interval
+from posterity.analyses.shrink import with_interval
 from posterity.api import fitted_checks
 from posterity.api.shrinkage import Shrinkage
 from posterity.errors import option
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, central_levels, quiet
 from posterity.render.check import Check
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
+from posterity.numerics.arrays import as_whole
 
 _MOST_NUMBERS = 250_000_000  # 2 GB
 
@@ -31,15 +32,14 @@ def draw(
     rng: np.random.Generator,
 ) -> Mapping[str, Variable]:
     """`size` joint draws, unless they would not fit in memory."""
-    if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
-        raise InputError(f"size is {size!r}, but it must be a whole number from 1.")
+    size = as_whole(size, "size")
     width = sum(variable.values.size for variable in source(1, np.random.default_rng(0)).values())
-    if int(size) * width > _MOST_NUMBERS:
+    if size * width > _MOST_NUMBERS:
         raise InputError(
             f"{size:,} draws of {width:,} numbers each would pass the limit of {_MOST_NUMBERS:,}. "
             f"Ask for fewer at a time, with size={max(_MOST_NUMBERS // width, 1)} or less."
         )
-    return source(int(size), rng)
+    return source(size, rng)
 
 
 def to_arviz(variables: Mapping[str, Variable]) -> Any:

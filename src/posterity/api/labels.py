@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
+from posterity.render.words import first_few
 
 _MOST_LISTED = 8
 _MOST_SEARCHED = 10_000
@@ -23,6 +24,6 @@ def position_of(label: object, labels: NDArray[Any], noun: str) -> int:
     close = [k for k in known if k.casefold() == text.casefold()] or get_close_matches(
         text, known, 1
     )
-    listed = ", ".join(map(repr, known[:_MOST_LISTED])) + ", ..." * (len(known) > _MOST_LISTED)
+    listed = first_few(list(map(repr, known)), _MOST_LISTED)
     remedy = f"Did you mean {close[0]!r}?" if close else f"Choose from {listed}."
     raise InputError(f"There is no {noun} {text!r}. {remedy}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy import figures
 from posterity.analyses.hierarchy.groups import Groups
-from posterity.analyses.shrink import coefficient_tables, values_of
+from posterity.analyses.shrink import coefficient_tables
 from posterity.api.labels import position_of
 from posterity.distributions.figures import RegionKind
 from posterity.distributions.point import Point
@@ -46,5 +46,5 @@ def chosen_group(groups: Groups, table: Table, label: object) -> int:
     """Where the group with this label is. By default, the one that moved furthest."""
     if label is not None:
         return position_of(label, groups.labels, "group")
-    values = values_of(table)
+    values = table.arrays
     return int(np.nan_to_num(abs(values["median"] - values["raw"])).argmax())

@@ -6,6 +6,7 @@ integrated. Both take components shaped (rows, k) and give (rows, levels) on the
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -24,10 +25,11 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.quadrature import Panels, refine
 from posterity.numerics.roots import solve_increasing
-from posterity.numerics.special import HALF_LOG_2PI
+from posterity.numerics.special import HALF_LOG_2PI, floored_exp
 
 QUANTILE_ERROR = 3e-7
 _LOG_FLOOR = -300.0
+_exp = partial(floored_exp, floor=_LOG_FLOOR)
 _MOST_TERMS = 30_000_000
 _CHUNK = 1 << 15
 
@@ -170,8 +172,3 @@ def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, 
     if (worst <= QUANTILE_ERROR).any():
         quantiles = each.invert(density, levels[None]).reshape(buckets, -1)
     return quantiles, shares * (worst / shares.sum(axis=1))[:, None]
-
-
-def _exp(logs: Floats) -> Floats:
-    """In place, and stopping short of underflow, which is many times slower."""
-    return np.exp(np.maximum(logs, _LOG_FLOOR, out=logs), out=logs)

@@ -7,12 +7,10 @@ from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.predictions import Predictions
 from posterity.errors import option
 from posterity.families.pseudo_data import pseudo_data_for
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check
 from posterity.render.description import Column, Table
-from posterity.render.words import number, percent, plural
+from posterity.render.words import number, plural, tail_percent
 
-FALSE_ALARMS = 0.01
-"""How often each check may flag data that come from the model."""
 # Enough groups expose any misfit, but one this small changes no estimate that matters.
 _LEAST_SIZE = 0.02
 _FEWEST = {"outliers": 3, "overdispersion": 2, "volume": 8, "shape": 20}
@@ -44,7 +42,7 @@ class FitChecks:
         stated = (
             f"The furthest from what the others predict is {name}, whose raw {outcome.noun} is "
             f"{number(outcome.raw[worst])}. Data that far out have a probability of "
-            f"{percent(tails.min())}"
+            f"{tail_percent(tails.min())}"
         )
         if not far.size:
             return Check("outliers", "ok", f"{stated}, which is ordinary among {count:,}.")
@@ -68,7 +66,7 @@ class FitChecks:
         if skipped := self._too_few("overdispersion"):
             return skipped
         p, size = misfit.dispersion(self._predictions)
-        chance = f"chance alone gives as much with probability {percent(p)}"
+        chance = f"chance alone gives as much with probability {tail_percent(p)}"
         if p >= FALSE_ALARMS or size < _LEAST_SIZE:
             return Check("overdispersion", "ok", f"The groups differ little: {chance}.")
         return Check(
@@ -86,7 +84,7 @@ class FitChecks:
         if np.ptp(logs) < 1e-9:
             return Check("volume", "skipped", f"Every group has the same {name}.")
         p, size = misfit.trend(self._predictions, logs)
-        chance = f"chance alone gives such a trend with probability {percent(p)}"
+        chance = f"chance alone gives such a trend with probability {tail_percent(p)}"
         noun = self._groups.outcome.noun
         if p >= FALSE_ALARMS or abs(size) < _LEAST_SIZE:
             return Check("volume", "ok", f"The {noun} shows little trend with {name}: {chance}.")
@@ -106,7 +104,7 @@ class FitChecks:
         skew, tails = misfit.shape(self._predictions, own)
         worse = skew if abs(skew.size) > abs(tails.size) else tails
         p = min(2 * worse.p, 1.0)
-        chance = f"chance alone gives such a misfit with probability {percent(p)}"
+        chance = f"chance alone gives such a misfit with probability {tail_percent(p)}"
         if p >= FALSE_ALARMS or abs(worse.size) < _LEAST_SIZE:
             return Check("shape", "ok", f"The groups fit {self._population}: {chance}.")
         if worse is skew:

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import special
 
 from posterity.analyses.hierarchy.groups import Groups
-from posterity.analyses.shrink import estimates_of, values_of
+from posterity.analyses.shrink import estimates_of
 from posterity.distributions.figures import RegionKind, density_figure
-from posterity.errors import InputError
 from posterity.families.pseudo_data import MEANS, RATES, pseudo_data_for
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, as_whole, quiet
 from posterity.render.description import Table
 from posterity.render.figure import Axis, Figure, Line, Mark, Points, Rule
 from posterity.render.forest import interval_figure
@@ -27,11 +26,9 @@ _SPREADS = {
 
 def intervals(groups: Groups, table: Table, top: int | None = None) -> Figure:
     """Every group's interval in order, or only those of the `top` few."""
-    values = values_of(table)
+    values = table.arrays
     estimates = estimates_of(values, groups.pooling.headline)
-    if top is not None and (isinstance(top, bool) or not isinstance(top, int) or top < 1):
-        raise InputError(f"top is {top!r}, but it must be a whole number from 1.")
-    rows = slice(None) if top is None else np.argsort(-estimates)[:top]
+    rows = slice(None) if top is None else np.argsort(-estimates)[: as_whole(top, "top")]
     average = _average(groups)
     figure = interval_figure(
         groups.labels[rows],
@@ -51,7 +48,7 @@ def intervals(groups: Groups, table: Table, top: int | None = None) -> Figure:
 
 def shrinkage(groups: Groups, table: Table) -> Figure:
     """Each group's estimate against its raw value."""
-    values = values_of(table)
+    values = table.arrays
     raw, estimates = values["raw"], estimates_of(values, groups.pooling.headline)
     ends = np.array([np.fmin.reduce(raw, initial=np.inf), np.fmax.reduce(raw, initial=-np.inf)])
     marks: list[Mark] = [Line(ends, ends, dashed=True, label="no pooling", tone="muted")]
@@ -156,7 +153,7 @@ def one_group(groups: Groups, position: int, region: RegionKind = "central") -> 
 
 def coefficients(groups: Groups, table: Table) -> Figure:
     """The covariates' effects, without the intercept."""
-    term, low, median, high = (values_of(table)[k][1:] for k in ("term", "low", "median", "high"))
+    term, low, median, high = (table.arrays[k][1:] for k in ("term", "low", "median", "high"))
     assert groups.pooling.regression is not None
     return interval_figure(
         term,

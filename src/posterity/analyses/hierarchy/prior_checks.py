@@ -11,9 +11,9 @@ from posterity.analyses.estimate.unknowns import Estimated
 from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.hyperpriors import as_distribution, by_name, is_flat
 from posterity.analyses.hierarchy.pooling import Pooling
-from posterity.analyses.shrink import central_levels, with_interval
+from posterity.analyses.shrink import with_interval
 from posterity.errors import AccuracyError, InputError
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, central_levels, quiet
 from posterity.render.check import Check
 from posterity.statistics import Estimates, Events, Moments, Trials
 

@@ -10,9 +10,8 @@ from scipy import special
 
 from posterity.analyses.meta.report import Summary
 from posterity.analyses.meta.studies import Studies
-from posterity.analyses.shrink import central_levels, values_of
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, central_levels, quiet
 from posterity.render.description import Table
 from posterity.render.figure import Axis, Figure, Intervals, Mark, Rule, evenly
 from posterity.render.words import number, percent
@@ -35,7 +34,7 @@ def forest(studies: Studies, table: Table, summary: Summary | None, ratios: bool
             raise InputError("ratios= is for estimates that are logs of ratios. Leave it out.")
         studies = replace(studies, measure=studies.measure._replace(name="ratio", back="exp"))
         summary = summary and replace(summary, measure=studies.measure)
-    values = values_of(table)
+    values = table.arrays
     own, shrunken = _own_intervals(studies), np.array([values[end] for end in _ENDS])
     if studies.measure.back == "exp":
         own, shrunken = np.exp(own), np.exp(shrunken)
@@ -59,7 +58,7 @@ def forest(studies: Studies, table: Table, summary: Summary | None, ratios: bool
 @quiet
 def leave_one_out(studies: Studies, table: Table, summary: Summary) -> Figure:
     """The pooled effect without each study."""
-    values = values_of(table)
+    values = table.arrays
     shown, selection = _chosen(values["median"])
     without = np.array([values[end][shown] for end in _ENDS])
     marks = [Intervals(np.arange(len(shown), dtype=float), *without)]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.piecewise import horner
 from posterity.numerics.special import expit, log_multiset, softplus
 from posterity.numerics.tilting import Curves, tilt
 from posterity.statistics import Trials
@@ -85,10 +86,7 @@ def _interpolated_logs(
     piece = place.astype(np.intp)
     place -= piece
     piece += pieces * rows[:, None]
-    value = powers[-1].take(piece, mode="clip")
-    for coefficients in powers[-2::-1]:
-        value *= place
-        value += coefficients.take(piece, mode="clip")
+    value = horner(powers[::-1], piece, place)
     return np.asarray(value if (near == gap).all() else value * np.fmax(gap / near, 1.0))
 
 

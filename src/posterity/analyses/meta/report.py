@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.meta.effects import Measure
 from posterity.analyses.outcomes import Outcome, outcome_of
-from posterity.analyses.shrink import central_levels, with_interval
+from posterity.analyses.shrink import with_interval
 from posterity.distributions.point import Point
-from posterity.numerics.arrays import Floats, quiet
-from posterity.render.description import Column, Table
+from posterity.numerics.arrays import Floats, central_levels, quiet
+from posterity.render.description import Column, Table, interval_table
 from posterity.render.words import number, percent
 from posterity.statistics import Statistic, Trials
 
@@ -99,8 +99,7 @@ def _intervals(rows: Iterable[Floats]) -> tuple[Column, ...]:
 
 
 def _parameters(name: str, title: str, rows: Mapping[str, Floats]) -> Table:
-    labels = Column("parameter", np.array(list(rows), dtype=object), "label")
-    return Table(name, title, (labels, *_intervals(rows.values())))
+    return interval_table(name, title, "parameter", rows, list(rows.values()))
 
 
 def summary_tables(summary: Summary) -> tuple[Table, Table]:

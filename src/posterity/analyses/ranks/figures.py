@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.analyses.ranks.ranks import Ranks
-from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, as_whole
 from posterity.render.figure import Axis, Bars, Figure
 from posterity.render.forest import interval_figure
 from posterity.render.words import percent
@@ -59,6 +58,4 @@ class Standings:
 
 
 def _least(values: Floats, top: int | None) -> Indices:
-    if top is not None and (isinstance(top, bool) or not isinstance(top, int) or top < 1):
-        raise InputError(f"top is {top!r}, but it must be a whole number from 1.")
-    return np.argsort(values, kind="stable")[:top]
+    return np.argsort(values, kind="stable")[: None if top is None else as_whole(top, "top")]

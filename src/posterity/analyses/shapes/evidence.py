@@ -10,11 +10,11 @@ from posterity.distributions.point import Point
 from posterity.families.pseudo_data import PseudoData, pseudo_data_for
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 from posterity.numerics.proportions import best_proportions
+from posterity.numerics.special import floored_exp
 from posterity.statistics import Estimates, Events, Statistic, Trials
 
 NULL_GROUPS = 9.0
 """Imaginary null groups. Data cannot tell zero from tiny, so the null wins ties (Stephens 2017)."""
-_NEGLIGIBLE_LOG = -200.0
 _CHUNK_NUMBERS = 1 << 15
 
 
@@ -76,7 +76,7 @@ class Evidence:
             counts = np.append(counts, NULL_GROUPS)
         peaks = logs.max(axis=0)
         logs -= peaks
-        likelihoods = np.exp(np.maximum(logs, _NEGLIGIBLE_LOG, out=logs), out=logs)
+        likelihoods = floored_exp(logs)
         weights = best_proportions(likelihoods, counts)
         terms, used = counts * (np.log(weights @ likelihoods) + peaks), weights > 1e-9
         log_likelihood = float(terms[: len(self.repeats)].sum())
