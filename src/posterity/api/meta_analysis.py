@@ -18,7 +18,8 @@ from posterity.analyses.meta.studies import Studies
 from posterity.analyses.outcomes import Outcome
 from posterity.analyses.shrink import coefficient_tables
 from posterity.api.covariates import design_of
-from posterity.api.shrinkage import Shrinkage, _Deferred
+from posterity.api.deferred import Deferred
+from posterity.api.shrinkage import Shrinkage
 from posterity.distributions.base import Distribution
 from posterity.distributions.links import LOGIT
 from posterity.distributions.point import Point
@@ -228,5 +229,5 @@ class MetaAnalysis(Shrinkage):
                 "prob_positive": summary.prob_positive,
                 "log_evidence": None if pooling.improper else pooling.log_evidence,
             },
-            figures=_Deferred(self._figures),
+            figures=Deferred(self._figures),
         )

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from posterity.analyses.ranks import report
 from posterity.analyses.ranks.discoveries import q_values
 from posterity.analyses.ranks.ranks import Ranks, drawn_ranks, rank_groups
+from posterity.api.deferred import Deferred
 from posterity.api.result import Result
-from posterity.api.shrinkage import Shrinkage, _Deferred
+from posterity.api.shrinkage import Shrinkage
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
@@ -178,5 +179,5 @@ class Ranking(Result):
                 "fdr": self.fdr if self._lists else None,
                 "approximate": ranks.probabilities is None,
             },
-            figures=_Deferred(self._figures),
+            figures=Deferred(self._figures),
         )

@@ -1,7 +1,7 @@
 """The result of `shrink`."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.outcomes import Outcome, outcome_of
 from posterity.api.covariates import WithCovariates
+from posterity.api.deferred import Deferred
 from posterity.api.labels import position_of
 from posterity.api.result import Result
 from posterity.distributions.base import Distribution
@@ -24,22 +25,6 @@ if TYPE_CHECKING:
     from posterity.api.model import Model
     from posterity.render.check import Check
     from posterity.render.figure import Figures
-
-
-class _Deferred(Mapping[str, Any]):
-    """A mapping that is made when it is first read."""
-
-    def __init__(self, make: Callable[[], Mapping[str, Any]]) -> None:
-        self._made = cache(make)
-
-    def __getitem__(self, key: str) -> Any:
-        return self._made()[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._made())
-
-    def __len__(self) -> int:
-        return len(self._made())
 
 
 class Shrinkage(WithCovariates, Result):
@@ -188,5 +173,5 @@ class Shrinkage(WithCovariates, Result):
                 "level": self.level,
                 "log_evidence": None if pooling.improper else pooling.log_evidence,
             },
-            figures=_Deferred(self._figures),
+            figures=Deferred(self._figures),
         )
