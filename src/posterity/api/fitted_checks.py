@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TypeVar
 
-from posterity.analyses.hierarchy import prior_checks
 from posterity.analyses.meta import sensitivity
 from posterity.analyses.meta.studies import Studies
+from posterity.api import shrink_checks
 from posterity.api.checks import prior_sensitivity
 from posterity.api.shrinkage import Shrinkage
-from posterity.errors import option
 from posterity.render.check import Check
 
 _Found = TypeVar("_Found")
@@ -41,8 +40,4 @@ def _other_priors(fit: Shrinkage) -> Mapping[str, object]:
     groups, given = fit._named, fit._kept("checked").options["prior"]
     if isinstance(groups, Studies) and "mu" in fit.hyper:
         return sensitivity.other_priors(groups, given)
-    return {
-        "the default prior" if prior is None else option("prior", prior): prior
-        for prior in prior_checks.other_priors(groups)
-        if not (isinstance(given, str | None) and prior == given)
-    }
+    return shrink_checks.other_priors(groups, given)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from posterity.analyses.hierarchy import prior_checks
 from posterity.analyses.hierarchy.checks import FitChecks
@@ -16,7 +15,7 @@ from posterity.api import shrink_checks
 from posterity.api.checks import prior_sensitivity
 from posterity.api.recipe import Recipe
 from posterity.errors import option
-from posterity.render.check import Check
+from posterity.render.check import Check, all_skipped
 from posterity.tables import Reduced
 
 _WITH_HYPERPRIORS = ("full", "map2", "pooled")
@@ -32,21 +31,16 @@ def checks_of(studies: Studies, summary: Summary, recipe: Recipe[Reduced]) -> It
         yield shrink_checks.conflict(studies, recipe)
     elif studies.measure.exact and len(studies.labels) > _MOST_REFITTED_EXACTLY:
         finding = f"Refits of over {_MOST_REFITTED_EXACTLY} studies' exact counts take too long."
-        yield from (Check(n, "skipped", finding) for n in ("prior sensitivity", "prior conflict"))
+        yield from all_skipped(("prior sensitivity", "prior conflict"), finding)
     else:
         yield _sensitivity(studies, summary, recipe)
         yield _conflict(studies, recipe)
     yield from _fit_checks(studies, recipe)
 
 
-def _refit(recipe: Recipe[Reduced], **changes: Any) -> Pooling:
-    pooling: Pooling = recipe.fit(**changes)._pooling
-    return pooling
-
-
 def _sensitivity(studies: Studies, summary: Summary, recipe: Recipe[Reduced]) -> Check:
     def under(prior: object) -> Summary:
-        return replace(summary, pooling=_refit(recipe, prior=prior))
+        return replace(summary, pooling=shrink_checks.pooling_of(recipe, prior=prior))
 
     others = sensitivity.other_priors(studies, recipe.options["prior"])
     refits = {words: partial(under, prior) for words, prior in others.items()}
@@ -63,7 +57,7 @@ def _conflict(studies: Studies, recipe: Recipe[Reduced]) -> Check:
 
     def refit(kept: object) -> Pooling:
         assert isinstance(kept, Mapping | None)
-        return _refit(recipe, prior={**_VAGUE, **(kept or {})}, method=method)
+        return shrink_checks.pooling_of(recipe, prior={**_VAGUE, **(kept or {})}, method=method)
 
     full = pooling if method == recipe.options["method"] else refit(used)
     return prior_checks.conflict(full, refit, used, studies.level)
@@ -74,23 +68,19 @@ def _fit_checks(studies: Studies, recipe: Recipe[Reduced]) -> Iterator[Check]:
     method = recipe.options["method"]
     if method not in ("full", "pooled"):
         prior = None if method in WITHOUT_POPULATION else recipe.options["prior"]
-        studies = replace(studies, pooling=_refit(recipe, method="full", prior=prior))
+        studies = replace(
+            studies, pooling=shrink_checks.pooling_of(recipe, method="full", prior=prior)
+        )
     if studies.measure.back == "exp":  # findings quote ratios, and not their logs
         ratios = studies.measure.as_read(studies.outcome.raw)
         outcome = studies.outcome._replace(noun=studies.measure.noun, raw=ratios)
         studies = replace(studies, outcome=outcome)
-    checks = FitChecks(studies)
-    if method == "pooled":
-        yield (overdispersion := checks.overdispersion())
-        if overdispersion.status == "flag":
-            finding = "The studies differ, so no prediction from pooling them can be trusted."
-            yield from (Check(name, "skipped", finding) for name in ("outliers", "volume"))
-            return
     explain = f"If the studies differ in a known way, give that in {option('covariates')}."
-    yield checks.outliers(f"{option('leave_one_out', True)} shows what rests on each. {explain}")
-    yield checks.dependence_on_volume(
+    outliers = f"{option('leave_one_out', True)} shows what rests on each. {explain}"
+    volume = (
         "Small studies with other results may be unpublished: see the funnel plot. To allow for "
         f"the trend, give the studies' standard errors or sizes in {option('covariates')}."
     )
-    if method != "pooled":
-        yield checks.shape(explain)
+    yield from FitChecks(studies).in_turn(
+        "studies", method == "pooled", outliers=outliers, volume=volume, shape=explain
+    )

@@ -14,7 +14,7 @@ from posterity.api.checks import prior_sensitivity
 from posterity.api.recipe import Recipe
 from posterity.errors import option
 from posterity.numerics.arrays import Floats
-from posterity.render.check import Check
+from posterity.render.check import Check, all_skipped
 from posterity.tables import Reduced
 
 _PLUG_INS = ("ml2", "reml", "map2", "james-stein")
@@ -27,7 +27,8 @@ def checks_of(groups: Groups, recipe: Recipe[Reduced]) -> Iterator[Check]:
     yield from fit_checks(groups, recipe)
 
 
-def _refit(recipe: Recipe[Reduced], **changes: Any) -> Pooling:
+def pooling_of(recipe: Recipe[Reduced], **changes: Any) -> Pooling:
+    """The pooling under other options."""
     pooling: Pooling = recipe.fit(**changes)._pooling
     return pooling
 
@@ -56,14 +57,19 @@ def sensitivity(groups: Groups, recipe: Recipe[Reduced]) -> Check:
     given = recipe.options["prior"]
 
     def under(prior: str | None) -> Floats:
-        return watch.quantiles(_refit(recipe, prior=prior, method=method))
+        return watch.quantiles(pooling_of(recipe, prior=prior, method=method))
 
-    refits = {
-        "the default prior" if prior is None else option("prior", prior): partial(under, prior)
+    refits = {words: partial(under, prior) for words, prior in other_priors(groups, given).items()}
+    return prior_sensitivity(watch.quantiles(pooling), refits, watch.answer, watch.change)
+
+
+def other_priors(groups: Groups, given: object) -> dict[str, str | None]:
+    """The usual priors by their words, but for the one that was `given`."""
+    return {
+        "the default prior" if prior is None else option("prior", prior): prior
         for prior in prior_checks.other_priors(groups)
         if not (isinstance(given, str | None) and prior == given)
     }
-    return prior_sensitivity(watch.quantiles(pooling), refits, watch.answer, watch.change)
 
 
 def conflict(groups: Groups, recipe: Recipe[Reduced]) -> Check:
@@ -76,7 +82,7 @@ def conflict(groups: Groups, recipe: Recipe[Reduced]) -> Check:
     method = "full" if method == "map2" else method
 
     def refit(prior: object) -> Pooling:
-        return _refit(recipe, prior=prior, method=method)
+        return pooling_of(recipe, prior=prior, method=method)
 
     full = pooling if method == _method(recipe) else refit(prior)
     return prior_checks.conflict(full, refit, prior, groups.level)
@@ -86,24 +92,17 @@ def fit_checks(groups: Groups, recipe: Recipe[Reduced]) -> Iterator[Check]:
     """The checks by leave-one-out predictions. A plug-in's model is judged by its full fit."""
     method = _method(recipe)
     if method in _PLUG_INS and not _learns_shape(recipe):
-        groups = replace(groups, pooling=_refit(recipe, method="full"))
+        groups = replace(groups, pooling=pooling_of(recipe, method="full"))
     if groups.pooling.predictions is None:
         finding = "Separate groups predict nothing of one another."
-        yield from (Check(name, "skipped", finding) for name in ("outliers", "volume", "shape"))
+        yield from all_skipped(("outliers", "volume", "shape"), finding)
         return
-    checks = FitChecks(groups)
-    if method == "pooled":
-        yield (overdispersion := checks.overdispersion())
-        if overdispersion.status == "flag":
-            finding = "The groups differ, so no prediction from pooling them can be trusted."
-            yield from (Check(name, "skipped", finding) for name in ("outliers", "volume"))
-            return
     looser = f"Let groups differ, with {option('method', 'full')}."
     looser = looser if method == "pooled" else _looser_population(groups, recipe)
-    yield checks.outliers(looser)
-    yield checks.dependence_on_volume(_volume_as_covariate(groups, recipe))
-    if method != "pooled":
-        yield checks.shape(looser)
+    volume = _volume_as_covariate(groups, recipe)
+    yield from FitChecks(groups).in_turn(
+        "groups", method == "pooled", outliers=looser, volume=volume, shape=looser
+    )
 
 
 def _looser_population(groups: Groups, recipe: Recipe[Reduced]) -> str:

@@ -1,5 +1,7 @@
 """Whether a pooling fits its groups, judged by predicting each one from the rest."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from posterity.analyses.hierarchy import misfit
@@ -7,7 +9,7 @@ from posterity.analyses.hierarchy.groups import Groups
 from posterity.analyses.hierarchy.predictions import Predictions
 from posterity.errors import option
 from posterity.families.pseudo_data import pseudo_data_for
-from posterity.render.check import FALSE_ALARMS, Check
+from posterity.render.check import FALSE_ALARMS, Check, all_skipped
 from posterity.render.description import Column, Table
 from posterity.render.words import number, plural, tail_percent
 
@@ -25,6 +27,21 @@ class FitChecks:
         self._groups, self._seen = groups, np.flatnonzero(groups.volume.values > 0)
         sides = groups.pooling.predictions() if len(self._seen) > 1 else np.zeros((2, 0))
         self._predictions = Predictions(*(side[self._seen[: len(side)]] for side in sides))
+
+    def in_turn(
+        self, members: str, is_pooled: bool, *, outliers: str, volume: str, shape: str
+    ) -> Iterator[Check]:
+        """Those that suit the method, given each one's remedy. `members` is "groups", say."""
+        if is_pooled:
+            yield (overdispersion := self.overdispersion())
+            if overdispersion.status == "flag":
+                reason = f"The {members} differ, so no prediction from pooling them can be trusted."
+                yield from all_skipped(("outliers", "volume"), reason)
+                return
+        yield self.outliers(outliers)
+        yield self.dependence_on_volume(volume)
+        if not is_pooled:
+            yield self.shape(shape)
 
     def _too_few(self, name: str) -> Check | None:
         if len(self._seen) >= _FEWEST[name]:

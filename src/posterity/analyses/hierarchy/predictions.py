@@ -13,7 +13,7 @@ from posterity.distributions.gamma import Gamma
 from posterity.distributions.normal import Normal
 from posterity.distributions.poisson import negative_binomial_logpmf
 from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
-from posterity.numerics.special import log_sum_exp, weighted_log_ratio
+from posterity.numerics.special import rough_trigamma, weighted_log_ratio
 from posterity.statistics import Estimates, Events, Statistic, Trials
 
 _CHUNK = 16384
@@ -56,11 +56,16 @@ def predict(
     def of_chunk(rows: slice) -> Floats:
         log_mass, below, above = _tails(*held_out(np.arange(rows.start, rows.stop)))
         logs = log_weights - np.maximum(log_mass, -1e300) * weights_saw_all
-        weights = np.exp(logs - log_sum_exp(logs)[:, None])
-        return np.stack([np.vecdot(weights, below), np.vecdot(weights, above)], axis=1)
+        return mixed_tails(logs, below, above)
 
     tails = in_chunks(of_chunk, int(member_of.max()) + 1, _CHUNK // len(log_weights))
     return Predictions(*tails.T.take(member_of, axis=1))
+
+
+def mixed_tails(logs: Floats, below: Floats, above: Floats) -> Floats:
+    """Both tails (members, 2), from those at each node and the nodes' unnormalised log weights."""
+    weights = special.softmax(logs, axis=-1)
+    return np.stack([np.vecdot(weights, below), np.vecdot(weights, above)], axis=1)
 
 
 @quiet
@@ -139,10 +144,7 @@ def _by_cumulants(shapes: Floats) -> Floats:
     skew = np.array([1, 1, -1, -1]) @ shapes**-2.0 / total
     a, b = 2 / np.maximum([total + skew, total - skew], 1e-12 * total)
 
-    def trigamma(x: Floats) -> Floats:
-        return 1 / (x * x) + 1 / (x + 0.5)
-
-    stretch = np.sqrt((trigamma(a) + trigamma(b)) / trigamma(shapes).sum(axis=0))
+    stretch = np.sqrt((rough_trigamma(a) + rough_trigamma(b)) / rough_trigamma(shapes).sum(axis=0))
     mean = np.array([1, 1, -1, -1]) @ special.digamma(shapes)
     z = special.digamma(a) - special.digamma(b) - mean * stretch
     return Beta._of(a, b)._link_tail(z, upper=False)

@@ -9,12 +9,16 @@ import numpy as np
 from scipy import special
 
 from posterity.analyses.hierarchy.posterior import HyperPosterior
-from posterity.analyses.hierarchy.predictions import Predictions
+from posterity.analyses.hierarchy.predictions import Predictions, mixed_tails
 from posterity.analyses.meta.binomial import BinomialModel
 from posterity.distributions.tilted import Tilted
 from posterity.numerics.arrays import Floats, Indices, in_chunks, quiet
 from posterity.numerics.roots import solve_increasing
-from posterity.numerics.special import log_rising_factorial, log_sum_exp, saddle_point_score
+from posterity.numerics.special import (
+    log_rising_factorial,
+    rough_trigamma,
+    saddle_point_score,
+)
 from posterity.statistics import Trials
 
 _MOST_PAIRS = 20_000
@@ -34,11 +38,10 @@ def predict_counts(nodes: HyperPosterior) -> Predictions:
         given = model.components(np.arange(rows.start, rows.stop), t, s)
         assert isinstance(given, Tilted)
         logs = log_weights - given.tilt.log_total
-        weights = np.exp(logs - log_sum_exp(logs)[:, None])
         loc, sd = given.products.loc[given.rows], given.products.sd[given.rows]
         rising, falling = cells[:, :, rows, None]
         below, above = _less_than(rising, falling, loc, sd), _less_than(falling, rising, -loc, sd)
-        return np.stack([np.vecdot(weights, below), np.vecdot(weights, above)], axis=1)
+        return mixed_tails(logs, below, above)
 
     tails = in_chunks(of_chunk, model.members, _CHUNK // len(s))
     return Predictions(*tails.T.take(model.member_of, axis=1))
@@ -63,7 +66,7 @@ def _less_than(rising: Floats, falling: Floats, loc: Floats, sd: Floats) -> Floa
     def equation(rows: Indices, u: Floats) -> tuple[Floats, Floats]:
         a, b = up[:, rows] + u, down[:, rows] - u
         first = (special.digamma(a) - special.digamma(b)).sum(axis=0) + variance[rows] * u
-        width = np.sqrt((_trigamma(a) + _trigamma(b)).sum(axis=0) + variance[rows])
+        width = np.sqrt((rough_trigamma(a) + rough_trigamma(b)).sum(axis=0) + variance[rows])
         return (first - mean[rows]) / width, width
 
     low, high = -(1 - 1e-12) * up.min(axis=0), (1 - 1e-12) * down.min(axis=0)
@@ -74,8 +77,3 @@ def _less_than(rising: Floats, falling: Floats, loc: Floats, sd: Floats) -> Floa
     skew = ((down - 0.35) ** -2 - (up - 0.35) ** -2).sum(axis=0) / width**3
     score = saddle_point_score(np.maximum(drop, 0), u * width, skew)
     return np.asarray(special.ndtr(-score).reshape(loc.shape) * rising.all(axis=0))
-
-
-def _trigamma(x: Floats) -> Floats:
-    """To 2%, which is ample for Newton's steps, and quick."""
-    return 1 / (x * x) + 1 / (x + 0.5)
