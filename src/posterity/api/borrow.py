@@ -12,7 +12,7 @@ from posterity.api.recipe import Recipe
 from posterity.api.shrinkage import Shrinkage
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_finite, as_level, as_positive
+from posterity.numerics.arrays import as_finite, as_level, as_positive, as_single
 
 
 def borrow(
@@ -70,9 +70,7 @@ class _Borrowing(OfFit):
             )
         count = None if components is None else int(components)
         if unit_sd is not None:
-            if (sd := as_positive(unit_sd, option("unit_sd"))).ndim:
-                raise InputError(f"{option('unit_sd')} takes one number.")
-            unit_sd = float(sd)
+            unit_sd = as_single(as_positive(unit_sd, option("unit_sd")), "unit_sd")
         source, level = options["data"] if fit is None else fit, options["level"]
         level = getattr(source, "level", 0.95) if level is None else as_level(level)
         return Borrowed(source, float(weight), count, unit_sd, level)

@@ -9,7 +9,7 @@ from posterity.api.keywords import checked
 from posterity.api.ranking import Ranking
 from posterity.api.shrinkage import Shrinkage
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_finite, as_level
+from posterity.numerics.arrays import as_level, as_single
 
 
 @checked
@@ -68,11 +68,10 @@ RANK = _Ranking()
 
 def _threshold(side: str, given: float, fit: Shrinkage) -> report.Threshold:
     """A threshold on the scale on which the fit shows its groups."""
-    if (value := as_finite(given, option(side))).ndim:
-        raise InputError(f"{option(side)} takes one number.")
+    value = as_single(given, side)
     if fit._holds_log_ratios and value <= 0:
         raise InputError(
             f"{option(side, given)} is not a ratio. These effects are ratios, so give one above "
             f"zero, and not its log: {option(side, 1)} is no effect."
         )
-    return report.Threshold(side, float(value), fit._holds_log_ratios)
+    return report.Threshold(side, value, fit._holds_log_ratios)
