@@ -106,7 +106,7 @@ def unequal_spread(statistics: Statistic, labels: NDArray[Any]) -> tuple[str, ..
     """A note if measurements plainly break the model's one variance within groups."""
     if not isinstance(statistics, Moments):
         return ()
-    pooled = np.sqrt(statistics.squares.sum() / (statistics.count - 1).sum())
+    pooled = statistics.sd_within
     gaps = np.where(statistics.count >= _FEWEST_FOR_SD, abs(np.log(statistics.sd / pooled)), 0)
     if not np.mean(gaps > np.log(2)) >= 0.1:
         return ()

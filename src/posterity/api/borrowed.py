@@ -178,7 +178,7 @@ def _own_sd(fit: Shrinkage | None) -> float | None:
     """The sd of one measurement, if the groups' data show it."""
     if fit is None or not isinstance(moments := fit._reduced.statistics, Moments):
         return None
-    return float(np.sqrt(moments.squares.sum() / (moments.count - 1).sum())) or None
+    return moments.sd_within if moments.sd_within > 0 else None
 
 
 def _unit(kind: PseudoData, unit_sd: float | None, fit: Shrinkage | None) -> tuple[str, float]:

@@ -91,6 +91,12 @@ class Moments(Centred):
         """The sample standard deviation, with divisor count - 1; NaN for fewer than two values."""
         return np.sqrt(self.squares / np.where(self.count > 1, self.count - 1, np.nan))
 
+    @property
+    def sd_within(self) -> float:
+        """The one sd that a batch of groups shares; NaN unless some group has two values."""
+        degrees = (self.count - 1).sum()
+        return float(np.sqrt(self.squares.sum() / degrees)) if degrees else np.nan
+
 
 def weighted_means(
     values: Floats, weights: Floats, groups: NDArray[np.intp], size: int

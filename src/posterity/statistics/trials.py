@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+import numpy as np
+
 from posterity.numerics.arrays import Floats
 from posterity.statistics.base import Statistic
 from posterity.statistics.rules import Rule, Values, count_rules
@@ -57,3 +59,8 @@ class Trials(Statistic):
     def failures(self) -> Floats:
         """The trials that did not succeed."""
         return self.trials - self.successes
+
+    def empirical_logit(self) -> tuple[Floats, Floats]:
+        """The logit and its variance, with half a count added to each cell to keep both finite."""
+        successes, failures = self.successes + 0.5, self.failures + 0.5
+        return np.log(successes / failures), 1 / successes + 1 / failures

@@ -142,8 +142,7 @@ class SuccessRate(_Counted[Trials]):
     def levels(self) -> tuple[Floats, Floats]:
         if self.is_informed:
             return super().levels()
-        y, f = self.statistics.successes + 0.5, self.statistics.failures + 0.5
-        return np.log(y / f), 1 / y + 1 / f
+        return self.statistics.empirical_logit()
 
     def levels_near(self, mean: Floats, variance: Floats) -> tuple[Floats, Floats] | None:
         if self.is_informed:

@@ -94,8 +94,7 @@ def _expected_range(groups: Groups, sizes: Floats, centre: float, truths: Floats
     statistics, kind = groups.statistics, pseudo_data_for(groups.statistics)
     sd: Floats | float = 1.0
     if isinstance(statistics, Moments):
-        degrees = (statistics.count - 1).sum()
-        sd = np.sqrt(statistics.squares.sum() / degrees) if degrees else statistics.total().sd
+        sd = statistics.sd_within if statistics.count.max() > 1 else statistics.total().sd
     middle = kind.stabilise(np.array(centre))
     noise = special.ndtri((1 + groups.level) / 2) * sd / np.sqrt(sizes)
     ends = middle + np.array([[-1], [1]]) * np.hypot(

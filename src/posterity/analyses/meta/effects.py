@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posterity.analyses.meta.likelihoods import empirical_logit
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats
 from posterity.numerics.special import expit, log_rising_factorial
@@ -129,7 +128,9 @@ MEASURES: dict[type[Statistic], tuple[Measure, ...]] = {
         Measure("mean-difference", "md", _mean_difference),
         Measure("standardised-mean-difference", "smd", _hedges_g),
     ),
-    Trials: (Measure("proportion", "proportion", empirical_logit, "expit", None, exact=True),),
+    Trials: (
+        Measure("proportion", "proportion", Trials.empirical_logit, "expit", None, exact=True),
+    ),
     Moments: (Measure("mean", "mean", _mean, null=None),),
 }
 

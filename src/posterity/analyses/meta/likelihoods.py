@@ -22,12 +22,6 @@ _KNOT_STEP = 1 / 32
 _KNOTS_TO_POWERS = np.linalg.inv(np.vander(np.arange(-2.0, 4.0), increasing=True))
 
 
-def empirical_logit(arm: Trials) -> tuple[Floats, Floats]:
-    """The logit and its variance with half a count added to each cell, so that both are finite."""
-    successes, failures = arm.successes + 0.5, arm.failures + 0.5
-    return np.log(successes / failures), 1 / successes + 1 / failures
-
-
 def _with_empty(arm: Trials) -> Trials:
     return Trials(np.append(arm.successes, 0.0), np.append(arm.trials, 0.0))
 
@@ -35,7 +29,7 @@ def _with_empty(arm: Trials) -> Trials:
 def logit_curves(arm: Trials) -> Curves:
     """The probability of each study's successes, as a function of the logit of its rate."""
     arm = _with_empty(arm)
-    centre, variance = empirical_logit(arm)
+    centre, variance = arm.empirical_logit()
     heights = log_multiset(arm.failures + 1, arm.successes)
     heights -= arm.successes * softplus(-centre) + arm.failures * softplus(centre)
     side, rarer = np.where(centre > 0, -1.0, 1.0), np.minimum(arm.successes, arm.failures)
