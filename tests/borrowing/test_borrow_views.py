@@ -54,3 +54,11 @@ def test_a_prediction_that_rests_on_the_prior_is_flagged():
     b = po.borrow(estimate=[0.1, 0.2], se=[0.1, 0.1], prior="tau=half-normal(0.01)")
     assert b.check()["prior sensitivity"].status == "flag"
     assert po.borrow(estimate=RNG.normal(0, 2, 40), se=np.ones(40)).check().ok
+
+
+def test_groups_of_one_value_need_the_unit_sd():
+    fit = po.shrink(value=[1, 2, 4, 3, 7], by=list("abcde"), prior={"sigma": 1.0})
+    with pytest.raises(po.InputError, match="Give it in unit_sd="):
+        po.borrow(fit)
+    known = po.borrow(po.shrink(estimate=[1, 2, 4, 3, 7], se=1, by=list("abcde")), unit_sd=1)
+    assert po.borrow(fit, unit_sd=1).ess == pytest.approx(known.ess, rel=0.01)

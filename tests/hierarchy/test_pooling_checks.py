@@ -156,3 +156,8 @@ def test_separate_groups_and_learned_shapes_say_what_they_skip():
     assert po.shrink(**data, method="separate").check()["outliers"].status == "skipped"
     assert po.shrink(**data, shape="peak").check()["prior sensitivity"].status == "skipped"
     assert po.shrink(successes=[0, 0, 0], trials=[0, 0, 0]).check()["outliers"].status == "skipped"
+
+
+def test_a_tail_that_underflows_does_not_read_as_impossible():
+    fit = po.shrink(estimate=[0, 1, -1, 500], se=[1, 1, 1, 1], method="pooled")
+    assert "probability <0.0001%" in fit.check()["overdispersion"].finding

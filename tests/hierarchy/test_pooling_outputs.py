@@ -106,7 +106,7 @@ def test_figures_show_the_tables_numbers_under_the_users_names():
     np.testing.assert_allclose([points.x, points.y], [table["raw"], table["mean"]])
     assert (scatter.x.label, figures["funnel"]().x.label) == ("raw y / n", "n")
     best = result.groups[np.argsort(-result.posterior.mean())[:3]]
-    assert list(figures["intervals"](top=3).y.rows) == list(best)
+    assert list(figures["intervals"](top=np.int64(3)).y.rows) == list(best)
     assert figures["group"](group="g7").title == "The posterior of g7"
     with pytest.raises(po.InputError, match="top is 0"):
         figures["intervals"](top=0)

@@ -175,10 +175,15 @@ def _chosen(target: Target, kind: PseudoData, components: int | None) -> Compact
 
 
 def _own_sd(fit: Shrinkage | None) -> float | None:
-    """The sd of one measurement, if the groups' data show it."""
+    """The sd of one measurement, if the groups' data are measurements."""
     if fit is None or not isinstance(moments := fit._reduced.statistics, Moments):
         return None
-    return moments.sd_within if moments.sd_within > 0 else None
+    if not moments.sd_within > 0:
+        raise InputError(
+            "No group's values vary, so the data do not show the sd of one measurement. Give it "
+            f"in {option('unit_sd')}."
+        )
+    return moments.sd_within
 
 
 def _unit(kind: PseudoData, unit_sd: float | None, fit: Shrinkage | None) -> tuple[str, float]:
