@@ -8,7 +8,8 @@ from scipy import special
 
 from posterity.distributions.beta import Beta
 from posterity.distributions.gamma import Gamma
-from posterity.distributions.joint import Average, JointParametric
+from posterity.distributions.joint import Average
+from posterity.distributions.joint_parametric import JointParametric
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_positive
 from posterity.numerics.matrices import outer, scaled

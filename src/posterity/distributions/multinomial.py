@@ -7,7 +7,7 @@ import numpy as np
 
 from posterity.distributions.binomial import BetaBinomial, Binomial, beta_binomial_logpmf
 from posterity.distributions.dirichlet import Dirichlet, categorical_cov, sums_after
-from posterity.distributions.joint import JointParametric
+from posterity.distributions.joint_parametric import JointParametric
 from posterity.distributions.poisson import poisson_logpmf
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats

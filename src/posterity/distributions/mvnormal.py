@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from posterity.distributions.joint import JointParametric
+from posterity.distributions.joint_parametric import JointParametric
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.numerics.arrays import Floats, as_finite, as_positive

@@ -8,7 +8,8 @@ from scipy import special
 
 from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
-from posterity.distributions.joint import Average, JointParametric
+from posterity.distributions.joint import Average
+from posterity.distributions.joint_parametric import JointParametric
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.errors import InputError

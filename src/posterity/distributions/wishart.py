@@ -9,7 +9,8 @@ from scipy import special
 
 from posterity.distributions.gamma import Gamma
 from posterity.distributions.inverse_gamma import InverseGamma
-from posterity.distributions.joint import Average, JointParametric
+from posterity.distributions.joint import Average
+from posterity.distributions.joint_parametric import JointParametric
 from posterity.distributions.mvnormal import MvNormal, MvStudentT
 from posterity.errors import InputError
 from posterity.numerics.arrays import Floats, as_finite, as_positive, common_shape, require
