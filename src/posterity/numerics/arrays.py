@@ -136,6 +136,11 @@ def by_rows(operation: np.ufunc, rows: Floats, columns: Floats) -> Floats:
     return table
 
 
+def slices(length: int, step: int) -> list[slice]:
+    """``range(length)`` in pieces of at most `step`."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
 def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Floats:
     """Join ``function(rows)`` over slices of ``range(size)``, on several cores where there are.
 
@@ -147,9 +152,9 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
         return function(slice(0, size))
     import threading
 
-    slices = [slice(start, min(start + chunk, size)) for start in range(0, size, chunk)]
-    if len(slices) < 4 or threading.current_thread().name.startswith(_THREAD_NAME):
-        return np.concatenate([function(rows) for rows in slices])
+    chunks = slices(size, chunk)
+    if len(chunks) < 4 or threading.current_thread().name.startswith(_THREAD_NAME):
+        return np.concatenate([function(rows) for rows in chunks])
     from concurrent.futures import ThreadPoolExecutor
 
     from posterity.numerics.blas import one_blas_thread
@@ -158,7 +163,7 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
         pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _THREAD_NAME)
         try:
             # Each task runs in a copy of this context, which holds NumPy's error state.
-            tasks = [pool.submit(copy_context().run, function, rows) for rows in slices]
+            tasks = [pool.submit(copy_context().run, function, rows) for rows in chunks]
             return np.concatenate([task.result() for task in tasks])
         finally:
             pool.shutdown(cancel_futures=True)

@@ -14,7 +14,7 @@ from posterity.analyses.glm.families import Family, Terms
 from posterity.analyses.regression.problem import Problem
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats, quiet
+from posterity.numerics.arrays import Floats, quiet, slices
 from posterity.statistics.batches import Block, Source
 from posterity.statistics.products import Products
 
@@ -156,7 +156,7 @@ class Likelihood:
             given = ones if block.weights is None else block.weights
             size, weight = (given, ones) if self._sized else (ones, given)
             self._require_valid(block, size)
-            for rows in (slice(start, start + length) for start in range(0, len(ones), length)):
+            for rows in slices(len(ones), length):
                 x = block.x[rows]
                 z = np.empty_like(x, shape=(len(x), len(scales)))  # in x's own memory order
                 z[:, : self.first] = 1.0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
+from posterity.numerics.arrays import slices
 from posterity.statistics.arrays import as_array, as_cells, broadcast
 from posterity.tables.memory import empty_cells, in_row
 from posterity.tables.rows.base import (
@@ -60,7 +61,7 @@ class ColumnRows(RowSource):
         measured = [_numbers(columns[name], name) for name in numbers]
 
         def pieces() -> Iterator[Piece]:
-            for rows in _slices(length, len(names)):
+            for rows in slices(length, piece_rows(len(names))):
                 values = np.empty((rows.stop - rows.start, len(numbers)), order="F")
                 for index, column in enumerate(measured):
                     values[:, index] = column[rows]
@@ -110,7 +111,7 @@ class MatrixRows(RowSource):
         places = {name: index for index, name in enumerate(self.header)}
 
         def pieces() -> Iterator[Piece]:
-            for rows in _slices(len(self._parts[0]), len(self.header)):
+            for rows in slices(len(self._parts[0]), piece_rows(len(self.header))):
                 values = np.concatenate([part[rows] for part in self._parts], 1, dtype=np.float64)
                 texts = [values[:, places[name]] for name in labels]
                 if numbers != self.header:
@@ -130,8 +131,3 @@ def _numbers(values: NDArray[Any], column: str | None) -> NDArray[Any]:
         return as_cells(values, f"column {column!r}", in_row)
     except InputError as error:
         raise InputError(f"{error} If it holds labels, write factor({column}).") from None
-
-
-def _slices(length: int, columns: int) -> Iterator[slice]:
-    step = piece_rows(columns)
-    return (slice(start, min(start + step, length)) for start in range(0, length, step))
