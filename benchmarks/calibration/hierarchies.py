@@ -58,6 +58,8 @@ def counted(outcome, with_covariate, rng):
         mean = MEAN_RATE.sample(rng=rng)
         truths = rng.gamma(concentration, mean * np.exp(shift) / concentration, len(n))
         y = rng.poisson(n * truths)
+        if y.sum() > 2**53:  # such counts are refused; choosing by the data keeps calibration
+            return counted(outcome, with_covariate, rng)
         result = po.shrink(events=y, exposure=n, prior={"mean": MEAN_RATE}, **options)
 
     def log_likelihood(rate):

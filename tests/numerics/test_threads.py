@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from posterity.numerics.arrays import in_chunks
-from posterity.numerics.blas import one_blas_thread
+from posterity.numerics.threads import one_blas_thread, threaded_map
 
 
 def fewest_threads():
@@ -26,3 +26,10 @@ def test_callers_that_overlap_restore_it():
         assert fewest_threads() == 1
         second.close()
         assert fewest_threads() == 2
+
+
+def test_a_stream_is_mapped_in_order_without_being_read_far_ahead():
+    taken = []
+    answers = threaded_map(lambda x: x * x, (taken.append(x) or x for x in range(100)), ahead=3)
+    assert (next(answers), len(taken)) == (0, 4)
+    assert list(answers) == [x * x for x in range(1, 100)]

@@ -179,3 +179,14 @@ def test_command_line():
     assert [row["strength"] for row in path["tables"]["models"]] == [1, 9]
     refused = invoke([*arguments, "--g", "2"])
     assert (refused.exit_code, "--g does not apply" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("family", ["normal", "logistic"])
+def test_rows_shared_among_threads_give_the_classical_estimates(family):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(70_000, 40))
+    y = (x[:, 0] + rng.logistic(size=len(x)) > 0).astype(float)
+    weights = po.regress(x, y, family=family, prior="flat").map
+    design = np.column_stack([np.ones(len(x)), x])
+    fitted = design @ weights if family == "normal" else 1 / (1 + np.exp(-design @ weights))
+    assert abs(design.T @ (y - fitted)).max() < (1e-7 if family == "normal" else 1)

@@ -91,7 +91,7 @@ class NormalFamily(Family[NormalInverseGamma, Moments]):
 
 
 def _gain(prior: NormalInverseGamma, statistics: Moments) -> Floats:
-    weight = prior.kappa * statistics.count / (prior.kappa + statistics.count)
+    weight = statistics.count * (prior.kappa / (prior.kappa + statistics.count))
     return 0.5 * (statistics.squares + weight * (statistics.mean - prior.loc) ** 2)
 
 

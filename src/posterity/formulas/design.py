@@ -140,7 +140,7 @@ class Design:
 
         The cells are as `columns_needed` lists them.
         """
-        if self._is_plain and terms is None:
+        if self.is_plain and terms is None:
             return cells.numbers[:, : self.width + response]
         terms = range(len(self.slices)) if terms is None else terms
         width = sum(self.slices[i].stop - self.slices[i].start for i in terms)
@@ -185,7 +185,7 @@ class Design:
         return {column: index for index, column in enumerate(self.columns_needed()[0])}
 
     @cached_property
-    def _is_plain(self) -> bool:
+    def is_plain(self) -> bool:
         """Whether the table's numbers are the design's columns as they stand."""
         terms = (*self.formula.terms, (self.formula.response,))
         return all(term == (Variable(term[0].column),) for term in terms)

@@ -1,8 +1,7 @@
 """Array types, argument checks and the chunked loop that large batches share."""
 
-import os
 from collections.abc import Callable
-from contextvars import copy_context
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -18,8 +17,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 
-_MAX_THREADS = 8
-_THREAD_NAME = "posterity"
+WIDEST_SHARED = 300  # columns, past which BLAS shares out a matrix better than we share out rows
+
 
 # glibc hands freed blocks over 128 kB back to the system, so that every temporary array pays for
 # fresh pages, until it has once seen a larger block freed (see M_MMAP_THRESHOLD in mallopt(3)).
@@ -150,23 +149,21 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
     chunk = max(chunk, 1)
     if size <= chunk:
         return function(slice(0, size))
-    import threading
-
     chunks = slices(size, chunk)
-    if len(chunks) < 4 or threading.current_thread().name.startswith(_THREAD_NAME):
+    if len(chunks) < 4:
         return np.concatenate([function(rows) for rows in chunks])
-    from concurrent.futures import ThreadPoolExecutor
+    from posterity.numerics.threads import threaded_map
 
-    from posterity.numerics.blas import one_blas_thread
+    return np.concatenate(list(threaded_map(function, chunks, ahead=len(chunks))))
 
-    with one_blas_thread():
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), _THREAD_NAME)
-        try:
-            # Each task runs in a copy of this context, which holds NumPy's error state.
-            tasks = [pool.submit(copy_context().run, function, rows) for rows in chunks]
-            return np.concatenate([task.result() for task in tasks])
-        finally:
-            pool.shutdown(cancel_futures=True)
+
+def blas_for(width: int) -> AbstractContextManager[None]:
+    """One BLAS thread, at the widths where others would wake, gain nothing and keep spinning."""
+    if not 16 <= width <= WIDEST_SHARED:
+        return nullcontext()
+    from posterity.numerics.threads import one_blas_thread
+
+    return one_blas_thread()
 
 
 def elementwise(function: Callable[..., Floats], *arrays: Floats, chunk: int = 8192) -> Floats:

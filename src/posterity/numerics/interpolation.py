@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from math import isqrt
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from posterity.numerics.arrays import Floats, in_chunks
 
 _CHUNK = 16384
 _ORDER = 18
-_LOW_ORDER, _LOW_BELOW = 14, 2000
 _WORTHWHILE = 2 * _ORDER**2
 
 
@@ -25,9 +23,7 @@ def interpolate(function: Callable[[Floats], Floats], points: Floats) -> Floats:
     if points.shape[1] < _WORTHWHILE:
         return np.split(function(points), 2)[0]
     centre, half = _box(points)
-    # For few points the grid is most of the cost, so it pays to risk a coarser one.
-    order = _LOW_ORDER if points.shape[1] < _LOW_BELOW else _ORDER
-    values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
+    values, tolerances = np.split(_on_grid(function, centre, half), 2)
     coefficients, losses = _series(values, tolerances.min(axis=1))
     if losses[:, -2].max() <= 4:  # the terms left out are smaller still
         rows, columns = np.maximum((losses > 0.5).sum(axis=1), 1)
@@ -55,9 +51,7 @@ class Cloud:
         if len(self._weights) < _WORTHWHILE:
             return function(self._points) @ self._weights
         if not self._halves:
-            coefficients, losses = _series(
-                _on_grid(function, self._centre, self._half, _ORDER), tolerance
-            )
+            coefficients, losses = _series(_on_grid(function, self._centre, self._half), tolerance)
             if losses[:, -2].max() <= 1:
                 return np.tensordot(coefficients, self._moments)
             axis = int(losses[:, -2].argmax())
@@ -87,11 +81,9 @@ def _box(points: Floats) -> tuple[Floats, Floats]:
     return (low + high) / 2, (high - low) / 2
 
 
-def _on_grid(
-    function: Callable[[Floats], Floats], centre: Floats, half: Floats, order: int
-) -> Floats:
-    axis = chebyshev.rule(order)[0]
-    grid = centre + half * np.array([axis.repeat(order), np.tile(axis, order)])
+def _on_grid(function: Callable[[Floats], Floats], centre: Floats, half: Floats) -> Floats:
+    axis = chebyshev.rule(_ORDER)[0]
+    grid = centre + half * np.array([axis.repeat(_ORDER), np.tile(axis, _ORDER)])
     if half.all():
         return function(grid)
     distinct, places = np.unique(grid, axis=1, return_inverse=True)
@@ -100,9 +92,8 @@ def _on_grid(
 
 def _series(values: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
     """Coefficients from values on the grid, and the tolerances lost by cutting each axis short."""
-    order = isqrt(values.shape[1])
-    transform = chebyshev.rule(order)[1]
-    coefficients = transform @ values.reshape(-1, order, order) @ transform.T
+    transform = chebyshev.rule(_ORDER)[1]
+    coefficients = transform @ values.reshape(-1, _ORDER, _ORDER) @ transform.T
     sizes = (abs(coefficients).T / tolerance).max(axis=2).T
     losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
     return coefficients, losses

@@ -15,7 +15,7 @@ from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
 from posterity.api.regress.verb import recipe_for
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, as_flag
+from posterity.numerics.arrays import Floats, as_flag, blas_for
 from posterity.sklearn.common import new_rows, repeats
 
 
@@ -113,10 +113,10 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             self.coef_ = np.zeros(problem.size)
             self.intercept_ = float(summary.products.mean[-1]) if intercept else 0.0
             return self
+        with blas_for(problem.size):
+            fitted = fit(summary.products, summary.design, self._settings)
         # The hyperparameters' distributions are closures, which cannot be pickled.
-        self._fit = replace(
-            fit(summary.products, summary.design, self._settings), hyper={}, quadrature=None
-        )
+        self._fit = replace(fitted, hyper={}, quadrature=None)
         posterior = self._fit.posterior
         means = posterior.moments(summary.design.reported)[0] @ np.exp(posterior.log_weights)
         self.coef_, self.intercept_ = means[int(intercept) :], float(means[0]) if intercept else 0.0

@@ -64,7 +64,8 @@ class Request(NamedTuple):
         spelled = {way: kind for kind in kinds for way in kind.spellings}
         kind = next((kind for way, kind in spelled.items() if given.keys() == set(way)), None)
         if kind is None:
-            ways = ",\n  or ".join(_spell(way) + _MEANINGS.get(way, "") for way in spelled)
+            offered = [way for way in spelled if outcome.keys() >= set(way)] or spelled
+            ways = ",\n  or ".join(_spell(way) + _MEANINGS.get(way, "") for way in offered)
             problem = f"{_spell(given)} is not an outcome" if given else "No outcome is given"
             raise InputError(f"{problem}. Give {ways}.")
         return cls(kind, given, {k: value for k, value in keys.items() if value is not None})

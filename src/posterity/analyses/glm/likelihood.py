@@ -14,13 +14,14 @@ from posterity.analyses.glm.families import Family, Terms
 from posterity.analyses.regression.problem import Problem
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import Floats, quiet, slices
+from posterity.numerics.arrays import WIDEST_SHARED, Floats, quiet, slices
 from posterity.statistics.batches import Block, Source
 from posterity.statistics.products import Products
 
 _T = TypeVar("_T")
 _HELD_CELLS = 1 << 24  # smaller tables are read only once
 _PIECE_CELLS = 1 << 16
+_PIECES_A_TASK = 8
 
 
 class Expansion(NamedTuple):
@@ -133,7 +134,16 @@ class Likelihood:
             eta = piece.z @ theta
             return of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
 
-        return self._over(lambda pieces: reduce(_added, map(of_one, pieces)), _added)
+        def of_many(pieces: Iterable[_Piece]) -> Sequence[Any]:
+            return reduce(_added, map(of_one, pieces))
+
+        held = self._held or []
+        if len(held) < 2 * _PIECES_A_TASK or len(theta) > WIDEST_SHARED:
+            return self._over(of_many, _added)
+        from posterity.numerics.threads import threaded_map
+
+        tasks = [held[some] for some in slices(len(held), _PIECES_A_TASK)]
+        return reduce(_added, threaded_map(of_many, tasks))
 
     def _survey(self, pieces: Iterable[_Piece]) -> Floats:
         totals = np.zeros(4)

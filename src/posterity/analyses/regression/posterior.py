@@ -8,7 +8,7 @@ import numpy as np
 
 from posterity.analyses.regression.problem import Noise, log_normal
 from posterity.analyses.regression.spectrum import Spectrum
-from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.arrays import Floats, Indices, blas_for
 from posterity.numerics.special import log_sum_exp
 
 _NEGLIGIBLE = 1e-10
@@ -145,9 +145,10 @@ class Posterior:
         """
         spectrum, products = self.spectrum, self.spectrum.problem.products
         level, rows = spectrum.problem.split(rows)
-        loadings = rows @ spectrum.basis
-        centre = loadings @ self.centres.mT + (spectrum.shift @ rows.T)[..., None]
-        spread = loadings**2 @ self.spreads.mT + (level[:, None] ** 2 / products.weight + noise)
+        with blas_for(max(rows.shape)):
+            loadings = rows @ spectrum.basis
+            centre = loadings @ self.centres.mT + (spectrum.shift @ rows.T)[..., None]
+            spread = loadings**2 @ self.spreads.mT + (level[:, None] ** 2 / products.weight + noise)
         centre, variance = (
             each.swapaxes(0, 1).reshape(len(rows), -1)[:, self.nodes]
             for each in (centre, spread * self.variance[:, None])

@@ -15,6 +15,7 @@ from posterity.distributions.mixture import Mixture
 from posterity.distributions.mvnormal import MvNormal
 from posterity.distributions.normal import Normal
 from posterity.distributions.normal_inverse_gamma import NormalInverseGamma
+from posterity.distributions.point import Point
 from posterity.errors import InputError, option
 from posterity.families.priors import parse_distribution
 from posterity.families.zellner import hyper_g, zellner_siow
@@ -84,13 +85,18 @@ class Settings:
                     "A NormalInverseGamma prior covers the noise. Give it one shape and one scale, "
                     f"and leave {option(NOISE)} out."
                 )
-            return Noise(None, float(shape[0]), float(scale[0]))
+            return _inverse_gamma_noise(shape[0], scale[0], "prior")
         given = parse_distribution(given) if isinstance(given, str) else given
         if isinstance(given, InverseGamma) and not given.batch_shape:
-            return Noise(None, float(given.shape), float(given.scale))
+            return _inverse_gamma_noise(given.shape, given.scale, NOISE)
         if isinstance(given, Batch):
             raise InputError(f"{option(NOISE)} must be a number, a matrix or one InverseGamma.")
         return Noise(None if given is None else one_number(given, NOISE, _EXTREME**2))
+
+
+def _inverse_gamma_noise(shape: Any, scale: Any, keyword: str) -> Noise:
+    shape = one_number(shape, f"the shape of {option(keyword)}")
+    return Noise(None, shape, one_number(scale, f"the scale of {option(keyword)}", _EXTREME**2))
 
 
 @quiet
@@ -195,7 +201,7 @@ def _explicit(problem: Problem, noise: Noise, prior: Any, scaled: bool) -> Fit:
     problem = replace(problem, proper_intercept=gaussian.covers_intercept(shape, problem.design))
     if isinstance(prior, NormalInverseGamma):
         prior, scaled = Normal(prior.loc, prior.kappa**-0.5), True
-    if isinstance(prior, Normal | MvNormal | Mixture):
+    if isinstance(prior, Normal | MvNormal | Mixture | Point):
         sizes = np.hypot(prior.mean(), prior.std())
         require(sizes <= _EXTREME, "The prior's size", sizes, f"at most {_EXTREME:g}")
     if isinstance(prior, MvNormal) and not prior.batch_shape:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.summing import products_of
-from posterity.numerics.arrays import Floats, as_finite
+from posterity.numerics.arrays import WIDEST_SHARED, Floats, as_finite
 from posterity.numerics.matrices import as_positive_definite
 from posterity.render.words import rows_were
 from posterity.statistics import Moments
@@ -113,7 +114,14 @@ def _summarise(design: Design, batches: Iterator[Cells]) -> _Pair:
         response = design.values_of(design.formula.response, cells)
         return products_of(design, cells), Products.of_rows(np.asarray(response, float)[:, None])
 
-    return reduce(_both_added, map(of_cells, batches))
+    first = list(islice(batches, 2))
+    if len(first) == 1:
+        return of_cells(first[0])
+    from posterity.numerics.threads import threaded_map
+
+    # A transform may ask the reader to name a row, which only this thread may do.
+    each = threaded_map if design.is_plain and design.width <= WIDEST_SHARED else map
+    return reduce(_both_added, each(of_cells, chain(first, batches)))
 
 
 def _both_added(first: _Pair, second: _Pair) -> _Pair:

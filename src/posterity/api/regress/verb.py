@@ -12,7 +12,7 @@ from posterity.api.regress.analysis import OfFormula, open_rows, table_and_formu
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import as_level
+from posterity.numerics.arrays import as_level, blas_for
 from posterity.tables import ReadOptions
 
 _FEWEST_IDENTIFIED = 10  # fewer rows may be a first batch, whose labels are yet to repeat
@@ -101,11 +101,12 @@ class _Regressing(OfFormula):
     def fit(self, summary: Summary, options: Mapping[str, Any]) -> Regression:
         if options["family"] != summary.family:
             raise InputError(f"{option('family')} cannot change. Fit the rows again.")
-        if summary.family == "normal":
-            return Regression(summary, *_settings(options))
-        from posterity.api.regress.generalised import CountRegression
+        with blas_for(summary.design.width):
+            if summary.family == "normal":
+                return Regression(summary, *_settings(options))
+            from posterity.api.regress.generalised import CountRegression
 
-        return CountRegression(summary, *_settings(options))
+            return CountRegression(summary, *_settings(options))
 
 
 REGRESS = _Regressing()

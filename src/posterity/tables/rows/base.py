@@ -185,7 +185,9 @@ def _empty(piece: Piece, names: Sequence[str], place: Place) -> NDArray[np.bool_
     """Which cells are empty, or None if none is. An infinite number is an error."""
     values, gaps = piece.numbers, [empty_cells(column) for column in piece.labels]
     flat = values.ravel(order="K")
-    if flat @ flat <= LARGEST_MEASUREMENT**2 and not any(gap.any() for gap in gaps):
+    # Unlike BLAS, einsum wakes no threads, which would spin beside those that reduce the rows.
+    squares = np.einsum("i,i", flat, flat)
+    if squares <= LARGEST_MEASUREMENT**2 and not any(gap.any() for gap in gaps):
         return None
     for row, column in np.argwhere(abs(values) > LARGEST_MEASUREMENT)[:1]:
         raise InputError(
