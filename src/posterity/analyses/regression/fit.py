@@ -137,6 +137,7 @@ def integrate(
         if (ripple := _ripple(posterior.shares, exponents, step)) <= _RIPPLE:
             weighted = replace(posterior, log_joint=posterior.log_joint + np.log(step))
             return weighted, Quadrature(points, at, grid.error + ripple)
+        step *= 0.85  # even if rounding has left no estimate, so that the loop ends
         while _ripple(posterior.shares, exponents, step) > _RIPPLE / 2:
             step *= 0.85
     raise AccuracyError("A hyperparameter's posterior is too spread out to integrate.")
