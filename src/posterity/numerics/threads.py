@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-_Item, _Answer = TypeVar("_Item"), TypeVar("_Answer")
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
 _MAX_THREADS = 8
 _THREAD_NAME = "posterity"
 
