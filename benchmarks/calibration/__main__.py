@@ -7,7 +7,7 @@ from benchmarks.calibration import all_studies, judge
 from benchmarks.suite import choose
 from benchmarks.trials import side_by_side
 
-LINE = "{:<50}{:>6}{:>10}{:>10}{:>8}{:>8}  {:<22}{}"
+LINE = "{:<50}{:>6}{:>10}{:>10}{:>10}{:>9}  {:<26}{}"
 
 
 def main() -> int:

@@ -38,12 +38,14 @@ class Routine:
     Attributes:
         stated: The accuracy that the manual promises.
         quick: How many problems the tests solve, which should take about 0.3 s.
+        share: The share of the problems to solve, for an approximation whose reference is slow.
     """
 
     name: str
     trial: Callable[[np.random.Generator], Errors]
     stated: float = 1e-6
     quick: int = 5
+    share: float = 1.0
 
 
 @dataclass(frozen=True)

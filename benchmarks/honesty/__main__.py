@@ -1,5 +1,6 @@
 """Compare each quadrature routine's reported error with its true one."""
 
+import math
 import sys
 from functools import partial
 
@@ -14,7 +15,7 @@ HEADINGS = "routine", "problems", "stated", "largest", "in stated", "in reported
 def main() -> int:
     routines, flags = choose(all_routines(), __doc__, problems=1_000, workers=1)
     print(LINE.format(*HEADINGS, "verdict"))
-    tasks = [partial(judge, routine, flags.problems) for routine in routines]
+    tasks = [partial(judge, r, math.ceil(r.share * flags.problems)) for r in routines]
     passed = 0
     for routine, v in zip(routines, side_by_side(tasks, flags.workers), strict=True):
         word = "honest" if v.honest else "NOT HONEST"

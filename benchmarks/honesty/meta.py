@@ -140,6 +140,8 @@ def routines():
     yield Routine("meta: proportions", partial(counts, 1), quick=2)
     yield Routine("meta: odds ratios", partial(counts, 2), quick=2)
     yield Routine("rank: exact", exact_ranks, quick=2)
-    yield Routine("rank: approximate, few groups", approximate_ranks, stated=0.01, quick=1)
-    yield Routine("rank: approximate, many groups", many_ranks, stated=0.01, quick=1)
+    yield Routine(
+        "rank: approximate, few groups", approximate_ranks, stated=0.01, quick=1, share=0.2
+    )
+    yield Routine("rank: approximate, many groups", many_ranks, stated=0.01, quick=1, share=0.2)
     yield Routine("borrow: distance", borrowing, stated=0.005, quick=2)

@@ -80,7 +80,7 @@ def test_logs_reach_beyond_the_smallest_double():
         (po.ratio(2, po.Gamma(5, 1)), stats.invgamma(5, scale=2)),
         (po.ratio(po.Normal(1, 2), -2), stats.norm(-0.5, 1)),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_results_are_full_distributions(found, expected):
     levels = np.array([1e-6, 0.025, 0.4, 0.975])

@@ -210,3 +210,13 @@ def test_a_threshold_on_ratios_is_a_ratio():
 def test_data_far_out_in_the_default_prior_are_noted():
     assert "far out" in po.meta(successes=[1, 3], trials=10**4).describe().notes[0]
     assert not po.meta(**SINGLE).describe().notes
+
+
+def test_all_successes_under_a_wide_prior_match_importance_sampling():
+    """The nodes for mu are then many, though their range is modest."""
+    n, rng = np.array([2, 6, 1]), np.random.default_rng(0)
+    result = po.meta(successes=n, trials=n, prior="mu=normal(0,10)")
+    mu, tau = rng.normal(0, 10, (400_000, 1)), abs(rng.normal(size=(400_000, 1)))
+    rates = special.expit(mu + tau * rng.normal(size=(len(mu), 3)))
+    below = np.average(rates < result.posterior.interval()[0], 0, (rates**n).prod(axis=1))
+    assert_allclose(below, 0.025, atol=1e-3)

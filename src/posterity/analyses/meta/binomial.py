@@ -21,7 +21,7 @@ from posterity.statistics.arms import TwoArmTrials
 
 MOST_STUDIES = 10_000
 MOST_TRIALS = 1e9
-_MOST_STEPS_IN_MU = 4000
+_WIDEST_MU = 2000
 _MANY_STUDIES = 20
 _INTERPOLATION_ERROR = 5e-8
 _MU = Hyperprior("mu", IDENTITY, "", np.zeros_like)
@@ -104,7 +104,7 @@ class BinomialModel(Model):
         return np.asarray(np.clip(np.exp(-s / 2), self._least_tau, 1e30))
 
     def log_likelihood(self, t: Floats, s: Floats) -> Floats:
-        if t.shape[1] > _MOST_STEPS_IN_MU:
+        if t.shape[1] > _WIDEST_MU and np.ptp(t, axis=1).max() > _WIDEST_MU:
             raise InputError(
                 "With so few studies, these priors let mu range over thousands of logits, which is "
                 f"too far to integrate. Narrow one, as in {option('prior', 'mu=normal(0,10)')}."
