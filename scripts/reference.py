@@ -34,7 +34,7 @@ def command_page():
 
 
 def helps(command, name, parent):
-    context = click.Context(command, parent, name, terminal_width=100, max_content_width=100)
+    context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     yield f"## `{context.command_path}`\n\n```text\n{command.get_help(context)}\n```"
     if isinstance(command, click.Group):
         for verb in command.list_commands(context):

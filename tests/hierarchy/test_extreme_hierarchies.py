@@ -132,3 +132,10 @@ def test_the_sample_that_finds_the_concentration_does_not_change_it(monkeypatch)
     assert guided.posterior._nodes.model.s_ladder is not None
     assert guided.log_evidence == pytest.approx(searched.log_evidence, abs=1e-5)
     np.testing.assert_allclose(guided[0].interval(), searched[0].interval(), rtol=1e-6)
+
+
+def test_thinning_the_nodes_is_as_careful_in_large_units():
+    rng = np.random.default_rng(0)
+    y, se = np.append(45, rng.normal(0, 2, 2_000)), np.ones(2_001)
+    small, large = (po.shrink(estimate=unit * y, se=unit * se)[0] for unit in (1, 1e8))
+    assert large.cdf(1e8 * small.median()) == pytest.approx(0.5, abs=5e-7)

@@ -220,3 +220,12 @@ def test_all_successes_under_a_wide_prior_match_importance_sampling():
     rates = special.expit(mu + tau * rng.normal(size=(len(mu), 3)))
     below = np.average(rates < result.posterior.interval()[0], 0, (rates**n).prod(axis=1))
     assert_allclose(below, 0.025, atol=1e-3)
+
+
+def test_a_common_proportion_from_many_huge_studies_is_that_of_their_total():
+    rng = np.random.default_rng(0)
+    n = rng.integers(10**8, 10**9, 400)
+    y = rng.binomial(n, 0.7)
+    low, high = po.meta(successes=y, trials=n, method="pooled").posterior[0].interval()
+    total = stats.beta(y.sum(), (n - y).sum())
+    assert_allclose(total.cdf([low, high]), [0.025, 0.975], atol=1e-6)

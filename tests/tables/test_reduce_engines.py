@@ -229,7 +229,7 @@ def test_arrays_with_empty_cells_and_mixed_labels():
 @pytest.mark.parametrize(
     ("data", "outcome", "keys", "message"),
     [
-        (None, {"successes": None}, {}, "No outcome is given. Give successes= with trials="),
+        (None, dict.fromkeys(["successes", "trials"]), {}, "No outcome .* successes= with trials="),
         (None, {"trials": [1]}, {}, "trials= alone is not an outcome"),
         (None, {"successes": "y"}, {}, "names a column, but there is no table"),
         (None, {"successes": [0, 3]}, {}, "successes is 3 at position 1"),

@@ -12,6 +12,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.model import Model
 from posterity.distributions.continuous import Continuous
+from posterity.distributions.links import IDENTITY
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.condense import gauss_rule
@@ -239,7 +240,8 @@ def _probe(model: Model, nodes: Nodes) -> Callable[..., list[Floats]]:
     central = nearby._take(2 * chosen[:, None])
     assert isinstance(central, Continuous)
     points = central._landmarks(_PROBE_SCORES)
-    scale = np.minimum(np.exp(-central._link_logpdf(points[1]))[:, 0] / 2.5, 1e3)
+    widest = np.inf if central._link == IDENTITY else 1e3  # only logs and logits are free of units
+    scale = np.minimum(np.exp(-central._link_logpdf(points[1]))[:, 0] / 2.5, widest)
 
     def densities(*rules: Nodes) -> list[Floats]:
         t, s, log_weights = np.concatenate(rules, axis=1)

@@ -109,6 +109,10 @@ class BinomialModel(Model):
                 "With so few studies, these priors let mu range over thousands of logits, which is "
                 f"too far to integrate. Narrow one, as in {option('prior', 'mu=normal(0,10)')}."
             )
+        if (self._tau(s) <= 1.001 * self._least_tau).all():  # so narrow an integral is all rounding
+            effects = np.broadcast_to(t.reshape(-1), (self.members, t.size))
+            logs = self._repeats @ self.curves.logs(np.arange(self.members), effects)
+            return logs.reshape(t.shape)
         nodes = np.stack(np.broadcast_arrays(t, s)).reshape(2, -1)
         # Many studies confine the nodes to a small box, over which the sum is nearly a polynomial.
         many = self.members >= _MANY_STUDIES

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from posterity.analyses.regression.fit import Fit
+from posterity.analyses.regression.fit import QUANTILE_TOLERANCE, Fit
 from posterity.distributions.base import Distribution
 from posterity.distributions.degenerate import spread_or_point
 from posterity.distributions.links import IDENTITY
@@ -21,7 +21,6 @@ from posterity.numerics.special import log_sum_exp
 
 _CACHED_CELLS = 4_000_000
 _CHUNK = 2_048
-_TOLERANCE = 1e-7
 
 
 class Rows(SharedNodes):
@@ -78,7 +77,7 @@ class Rows(SharedNodes):
             if not scale.all():
                 return self.mixture(centre, scale)._quantiles(levels).T
             components, weights = self._family(centre, scale), np.exp(self.log_weights)
-            return normal_quantiles(components, weights, levels, tolerance=_TOLERANCE)
+            return normal_quantiles(components, weights, levels, tolerance=QUANTILE_TOLERANCE)
 
         return self.over(members, of_chunk).T
 

@@ -22,6 +22,7 @@ from posterity.numerics.trapezoid import trapezoid
 from posterity.render.description import Method
 
 NOISE = "noise_variance"
+QUANTILE_TOLERANCE = 1e-7
 _WIDEST_STEP = 0.5
 _RIPPLE = 5e-8
 _MOST_NODES = 20_000
@@ -136,7 +137,7 @@ def integrate(
         exponents = 2 * np.pi**2 / (posterior.speeds() + scale**-2)
         if (ripple := _ripple(posterior.shares, exponents, step)) <= _RIPPLE:
             weighted = replace(posterior, log_joint=posterior.log_joint + np.log(step))
-            return weighted, Quadrature(points, at, grid.error + ripple)
+            return weighted, Quadrature(points, at, grid.error + ripple + QUANTILE_TOLERANCE)
         step *= 0.85  # even if rounding has left no estimate, so that the loop ends
         while _ripple(posterior.shares, exponents, step) > _RIPPLE / 2:
             step *= 0.85

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from posterity.api.regress.settled import Settled
 
 _Pair = tuple[Products, Products]
+_AHEAD = 2  # batches; one thread reads them, and could feed no more
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,8 +121,16 @@ def _summarise(design: Design, batches: Iterator[Cells]) -> _Pair:
     from posterity.numerics.threads import threaded_map
 
     # A transform may ask the reader to name a row, which only this thread may do.
-    each = threaded_map if design.is_plain and design.width <= WIDEST_SHARED else map
-    return reduce(_both_added, each(of_cells, chain(first, batches)))
+    shared = design.is_plain and design.width <= WIDEST_SHARED
+    stream = chain(_handed_over(first), batches)
+    parts = threaded_map(of_cells, stream, _AHEAD) if shared else map(of_cells, stream)
+    return reduce(_both_added, parts)
+
+
+def _handed_over(batches: list[Cells]) -> Iterator[Cells]:
+    """The list's items, none of which it holds on to."""
+    while batches:
+        yield batches.pop(0)
 
 
 def _both_added(first: _Pair, second: _Pair) -> _Pair:
