@@ -24,7 +24,7 @@ FINER_EXACT_RANKS = {
     "analyses.ranks.exact": {"_TOLERANCE": 1e-8},
     "analyses.ranks.ranks": {"_MOST_EXACT_WORK": np.inf},
     "analyses.ranks.scenarios": dict(
-        zip(("_SCORES", "_SCORE_WEIGHTS"), hermite_e.hermegauss(17), strict=True)
+        zip(("_SCORES", "_SCORE_WEIGHTS"), hermite_e.hermegauss(25), strict=True)
     ),
 }
 APPROXIMATE_RANKS = {"analyses.ranks.ranks": {"MOST_EXACT_GROUPS": 0}}
@@ -141,7 +141,7 @@ def routines():
     yield Routine("meta: odds ratios", partial(counts, 2), quick=2)
     yield Routine("rank: exact", exact_ranks, quick=2)
     yield Routine(
-        "rank: approximate, few groups", approximate_ranks, stated=0.01, quick=1, share=0.2
+        "rank: approximate, few groups", approximate_ranks, stated=0.03, quick=1, share=0.2
     )
     yield Routine("rank: approximate, many groups", many_ranks, stated=0.01, quick=1, share=0.2)
     yield Routine("borrow: distance", borrowing, stated=0.005, quick=2)

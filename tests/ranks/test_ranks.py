@@ -102,8 +102,8 @@ def test_the_approximation_matches_the_exact_ranks(monkeypatch, make, top, lower
     monkeypatch.setattr(ranks, "MOST_EXACT_GROUPS", 0)
     rough = po.rank(fit, top=top, lower_is_better=lower_is_better)
     assert "approximate" in rough.describe().notes[-1]
-    assert_allclose(rough.prob_top, exact.prob_top, atol=rough.error)
-    assert_allclose(rough.expected_rank, exact.expected_rank, atol=25 * rough.error)
+    assert_allclose(rough.prob_top, exact.prob_top, atol=0.01)
+    assert_allclose(rough.expected_rank, exact.expected_rank, atol=25 * 0.01)
     assert_allclose(rough.interval, exact.interval, atol=1)
 
 
@@ -198,3 +198,21 @@ def test_command_line():
     rows = json.loads(run.output)["tables"]["ranks"]
     assert [row["group"] for row in rows if row["listed"] == "yes"] == ["A", "G"]
     assert rows[0]["prob_top"] == pytest.approx(po.rank(**SCHOOLS, top=3).prob_top[0])
+
+
+def test_exact_ranks_where_the_shared_mean_moves_only_some_groups():
+    """Against a dense sum over tau, mu and the precise group's value."""
+    y, se = np.array([-1.75, -2.53, -1.87]), np.array([1, 1, 0.032])
+    scale, z = 1 / np.sqrt(np.mean(se**-2)), np.linspace(-7, 7, 57)
+    tau = scale * np.exp(np.arange(-20, 14, 0.2))[:, None]
+    w = 1 / (se**2 + tau**2)
+    centre, total = (w @ y / w.sum(axis=1))[:, None], w.sum(axis=1, keepdims=True)
+    logs = (np.log(w) - w * (y - centre) ** 2).sum(axis=1, keepdims=True) - np.log(total)
+    mass = np.exp(logs / 2) * tau / (scale + tau) ** 2
+    pull, mu = (w * se**2)[:, None], (centre + z / np.sqrt(total))[..., None]
+    mean, sd = pull * mu + (1 - pull) * y, np.sqrt(pull) * tau[..., None]
+    last = mean[..., 2:] + sd[..., 2:] * z
+    wins = np.prod([stats.norm.cdf(last, mean[..., [i]], sd[..., [i]]) for i in (0, 1)], axis=0)
+    normal = stats.norm.pdf(z) / stats.norm.pdf(z).sum()
+    expected = (wins @ normal @ normal) @ mass[:, 0] / mass.sum()
+    assert po.rank(estimate=y, se=se).prob_top[2] == pytest.approx(expected, abs=1e-6)

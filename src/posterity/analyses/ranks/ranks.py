@@ -13,10 +13,10 @@ from posterity.distributions.expectation import is_smooth
 from posterity.numerics.arrays import Floats, Indices, quiet
 
 MOST_EXACT_GROUPS = 100
-_MOST_EXACT_WORK = 2e6
-# These cover the errors measured against joint draws, without and with covariates.
+_MOST_EXACT_WORK = 3e6
+# These cover the errors measured against exact ranks and joint draws.
 _APPROXIMATE_ERROR = 0.01
-_ERROR_WITH_COVARIATES = 0.03
+_ROUGH_ERROR, _FEW_GROUPS = 0.03, 100  # with covariates, or no more groups than this
 _GROUP_SCENARIOS = 8000
 _LITTLE_DOUBT = 0.1
 _DOUBT_PER_PAIR = 0.15
@@ -89,7 +89,8 @@ def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: boo
         mean, quantiles, prob_top = last - mean, last - quantiles[:, ::-1], 1 - prob_top
     columns = np.stack([mean + 1, *(quantiles.T + 1), prob_top])
     expected, low, high, prob_top = columns[:, contest.member_of]
-    error = _ERROR_WITH_COVARIATES if contest.dimensions > 1 else _APPROXIMATE_ERROR
+    is_rough = contest.dimensions > 1 or groups <= _FEW_GROUPS
+    error = _ROUGH_ERROR if is_rough else _APPROXIMATE_ERROR
     return Ranks(expected, low, high, prob_top, None, error)
 
 

@@ -20,7 +20,7 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
 
 # A shared mean moves all groups nearly alike, so ranks are very smooth in its normal score.
-_SCORES, _SCORE_WEIGHTS = hermite_e.hermegauss(9)
+_SCORES, _SCORE_WEIGHTS = hermite_e.hermegauss(15)
 _SD_SCORES = np.linspace(-6, 6, 49)
 _NEGLIGIBLE_WEIGHT = 2e-10
 
