@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from math import isqrt
 
 import numpy as np
 
@@ -10,20 +11,26 @@ from posterity.numerics.arrays import Floats, in_chunks
 
 _CHUNK = 16384
 _ORDER = 18
+_LOW_ORDER, _LOW_BELOW = 14, 2000
 _WORTHWHILE = 2 * _ORDER**2
 
 
-def interpolate(function: Callable[[Floats], Floats], points: Floats) -> Floats:
+def interpolate(
+    function: Callable[[Floats], Floats], points: Floats, *, lenient: bool = False
+) -> Floats:
     """The values (q, n) of a function at points (2, n).
 
     The function gives (2q, n): its values, and below them the error that is acceptable in each. A
     Chebyshev series serves for all the points in a box once its last terms are below that; until
-    then the box is halved, and a box of few points is evaluated outright.
+    then the box is halved, and a box of few points is evaluated outright. `lenient` says that
+    the acceptable errors are on the large side.
     """
     if points.shape[1] < _WORTHWHILE:
         return np.split(function(points), 2)[0]
     centre, half = _box(points)
-    values, tolerances = np.split(_on_grid(function, centre, half), 2)
+    # For few points the grid is most of the cost, so it can pay to risk a coarser one.
+    order = _LOW_ORDER if lenient and points.shape[1] < _LOW_BELOW else _ORDER
+    values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
     coefficients, losses = _series(values, tolerances.min(axis=1))
     if losses[:, -2].max() <= 4:  # the terms left out are smaller still
         rows, columns = np.maximum((losses > 0.5).sum(axis=1), 1)
@@ -51,7 +58,9 @@ class Cloud:
         if len(self._weights) < _WORTHWHILE:
             return function(self._points) @ self._weights
         if not self._halves:
-            coefficients, losses = _series(_on_grid(function, self._centre, self._half), tolerance)
+            coefficients, losses = _series(
+                _on_grid(function, self._centre, self._half, _ORDER), tolerance
+            )
             if losses[:, -2].max() <= 1:
                 return np.tensordot(coefficients, self._moments)
             axis = int(losses[:, -2].argmax())
@@ -81,9 +90,11 @@ def _box(points: Floats) -> tuple[Floats, Floats]:
     return (low + high) / 2, (high - low) / 2
 
 
-def _on_grid(function: Callable[[Floats], Floats], centre: Floats, half: Floats) -> Floats:
-    axis = chebyshev.rule(_ORDER)[0]
-    grid = centre + half * np.array([axis.repeat(_ORDER), np.tile(axis, _ORDER)])
+def _on_grid(
+    function: Callable[[Floats], Floats], centre: Floats, half: Floats, order: int
+) -> Floats:
+    axis = chebyshev.rule(order)[0]
+    grid = centre + half * np.array([axis.repeat(order), np.tile(axis, order)])
     if half.all():
         return function(grid)
     distinct, places = np.unique(grid, axis=1, return_inverse=True)
@@ -92,8 +103,9 @@ def _on_grid(function: Callable[[Floats], Floats], centre: Floats, half: Floats)
 
 def _series(values: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
     """Coefficients from values on the grid, and the tolerances lost by cutting each axis short."""
-    transform = chebyshev.rule(_ORDER)[1]
-    coefficients = transform @ values.reshape(-1, _ORDER, _ORDER) @ transform.T
+    order = isqrt(values.shape[1])
+    transform = chebyshev.rule(order)[1]
+    coefficients = transform @ values.reshape(-1, order, order) @ transform.T
     sizes = (abs(coefficients).T / tolerance).max(axis=2).T
     losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
     return coefficients, losses

@@ -34,7 +34,9 @@ class ManyMembers:
             z = self._shared.link_quantiles(components_of, members, levels)
             return np.vstack([z, self._tolerance(components_of, z)])
 
-        return self._shared.link.from_real(self._interpolated(sample))
+        # In a tail the density is low, so a quantile may move further for the same error.
+        in_tails = bool(abs(levels - 0.5).min() > 0.45)
+        return self._shared.link.from_real(self._interpolated(sample, in_tails))
 
     def regions(self, level: float) -> Floats:
         """The two ends of each highest-density region, or NaN where it is in several pieces."""
@@ -55,14 +57,18 @@ class ManyMembers:
         least, greatest = link.from_real(np.array([-np.inf, np.inf]))
         return np.asarray(np.clip(self._interpolated(sample), least, greatest))
 
-    def _interpolated(self, sample: Callable[[_ComponentsOf, Indices], Floats]) -> Floats:
+    def _interpolated(
+        self, sample: Callable[[_ComponentsOf, Indices], Floats], lenient: bool = False
+    ) -> Floats:
         t, s, _ = self._marginal
 
         def at(plane: Plane, points: Floats) -> Floats:
             made_up = partial(plane.model(points).components, t=t, s=s)
             return sample(made_up, np.arange(points.shape[1]))
 
-        parts = [interpolate(partial(at, plane), plane.points) for plane in self._planes]
+        parts = [
+            interpolate(partial(at, plane), plane.points, lenient=lenient) for plane in self._planes
+        ]
         if len(parts) == 1:
             return parts[0]
         joined = np.empty((len(parts[0]), sum(part.shape[1] for part in parts)))
