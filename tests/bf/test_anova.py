@@ -272,3 +272,9 @@ def test_command():
         "sequence",
     ]
     assert printed["tables"]["models"][0]["model"] == "group + ID"
+
+
+def test_a_measurement_given_as_a_factor_is_refused():
+    rows = np.arange(24.0)
+    with pytest.raises(po.InputError, match="'x' has a different label in every row"):
+        po.bf.anova({"y": np.sin(rows), "x": np.cos(rows), "g": rows % 3}, "y ~ g * x")

@@ -41,6 +41,8 @@ class Experiment:
             k: [*v, *like.labels[k]] if like and k in like.labels else v
             for k, v in found.labels.items()
         }
+        if not like:
+            found.require_repeats()
         design = require_small(found._replace(labels=known).design(rows.formula))
         filled, names = found.coded(design), found.labels[rows.subject[0]] if rows.subject else []
         subjects = Subjects.of(design, filled) if rows.subject else None

@@ -25,6 +25,7 @@ from posterity.tables.rows import RowSource, open_rows
 _MOST_FACTORS = 3
 _MOST_CONTRASTS = {1: 500, 2: 500, 3: 200}
 _MOST_SUBJECTS = 1_000_000
+_FEWEST_UNREPEATED = 10  # fewer rows may be a first batch
 
 
 class Labelled(NamedTuple):
@@ -54,6 +55,16 @@ class Labelled(NamedTuple):
                     f"A measurement belongs in bf regression, and subjects in {option('subject')}."
                 )
         return self
+
+    def require_repeats(self) -> None:
+        """Refuse a factor with a level for each row."""
+        for name, labels in self.labels.items():
+            rows = self.filled.moments.count.sum()
+            if name not in self.subject and len(labels) == rows >= _FEWEST_UNREPEATED:
+                raise InputError(
+                    f"column {name!r} has a different label in every row, so its effects cannot be "
+                    "told from the noise. A measurement belongs in bf regression."
+                )
 
     def design(self, formula: Formula) -> Design:
         """With the levels that occur, in order."""
