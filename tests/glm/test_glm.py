@@ -39,7 +39,8 @@ def test_a_fixed_strength_is_weight_decay(family):
     x, y = sample(family)
     r = po.regress(x, y, family=family, strength=4, standardize=False)
     options = {"solver": "newton-cholesky", "tol": 1e-12}
-    peer = LogisticRegression(C=1 / 4, **options)
+    has_alpha = "alpha" in LogisticRegression().get_params()  # it replaces C from version 1.10
+    peer = LogisticRegression(**({"alpha": 4} if has_alpha else {"C": 1 / 4}), **options)
     peer = (peer if family == "logistic" else PoissonRegressor(alpha=4 / 80, **options)).fit(x, y)
     assert_allclose(r.map, np.append(peer.intercept_, peer.coef_), atol=1e-8)
     assert r.method == "laplace"

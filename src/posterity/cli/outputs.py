@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -116,6 +117,8 @@ def _is_same(first: Path, second: Path) -> bool:
 
 def _require_safe(flag: str, path: Path, sources: list[Path]) -> None:
     try:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            path.stat()  # from Python 3.14, `exists` hides every error
         problem = _problem(path, sources)
     except (OSError, RuntimeError) as error:  # a name that is too long, or a loop of links
         problem = f"Cannot write '{path}': {getattr(error, 'strerror', error)}"

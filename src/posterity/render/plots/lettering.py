@@ -1,10 +1,10 @@
 """Users' text made safe for Matplotlib, which reads `$`, hides `_a` and lacks many letters."""
 
-import os
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 
 from matplotlib import font_manager, ft2font
 
@@ -44,7 +44,8 @@ class Lettering:
         short = [shorten(text, width) for text in whole]
         if len(set(short)) < len(set(whole)):
             alike = {text for text, cut in zip(whole, short, strict=True) if short.count(cut) > 1}
-            start = max(len(os.path.commonprefix(list(alike))) - 4, 0)  # noqa: RUF071
+            common = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+            start = max(len(list(common)) - 4, 0)
             short = [shorten(ELLIPSIS + t[start:] if t in alike else t, width) for t in whole]
         return list(map(_escape, short))
 
