@@ -229,3 +229,14 @@ def test_a_common_proportion_from_many_huge_studies_is_that_of_their_total():
     low, high = po.meta(successes=y, trials=n, method="pooled").posterior[0].interval()
     total = stats.beta(y.sum(), (n - y).sum())
     assert_allclose(total.cdf([low, high]), [0.025, 0.975], atol=1e-6)
+
+
+def test_a_common_odds_ratio_from_huge_lopsided_arms_is_the_weighted_mean():
+    y = [596073304, 199189486, 30621359, 511548586, 143606371, 103507]
+    n = [596085953, 199639609, 30621365, 716708972, 145591216, 509239867]
+    y0 = [672319486, 561943290, 71018275, 44535060, 146027972, 8694]
+    n0 = [672419805, 570808911, 71018352, 169356914, 160140374, 292398627]
+    cells = np.array([y, np.subtract(n, y), y0, np.subtract(n0, y0)], float)
+    own, weights = np.log(cells).T @ [1, -1, -1, 1], 1 / (1 / cells).sum(axis=0)
+    mu = po.meta(successes=y, trials=n, control_successes=y0, control_trials=n0, method="pooled").mu
+    assert mu.median() == pytest.approx(np.average(own, weights=weights), abs=0.01 * mu.std())

@@ -17,6 +17,7 @@ from posterity.numerics.trapezoid import trapezoid
 
 _STENCIL = np.array([-1.0, 0.0, 1.0])
 _SIDES = np.array([-1.0, 1.0])
+_FARTHEST = 1e3
 _SDS_COVERED = 6.5
 _STEP_IN_SDS = 0.65
 # A function of a logit is analytic within π/2 of the real line.
@@ -98,7 +99,15 @@ def _peak(
         return own * (left - right) / (2 * h), 1 / own
 
     start = mean + (centre - mean) * (width / scale) ** 2
-    return solve_increasing(equation, start, step=width.copy(), tolerance=0.2), width
+    mode = solve_increasing(equation, start, step=width.copy(), tolerance=0.2)
+    # Far down a curve of huge counts, differences that close are rounding, and can lead anywhere.
+    if (lost := np.flatnonzero(abs(mode - start) > _FARTHEST + abs(centre - mean))).size:
+        spacing[lost] = 1e-3
+        near = start[lost]
+        mode[lost] = solve_increasing(
+            lambda i, x: equation(lost[i], x), near, low=near - _FARTHEST, high=near + _FARTHEST
+        )
+    return mode, width
 
 
 def _ends(product: RowDensities, mode: Floats, width: Floats, sd: Floats) -> Floats:
