@@ -43,9 +43,9 @@ one_blas_thread = _SharedLimit()
 
 
 def threaded_map(
-    function: Callable[[_Item], _Answer], items: Iterable[_Item], ahead: int | None = None
+    function: Callable[[_Item], _Answer], items: Iterable[_Item], ahead: int
 ) -> Iterator[_Answer]:
-    """`map`, in order, with at most `ahead` items in hand: by default, one for each thread."""
+    """`map`, in order, with at most `ahead` items in hand."""
     if threading.current_thread().name.startswith(_THREAD_NAME):
         yield from map(function, items)
         return
@@ -57,7 +57,7 @@ def threaded_map(
             for item in items:
                 # Each task runs in a copy of this context, which holds NumPy's error state.
                 tasks.append(pool.submit(copy_context().run, function, item))
-                if len(tasks) > (ahead or threads):
+                if len(tasks) > ahead:
                     yield tasks.popleft().result()
             while tasks:
                 yield tasks.popleft().result()

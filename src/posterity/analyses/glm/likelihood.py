@@ -143,7 +143,7 @@ class Likelihood:
         from posterity.numerics.threads import threaded_map
 
         tasks = [held[some] for some in slices(len(held), _PIECES_A_TASK)]
-        return reduce(_added, threaded_map(of_many, tasks))
+        return reduce(_added, threaded_map(of_many, tasks, ahead=len(tasks)))
 
     def _survey(self, pieces: Iterable[_Piece]) -> Floats:
         totals = np.zeros(4)

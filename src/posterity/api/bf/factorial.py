@@ -14,6 +14,7 @@ from posterity.api.bf.nested import cut_at, require_terms
 from posterity.errors import InputError, option
 from posterity.formulas.codings import Factor, in_order, transformed
 from posterity.formulas.design import Design
+from posterity.formulas.identifiers import refuse_identifier
 from posterity.formulas.parser import columns_in, parse
 from posterity.formulas.terms import Formula, Variable, term_name
 from posterity.numerics.arrays import Indices
@@ -25,7 +26,6 @@ from posterity.tables.rows import RowSource, open_rows
 _MOST_FACTORS = 3
 _MOST_CONTRASTS = {1: 500, 2: 500, 3: 200}
 _MOST_SUBJECTS = 1_000_000
-_FEWEST_UNREPEATED = 10  # fewer rows may be a first batch
 
 
 class Labelled(NamedTuple):
@@ -58,13 +58,10 @@ class Labelled(NamedTuple):
 
     def require_repeats(self) -> None:
         """Refuse a factor with a level for each row."""
+        rows, remedy = self.filled.moments.count.sum(), "A measurement belongs in bf regression."
         for name, labels in self.labels.items():
-            rows = self.filled.moments.count.sum()
-            if name not in self.subject and len(labels) == rows >= _FEWEST_UNREPEATED:
-                raise InputError(
-                    f"column {name!r} has a different label in every row, so its effects cannot be "
-                    "told from the noise. A measurement belongs in bf regression."
-                )
+            if name not in self.subject:
+                refuse_identifier(name, len(labels), rows, remedy)
 
     def design(self, formula: Formula) -> Design:
         """With the levels that occur, in order."""

@@ -12,10 +12,9 @@ from posterity.api.regress.analysis import OfFormula, open_rows, table_and_formu
 from posterity.api.regress.result import Regression
 from posterity.api.regress.summary import Summary
 from posterity.errors import InputError, option
+from posterity.formulas.identifiers import refuse_identifier
 from posterity.numerics.arrays import as_level, blas_for
 from posterity.tables import ReadOptions
-
-_FEWEST_IDENTIFIED = 10  # fewer rows may be a first batch, whose labels are yet to repeat
 
 
 @checked
@@ -124,10 +123,6 @@ def _settings(options: Mapping[str, Any]) -> tuple[Settings, float]:
 
 
 def _refuse_identifiers(summary: Summary) -> None:
-    """A factor with a level for each row would take over the noise, and narrow every interval."""
     for name, factor in summary.design.factors.items():
-        if len(factor.levels) == summary.products.count >= _FEWEST_IDENTIFIED:
-            raise InputError(
-                f"column {name!r} has a different label in every row, so its effects cannot be "
-                f"told from the noise. Leave it out of the formula, as in 'y ~ . - {name}'."
-            )
+        remedy = f"Leave it out of the formula, as in 'y ~ . - {name}'."
+        refuse_identifier(name, len(factor.levels), summary.products.count, remedy)
