@@ -30,7 +30,6 @@ class Posterior(Result):
 
     Attributes:
         prior: The prior, as a distribution.
-        posterior: The posterior, which can serve as the prior of another fit.
         statistics: The sufficient statistic of all the data.
         categories: The label of each category or column, in the order of the posterior's.
     """
@@ -41,7 +40,13 @@ class Posterior(Result):
 
     def __init__(self, family: Family[Any, Any], prior: Any, statistics: Any) -> None:
         self._family, self.prior, self.statistics = family, prior, statistics
-        self.posterior = family.posterior(prior, statistics)
+        if not family.always_updates(prior):
+            _ = self.posterior  # so that any refusal comes from the fit itself
+
+    @cached_property
+    def posterior(self) -> Any:
+        """The posterior, which can serve as the prior of another fit."""
+        return self._family.posterior(self.prior, self.statistics)
 
     def marginal(self, key: Any) -> Any:
         """The posterior of one category's probability, by label, or of a part such as "mean"."""
@@ -64,7 +69,7 @@ class Posterior(Result):
 
     @cached_property
     def _log_evidence(self) -> Floats:
-        log_evidence = self._family.update(self.prior, self.statistics).log_evidence
+        log_evidence = self._family.log_evidence(self.prior, self.statistics)
         if self._is_split:
             log_evidence = log_evidence + self._record.log_split
         return np.asarray(log_evidence)[()]

@@ -15,10 +15,17 @@ from posterity.api.model import Kind
 from posterity.api.records import Axis, Record
 from posterity.errors import InputError
 from posterity.families.base import Family
-from posterity.numerics.arrays import Floats, common_shape, require
+from posterity.numerics.arrays import Floats, common_shape, quiet, require
 from posterity.statistics import Estimates, Events, Moments, Trials
 from posterity.statistics.arrays import as_array, as_cells, as_outcome, position_in
-from posterity.statistics.rules import Rule, count_rules, enforce, filled_rule, measurement_rule
+from posterity.statistics.rules import (
+    LARGEST_MEASUREMENT,
+    Rule,
+    count_rules,
+    enforce,
+    filled_rule,
+    measurement_rule,
+)
 from posterity.statistics.vectors import Scatter, Tallies
 from posterity.statistics.waits import Waits
 from posterity.tables.groups import rank_labels
@@ -126,11 +133,15 @@ def exponential(times: object, observed: object = None) -> Sample:
     return Sample(total, partial(records.of_waits, rows), rows.events.size, False)
 
 
+@quiet
 def normal(values: object) -> Sample:
     """A sequence of measurements."""
-    rows = _sequence(values, "values", measurement_rule("values"))
+    rows = np.atleast_1d(as_cells(values, "values"))
     scatter = Scatter.of_rows(np.moveaxis(rows, 0, -1)[..., None])
     total = Moments(scatter.count, scatter.mean[..., 0], scatter.products[..., 0, 0])
+    # No value is farther from the mean than the root of the squares, so these vouch for them all.
+    if not (abs(total.mean) + np.sqrt(total.squares) < LARGEST_MEASUREMENT / 2).all():
+        _sequence(rows, "values", measurement_rule("values"))
     return Sample(total, partial(records.of_measurements, "values", rows), rows.size, False)
 
 

@@ -230,8 +230,8 @@ class Distribution(Batch):
         """The central interval (low, high), with equal probability in each tail."""
         self._require_proper()
         tail = 0.5 * (1 - as_level(level))
-        low, high = self._quantiles(np.array([tail, 1 - tail]))
-        return low, high
+        ends = self._quantiles(np.array([tail, 1 - tail]))
+        return ends[0], ends[1]
 
     @quiet
     def hpd(self, level: float = 0.95) -> Region:

@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
@@ -138,26 +138,19 @@ class Parametric(ByValue):
     def _store(self, *values: Floats) -> None:
         shape = common_shape(**{n: v.shape for n, v in zip(self._parameters, values, strict=True)})
         # Copies, so that changing the caller's array later cannot change the distribution.
-        self._hold(shape, [np.full(shape, value) for value in values])
+        self._hold(shape, [value.copy() for value in values])
 
-    def _hold(self, shape: tuple[int, ...], arrays: list[Floats]) -> None:
-        self.__dict__["batch_shape"] = shape
-        for name, array in zip(self._parameters, arrays, strict=True):
-            array.flags.writeable = False
-            self.__dict__[name] = array if shape else array[()]
+    def _hold(self, shape: tuple[int, ...], values: Iterable[Floats | float]) -> None:
+        held = vars(self)
+        held["batch_shape"] = shape
+        for name, value in zip(self._parameters, values, strict=True):
+            held[name] = _read_only(value, shape) if shape else np.float64(value)
 
     @classmethod
     def _of(cls, *values: Floats | float, proper: bool = True) -> Self:
         """Build without checks or copies, from values that the caller made and will not change."""
-        shape = np.broadcast(*values).shape
         made = cls.__new__(cls)
-        made._hold(
-            shape,
-            [
-                np.asarray(v, np.float64) if np.shape(v) == shape else np.full(shape, v, np.float64)
-                for v in values
-            ],
-        )
+        made._hold(np.broadcast(*values).shape, values)
         if not proper:
             made._assign(proper=False)
         return made
@@ -171,3 +164,11 @@ class Parametric(ByValue):
             for v in map(np.asarray, self._values)
         )
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def _read_only(value: Floats | float, shape: tuple[int, ...]) -> Floats:
+    array = np.asarray(value, np.float64)
+    if array.shape != shape:
+        array = np.full(shape, array)
+    array.setflags(write=False)
+    return array

@@ -64,7 +64,7 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
             lambda d: d._pair_holding(level), lambda d: d._hpd_ends(level), _HPD_REACH
         )[..., None]
         dips = ((self.a < 1) & (self.b < 1))[..., None]
-        if not dips.any():
+        if not np.count_nonzero(dips):
             return low, high
         lows = np.concatenate([np.where(dips, 0, low), np.where(dips, high, np.nan)], axis=-1)
         highs = np.concatenate([np.where(dips, low, high), np.where(dips, 1, np.nan)], axis=-1)
@@ -164,6 +164,11 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
             return elementwise(logit_cdf, self.b, self.a, -z)
         return elementwise(logit_cdf, self.a, self.b, z)
 
+    def _mass_outside(self, low: Floats, high: Floats) -> Floats:
+        shapes = np.array([self.a, self.b])
+        below, above = logit_cdf(shapes, shapes[::-1], np.array([low, -high]))
+        return np.asarray(below + above)
+
     def _landmarks(self, scores: Floats) -> Floats:
         # The logit is a difference of two log-gamma variables, whose spreads add in quadrature.
         from_a = log_gamma_offset(scores / np.sqrt(self.a))
@@ -177,7 +182,7 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
         lower = 1 - p if upper else p
         x = np.asarray(elementwise(ordinary_quantile, a, b, lower))
         unsolved = np.isnan(x)
-        if unsolved.any():
+        if np.count_nonzero(unsolved):
             positions, p, _ = self._align(p)
             chosen = unsolved.reshape(-1)
             x[unsolved] = expit(self._take(positions[chosen])._link_quantile(p[chosen], upper))

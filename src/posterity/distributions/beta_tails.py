@@ -22,25 +22,26 @@ def logit_cdf(a: Floats, b: Floats, z: Floats) -> Floats:
     if not np.shape(a) == np.shape(b) == np.shape(z) != ():
         a, b, z = np.broadcast_arrays(a, b, z)
     huge = np.minimum(a, b) >= _SADDLE_POINT_FROM
-    if huge.any():
+    if np.count_nonzero(huge):
         cdf = np.asarray(_saddle_point_cdf(a, b, z))
         cdf[~huge] = logit_cdf(a[~huge], b[~huge], z[~huge])
         return cdf
     mirrored = z > 0
     near, far = np.where(mirrored, b, a), np.where(mirrored, a, b)
-    x = expit(-abs(z))
+    distance = abs(z)
+    x = 1 / (1 + np.exp(distance))
     # Where x is negligible, the tail is an exponential in z, which tiny parameters keep large.
-    beyond = (x * (1 + far) < 1e-18) & (near < 0.5) | (abs(z) > MAX_EXPONENT)
+    beyond = (x * (1 + far) < 1e-18) & (near < 0.5) | (distance > MAX_EXPONENT)
     beyond &= np.isfinite(z)
     below = np.asarray(special.betainc(near, far, np.where(beyond, 0.0, x)))
     cdf = np.where(mirrored, 1 - below, below)
     # SciPy's own complement is several times slower, so it serves only where it matters.
     delicate = mirrored & (below > 0.999) & ~beyond
-    if delicate.any():
+    if np.count_nonzero(delicate):
         cdf[delicate] = special.betaincc(near[delicate], far[delicate], x[delicate])
-    if beyond.any():
+    if np.count_nonzero(beyond):
         near, far = near[beyond], far[beyond]
-        log_below = -near * abs(z[beyond]) - _log_a_beta(near, far)
+        log_below = -near * distance[beyond] - _log_a_beta(near, far)
         cdf[beyond] = np.where(mirrored[beyond], -np.expm1(log_below), np.exp(log_below))
     return cdf
 
@@ -69,8 +70,8 @@ def ordinary_quantile(a: Floats, b: Floats, p: Floats) -> Floats:
     """
     smaller = np.minimum(a, b)
     central = abs(p - 0.5) < 0.5 - 1e-5
-    direct = central & (smaller >= 0.2) & (smaller < _NEARLY_NORMAL) & (a + b < 1e8)
-    if direct.all():
+    direct = (smaller >= 0.2) & (smaller < _NEARLY_NORMAL) & (a + b < 1e8) & central
+    if np.count_nonzero(direct) == direct.size:
         return np.asarray(special.betaincinv(a, b, p), np.float64)
     expanded = np.where(central & (smaller >= _NEARLY_NORMAL), _cornish_fisher(a, b, p), np.nan)
     return np.where(direct, special.betaincinv(a, b, np.where(direct, p, np.nan)), expanded)

@@ -22,7 +22,7 @@ from posterity.numerics.special import (
     deviance,
     log1m_exp,
     log_factorial_remainder,
-    log_gamma_peak,
+    log_multiset_remainder,
     weighted_log_ratio,
 )
 from posterity.numerics.sums import sum_terms
@@ -135,7 +135,8 @@ def binomial_logpmf(successes: Floats, trials: Floats, p: Floats) -> Floats:
     failures, q = trials - successes, 1 - p
     excess = np.where(p < 0.5, trials * p - successes, failures - trials * q)
     lost = deviance(successes, trials * p, excess) + deviance(failures, trials * q, -excess)
-    return _coefficient_remainder(successes, failures) - lost
+    parts = log_factorial_remainder(successes) + log_factorial_remainder(failures)
+    return log_factorial_remainder(trials) - parts - lost
 
 
 @quiet
@@ -150,18 +151,11 @@ def beta_binomial_logpmf(successes: Floats, trials: Floats, a: Floats, b: Floats
     p, q = (a + successes) / total, (b + failures) / total
     excess = (a * failures - b * successes) / total
     log_pmf: Floats = (
-        _coefficient_remainder(successes, failures)
+        log_multiset_remainder(a, successes)
+        + log_multiset_remainder(b, failures)
+        - log_multiset_remainder(weight, trials)
         + weighted_log_ratio(successes, trials * p, excess)
         + weighted_log_ratio(failures, trials * q, -excess)
         + (weighted_log_ratio(a, weight * p, -excess) + weighted_log_ratio(b, weight * q, excess))
-        + (log_gamma_peak(a) - log_gamma_peak(a + successes))
-        + (log_gamma_peak(b) - log_gamma_peak(b + failures))
-        - (log_gamma_peak(weight) - log_gamma_peak(total))
     )
     return log_pmf
-
-
-def _coefficient_remainder(successes: Floats, failures: Floats) -> Floats:
-    """The binomial log probability at the rate that was seen."""
-    parts = log_factorial_remainder(successes) + log_factorial_remainder(failures)
-    return log_factorial_remainder(successes + failures) - parts

@@ -117,7 +117,7 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         tail = elementwise(partial(_offset_tail, upper=upper), self.shape, z - self._centre)
         # Where x underflows, the tail is an exponential in z, which a tiny shape keeps large.
         beyond = log_scaled < -MAX_EXPONENT
-        if not beyond.any():
+        if not np.count_nonzero(beyond):
             return tail
         tiny = -np.euler_gamma * self.shape  # log Γ(1 + shape), where that sum rounds to one
         log_factorial = np.where(self.shape < 1e-8, tiny, special.gammaln(self.shape + 1))
@@ -134,7 +134,7 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
         unsolved = (scaled < 1e-290) | (
             (self.shape >= _SADDLE_POINT_FROM) & (abs(p - 0.5) > 0.4999)
         )
-        if unsolved.any():
+        if np.count_nonzero(unsolved):
             positions, p, _ = self._align(p)
             chosen = unsolved.reshape(-1)
             x[unsolved] = np.exp(self._take(positions[chosen])._link_quantile(p[chosen], upper))
@@ -151,7 +151,7 @@ def _offset_tail(shape: Floats, offset: Floats, upper: bool) -> Floats:
     """A tail at x = mean × exp(offset)."""
     function = special.gammaincc if upper else special.gammainc
     huge = shape >= _SADDLE_POINT_FROM
-    if not huge.any():
+    if not np.count_nonzero(huge):
         return function(shape, shape * np.exp(offset))
     growth, sd = np.expm1(np.clip(offset, -0.5, 0.5)), np.sqrt(shape)
     score = saddle_point_score(-shape * log1p_minus(growth), sd * growth, 2 / sd)

@@ -13,13 +13,11 @@ from posterity.numerics.arrays import Floats, as_finite, as_positive, quiet, req
 from posterity.numerics.special import (
     deviance,
     log_factorial_remainder,
-    log_gamma_peak,
+    log_multiset_remainder,
     weighted_log_ratio,
 )
 
 _LARGEST_DRAWN = 1e18  # NumPy's limit, at which the Poisson is normal to nine digits
-
-_WORTH_A_TABLE = 1000
 
 
 class Poisson(Parametric, Discrete):
@@ -118,21 +116,7 @@ def negative_binomial_logpmf(count: Floats, shape: Floats, rate: Floats) -> Floa
     unseen = rate * seen
     excess = shape * seen - count * unseen
     return (
-        _remainders(count, shape)
+        log_multiset_remainder(shape, count)
         + weighted_log_ratio(count, total * seen, excess)
         + weighted_log_ratio(shape, total * unseen, -excess)
     )
-
-
-def _remainders(count: Floats, shape: Floats) -> Floats:
-    """What Stirling's formula leaves of the factorials. Many small counts share a table."""
-    if (
-        np.size(count) > _WORTH_A_TABLE
-        and not np.ndim(shape)
-        and 0 <= count.min() <= count.max() < count.size / 2
-    ):
-        positions = count.astype(np.intp)
-        if (positions == count).all():
-            return _remainders(np.arange(count.max() + 1), shape).take(positions)
-    peaks = log_gamma_peak(shape) - log_gamma_peak(shape + count)
-    return peaks - log_factorial_remainder(count)

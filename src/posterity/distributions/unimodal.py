@@ -47,6 +47,9 @@ class LevelPairs(Continuous):
     def _pair_expansion(self) -> tuple[Floats, Floats | float, Floats | float]:
         """(v, c, d), such that at a normal score s the width is 2s√v (1 + v(cs² + d)/36 + …)."""
 
+    def _mass_outside(self, low: Floats, high: Floats) -> Floats:
+        return self._link_tail(low, False) + self._link_tail(high, True)
+
     def _pair_holding(self, mass: float) -> Floats:
         """The level pair (2, rows) of a flat batch that has probability `mass` between it."""
 
@@ -57,7 +60,7 @@ class LevelPairs(Continuous):
                 unsolved = members if len(rows) == len(start) else members._take(rows)
                 width = np.exp(log_width)
                 low, high, share = unsolved._level_pair(width)
-                outside = unsolved._link_tail(low, False) + unsolved._link_tail(high, True)
+                outside = unsolved._mass_outside(low, high)
                 density = np.exp(unsolved._link_logpdf(np.array([low, high])))
                 flux = share * density[0] + (1 - share) * density[1]
                 return np.log((1 - mass) / outside), width * flux / outside

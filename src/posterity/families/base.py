@@ -31,7 +31,7 @@ FLAT_MEAN = "a flat prior on the mean"
 FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
 """Density 1/σ² with respect to σ², which is 2/σ with respect to σ."""
 
-EVIDENCE_CHUNK = 1 << 15
+EVIDENCE_CHUNK = 1 << 16
 """Evidence is many cheap operations, so threads need long chunks to spend little time waiting."""
 
 _PEOPLE = ("jeffreys", "haldane")
@@ -140,6 +140,10 @@ class Family(ABC, Generic[D, S]):
         name = name.title() if name in _PEOPLE else name
         return f"the {name} prior ({density}) on the {self.parameter}"
 
+    def always_updates(self, prior: Any) -> bool:
+        """Whether this prior has a posterior for all valid data, of any shape."""
+        return type(prior) is self.conjugate and prior.proper and not prior.batch_shape
+
     def posterior(self, prior: Any, statistics: S) -> Any:
         """The posterior alone, under any prior that `prior` returns."""
         if isinstance(prior, self.conjugate):
@@ -149,16 +153,27 @@ class Family(ABC, Generic[D, S]):
         return self.update(prior, statistics).posterior
 
     @quiet
+    def log_evidence(self, prior: Any, statistics: S) -> Floats:
+        """The log evidence alone, under any prior that `prior` returns."""
+        if self.always_updates(prior):
+            return self._possible(prior, self.conjugate_evidence(prior, statistics))
+        return self.update(prior, statistics).log_evidence
+
+    @quiet
     def update(self, prior: Any, statistics: S) -> Update:
         """The posterior and the log evidence, under any prior that `prior` returns."""
         common_shape(**{"the prior": prior.batch_shape, "the data": statistics.batch_shape})
         update = self._update(prior, statistics)
-        if np.count_nonzero(update.log_evidence == -np.inf):
+        self._possible(prior, update.log_evidence)
+        return update
+
+    def _possible(self, prior: Any, log_evidence: Floats) -> Floats:
+        if np.count_nonzero(log_evidence == -np.inf):
             raise InputError(
                 f"The data are impossible under the prior {prior!r}. Give some probability to "
                 f"other values, as with {option('prior', self.remedy)}."
             )
-        return update
+        return log_evidence
 
     @quiet
     def predictive(self, belief: Any, *design: Floats) -> Any:

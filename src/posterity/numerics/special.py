@@ -15,13 +15,15 @@ LOG_HALF = -0.6931471805599453
 MAX_EXPONENT = 700.0
 
 _STIRLING_SERIES_FROM = 16.0
+_WORTH_A_TABLE = 1000
 _LARGEST_LOG_RATIO = 1500.0  # of any two doubles; as a cap, it makes a count of zero give zero
 
 
 def stirling_remainder(x: Floats) -> Floats:
     """log Γ(x) - (x - ½) log x + x - ½ log 2π, for x > 0."""
-    x = np.asarray(x, np.float64)
-    if x.size <= 64 and not np.count_nonzero(x >= _STIRLING_SERIES_FROM):
+    x = np.asarray(x, np.float64)[()]  # arithmetic is ten times faster on a scalar
+    small = x < _STIRLING_SERIES_FROM
+    if (count := np.count_nonzero(small)) == x.size:
         return _stirling_difference(x)
     inverse = 1 / x
     w = inverse * inverse
@@ -29,10 +31,11 @@ def stirling_remainder(x: Floats) -> Floats:
     for coefficient in (-1 / 1680, 1 / 1260, -1 / 360):  # Horner's rule, in place
         value += coefficient
         value *= w
-    value = np.asarray((value + 1 / 12) * inverse)
-    (small,) = (x.reshape(-1) < _STIRLING_SERIES_FROM).nonzero()
-    if small.size:
-        value.put(small, _stirling_difference(x.take(small)))
+    value += 1 / 12
+    value *= inverse
+    if count:
+        positions = small.reshape(-1).nonzero()
+        value.put(positions, _stirling_difference(x.take(positions)))
     return value
 
 
@@ -116,6 +119,15 @@ def log_gamma_peak(x: Floats) -> Floats:
     """x log x - x - log Γ(x): the log density of a log-gamma variable at its mode."""
     peak: Floats = 0.5 * np.log(x) - HALF_LOG_2PI - stirling_remainder(x)
     return peak
+
+
+def log_multiset_remainder(x: Floats, n: Floats) -> Floats:
+    """`log_multiset` less (x + n) log(x + n) - x log x - n log n. Many small n share a table."""
+    if np.size(n) > _WORTH_A_TABLE and not np.ndim(x) and (most := n.max()) < n.size / 2:
+        positions = n.astype(np.intp)
+        if positions.min() >= 0 and (positions == n).all():
+            return log_multiset_remainder(x, np.arange(most + 1)).take(positions)
+    return (log_gamma_peak(x) - log_gamma_peak(x + n)) - log_factorial_remainder(n)
 
 
 def digamma_minus_log(x: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -82,12 +83,16 @@ class Statistic(ABC):
         columns = broadcast(
             {name: as_outcome(v, name, name) for name, v in arguments.items() if v is not None}
         )
-        if not any(set(spelling) == set(columns) for spelling in cls.spellings):
+        rules, columns = cls._argument_rules(tuple(columns)), cls.completed(columns)
+        enforce(rules, columns, position_in(next(iter(columns.values())).shape), {})
+        return cls(**{name: np.asarray(field) for name, field in cls.of_rows(columns).items()})
+
+    @classmethod
+    @cache
+    def _argument_rules(cls, keywords: tuple[str, ...]) -> tuple[Rule, ...]:
+        if set(keywords) not in map(set, cls.spellings):
             raise InputError(f"Give {' and '.join(cls.spellings[0])}.")
-        columns = cls.completed(columns)
-        shape = next(iter(columns.values())).shape
-        enforce((*map(filled_rule, columns), *cls.rules(columns)), columns, position_in(shape), {})
-        return cls(**cls.of_rows(columns))._map(np.asarray)
+        return *map(filled_rule, keywords), *cls.rules(keywords)
 
     @property
     def fields(self) -> dict[str, Floats]:
@@ -134,7 +139,7 @@ class Statistic(ABC):
 
     def within_limits(self) -> Self:
         """Refuse totals that are too large to be exact."""
-        for name, field in self.fields.items():
+        for name, field in vars(self).items():
             if name in self.counts and np.count_nonzero(field > LARGEST_COUNT):
                 raise InputError(
                     f"The {name} add up to {field.max():.3g}. {TOO_LARGE} "

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class Rule:
 
     def broken_in(self, columns: Mapping[str, Values]) -> Values:
         """Apply the rule to the columns that it names."""
-        return self.broken(*[columns[keyword] for keyword in self.keywords])
+        return self.broken(*map(columns.__getitem__, self.keywords))
 
 
 def floor(x: Values) -> Values:
@@ -44,7 +43,6 @@ def floor(x: Values) -> Values:
     return x.floor() if hasattr(x, "floor") else np.floor(x)
 
 
-@cache
 def filled_rule(keyword: str) -> Rule:
     """For arguments, where an empty cell cannot be left out as a table's row can."""
     return Rule((keyword,), lambda x: x != x, "No value can be missing.")
@@ -87,7 +85,7 @@ def enforce(
     values = {name: column[()] for name, column in columns.items()}  # scalars compare faster
     for rule in rules:
         broken = rule.broken_in(values)
-        if broken.any() if broken.ndim else broken:
+        if np.count_nonzero(broken) if broken.ndim else broken:
             index = int(np.argmax(broken))
             if first is None or index < first[0]:
                 first = index, rule

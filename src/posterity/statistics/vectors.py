@@ -75,7 +75,7 @@ class Scatter:
         count = rows.shape[-2]
         anchor = rows[..., :1, :].sum(axis=-2)
         gaps = rows - anchor[..., None, :]
-        shift = np.ones(count) @ gaps / max(count, 1)
+        shift = np.einsum("...nd->...d", gaps) / max(count, 1)
         gaps -= shift[..., None, :]
         return cls(np.full(rows.shape[:-2], float(count)), anchor + shift, gaps.mT @ gaps)
 
