@@ -2,10 +2,12 @@
 
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import posterity as po
+from posterity.tables import seams
 
 RATES = {"by": "g", "successes": "s", "trials": "n"}
 VALUES = {"g": [*"aabbcc", "Total"], "v": [1, 2, 3, 5, 4, 7, 22]}
@@ -45,6 +47,26 @@ def test_a_total_under_measurements_is_not_one_of_them(tmp_path, name, by):
     assert rows(dropped) == (7, 6)
     assert "was left out as a total" in notes(dropped)
     assert rows(po.estimate(path, value="v", totals="keep"))[1] == 7
+
+
+@pytest.mark.parametrize("label", ["Total", "r"])
+def test_a_large_compressed_file_has_its_total_seen(file, label):
+    values = np.random.default_rng(0).random(125_000)
+    lines = "".join(f"r,{value}\n" for value in values.tolist())
+    path = file(f"g,v\n{lines}{label},{values.sum()}\n", "t.csv.gz")
+    assert path.stat().st_size > 1e6
+    with pytest.raises(po.InputError, match="looks like a total"):
+        po.estimate(path, by="g", value="v")
+    dropped = po.estimate(path, by="g", value="v", totals="drop")
+    assert dropped.statistics.mean == pytest.approx([values.mean()])
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+@pytest.mark.parametrize("beyond", [-20_000, -4, 0, 4, 8, 12, 400, 20_000])
+def test_the_last_lines_are_found_wherever_a_share_ends(file, name, beyond):
+    text = "a,b\n" * ((seams.SHARE + beyond) // 4 - 2) + "c,d\ne,f\n"
+    outline = seams.outline_of(file(text, name), ",", 2)
+    assert outline == (True, ["a,b"] * 4_093 + ["c,d", "e,f"])
 
 
 @pytest.mark.parametrize(

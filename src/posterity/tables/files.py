@@ -24,6 +24,7 @@ from posterity.tables.parquet import ParquetFiles
 from posterity.tables.paths import find_parts
 from posterity.tables.request import Request
 from posterity.tables.scratch import Scratch
+from posterity.tables.seams import Outline
 from posterity.tables.separated import TextFile
 from posterity.tables.staged import Stage, StagedTable
 
@@ -47,7 +48,7 @@ class Files:
             self._options = options if has_header else replace(options, skip=0)
             self._scratch = Scratch()
             self._encoding = options.encoding or ("utf-8" if self._title_has_quotes() else None)
-        self._careful: bool | None = None
+        self._outline: Outline | None = None
         self._quotes_checked = False
         self.is_text = self._parts.format != "Parquet"
 
@@ -58,17 +59,17 @@ class Files:
                 return work(ParquetFiles(engine, self._parts, request))
             if self._parts.format != "CSV":
                 return work(StagedTable(engine, self._stage, request, self._options))
-            file = TextFile(engine, self._utf8(), request, self._options, careful=self._careful)
-            self._careful = file.careful
+            file = TextFile(engine, self._utf8(), request, self._options, self._outline)
+            self._outline = file.outline
             try:
                 return self._read_text(file, work)
             except (duckdb.Error, OSError) as error:  # Arrow's streams raise the second
                 if _MIXED_LINE_ENDS in str(error) and not self._encoding:
-                    self._encoding, self._careful = "utf-8", None
-                elif self._careful:
+                    self._encoding, self._outline = "utf-8", None
+                elif file.careful:
                     raise
                 else:
-                    self._careful = True
+                    self._outline = file.outline._replace(splits_cleanly=False)
         return self.read(request, work)
 
     def close(self) -> None:

@@ -1,7 +1,6 @@
 """Which format a file has: by its name or, where that says nothing, by its first bytes."""
 
 import gzip
-import os
 from pathlib import Path
 from typing import BinaryIO, Literal, TextIO
 
@@ -29,8 +28,6 @@ _BY_SIGNATURE: dict[bytes, Format] = {
 _UNSUPPORTED = (".xls", ".xlsb", ".ods", ".zip", ".feather")
 LONGEST_LINE = 2_000_000
 MOST_COLUMNS = 20_000
-_MOST_UNPACKED = 1_000_000
-_TAIL = 16_384
 
 
 def format_of(path: Path) -> Format:
@@ -61,15 +58,6 @@ def open_text(path: Path, encoding: str = "utf-8-sig", errors: str = "replace") 
     if is_gzip(path):
         return gzip.open(path, "rt", encoding=encoding, errors=errors)
     return path.open(encoding=encoding, errors=errors)
-
-
-def last_lines(path: Path) -> list[str]:
-    """The last lines of a UTF-8 file. A large compressed one has none, as all must be unpacked."""
-    if is_gzip(path) and path.stat().st_size > _MOST_UNPACKED:
-        return []
-    with open_bytes(path) as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
-        return [line.decode(errors="replace") for line in file.read().splitlines()[1:]]
 
 
 def not_utf8(where: str) -> InputError:

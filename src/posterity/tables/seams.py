@@ -10,35 +10,54 @@ import os
 from collections.abc import Iterable
 from itertools import chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 from posterity.render.progress import progress_bar
-from posterity.tables.formats import LONGEST_LINE, open_bytes
+from posterity.tables.formats import LONGEST_LINE, is_gzip, open_bytes
 
 SHARE = LONGEST_LINE
 BUFFER = 2 * SHARE  # a few are held for each thread, so small ones keep memory flat
 _END = "\x1a"
+_LONGEST_SEEN = SHARE // 4
+_TAIL = 16_384
 
 
-def splits_cleanly(path: Path, delimiter: str, width: int) -> bool:
-    """Whether every share of a file starts with whole rows of `width` cells."""
-    size = path.stat().st_size
+class Outline(NamedTuple):
+    """What is known of a UTF-8 file before DuckDB reads it.
+
+    Attributes:
+        splits_cleanly: Whether every share starts with whole rows of the header's width.
+    """
+
+    splits_cleanly: bool
+    last_lines: list[str]
+
+
+def outline_of(path: Path, delimiter: str, width: int) -> Outline:
+    """Go through a file once, and never backward, since a compressed one would start over."""
+    size, clean, tail = path.stat().st_size, True, b""
+    skippable = 0 if is_gzip(path) else size - _TAIL  # nothing tells where the unpacked text ends
     with open_bytes(path) as file, progress_bar("Checking") as advance:
-        for start in count(SHARE, SHARE):
-            file.seek(start - 1)
-            lines = [file.readline(SHARE // 4) for _ in range(3)]
+        for start in count(SHARE - 1, SHARE):
+            place = file.seek(max(min(start, skippable), file.tell()))
+            passed = file.read(start - place)[-_TAIL:]
+            lines = [file.readline(_LONGEST_SEEN) for _ in range(3)]
+            tail = b"".join([tail, passed, *lines])[-_TAIL:]
             if not lines[0]:
                 break
-            if max(map(len, lines)) == SHARE // 4:
-                return False
-            try:
-                texts = (line.decode() for line in lines[1:] if line)
-                rows = csv.reader(texts, delimiter=delimiter, strict=True)
-                if any(len(cells) != width for cells in rows):
-                    return False
-            except (csv.Error, UnicodeError):
-                return False
+            clean = clean and _are_whole_rows(lines, delimiter, width)
             advance(min(os.lseek(file.fileno(), 0, os.SEEK_CUR) / size, 1))
-    return True
+    return Outline(clean, [line.decode(errors="replace") for line in tail.splitlines()[1:]])
+
+
+def _are_whole_rows(lines: list[bytes], delimiter: str, width: int) -> bool:
+    """Whether those after the first are, which is only the end of one."""
+    texts = (line.decode() for line in lines[1:] if line)
+    rows = csv.reader(texts, delimiter=delimiter, strict=True)
+    try:
+        return max(map(len, lines)) < _LONGEST_SEEN and all(len(cells) == width for cells in rows)
+    except (csv.Error, UnicodeError):
+        return False
 
 
 def may_end_quoted(path: Path, delimiter: str) -> bool:

@@ -18,14 +18,13 @@ from posterity.tables.formats import (
     LONGEST_LINE,
     check_width,
     is_gzip,
-    last_lines,
     not_utf8,
     open_text,
     too_long,
 )
 from posterity.tables.options import ReadOptions
 from posterity.tables.request import Request, plain
-from posterity.tables.seams import BUFFER, may_end_quoted, splits_cleanly, unclosed_quote
+from posterity.tables.seams import BUFFER, Outline, may_end_quoted, outline_of, unclosed_quote
 from posterity.tables.text import SAMPLED, TextTable, names_under_title, nothing_left
 
 _QUOTES = """quote = '"', escape = '"' """
@@ -42,8 +41,9 @@ class TextFile(TextTable):
     Attributes:
         path: The first file.
         above: The number of lines above its header.
-        careful: Whether one thread reads, and keeps bad lines for `check_lines`. Otherwise a bad
-            line stops the query. Unless that is given, it depends on how the files split.
+        outline: That of all the files. It takes a pass, unless it is given.
+        careful: Whether one thread reads, and keeps bad lines for `check_lines`, as it must if the
+            files do not split cleanly. Otherwise a bad line stops the query.
     """
 
     def __init__(
@@ -52,8 +52,7 @@ class TextFile(TextTable):
         files: Mapping[Path, Path],
         request: Request,
         options: ReadOptions,
-        *,
-        careful: bool | None,
+        outline: Outline | None,
     ) -> None:
         """`files` gives the user's own path for each, since some are copies."""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -68,9 +67,10 @@ class TextFile(TextTable):
         names = names_under_title(request, header, self.above, lines, "on line")
         for path in others:
             self._check_alike(path, header, skipped)
-        if careful is None:
-            careful = not all(splits_cleanly(p, self.delimiter, len(header)) for p in files)
-        self.careful = careful
+        if outline is None:
+            each = [outline_of(path, self.delimiter, len(header)) for path in files]
+            outline = each[-1]._replace(splits_cleanly=all(own.splits_cleanly for own in each))
+        self.outline, self.careful = outline, not outline.splits_cleanly
 
         types = ", ".join(f"{cell}: 'VARCHAR'" for cell in sql.numbered(len(header)))
         rows = engine.sql(
@@ -78,7 +78,7 @@ class TextFile(TextTable):
             f"header = true, skip = {skipped}, delim = {sql.literal(self.delimiter)}, "
             f"columns = {{{types}}}, auto_detect = false, hive_partitioning = false, "
             f"max_line_size = {LONGEST_LINE}, buffer_size = {BUFFER}, "
-            f"{_ROW_BY_ROW if careful else 'strict_mode = true'})"
+            f"{_ROW_BY_ROW if self.careful else 'strict_mode = true'})"
         )
         super().__init__(rows, header, names, request, options)
         if not is_gzip(self.path):
@@ -158,7 +158,7 @@ class TextFile(TextTable):
         return [cells for _, cells in self._sample]
 
     def last_row(self) -> Sequence[str]:
-        filled = [line for line in last_lines(list(self._files)[-1]) if _FILLED.search(line)]
+        filled = [line for line in self.outline.last_lines if _FILLED.search(line)]
         rows = csv.reader(filled[-1:], delimiter=self.delimiter, skipinitialspace=True)
         return next((cells for cells in rows if len(cells) == len(self.header)), ())
 

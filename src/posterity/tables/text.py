@@ -55,7 +55,7 @@ class TextTable(Source, ABC):
 
     @abstractmethod
     def last_row(self) -> Sequence[str]:
-        """The cells of the last row that is not blank, or none if that cannot be had cheaply."""
+        """The cells of the last row that is not blank, or none if they are not a whole row."""
 
     def value(self, keyword: str) -> str:
         """SQL for a keyword's cell: a number if it belongs to the outcome, and otherwise text."""
