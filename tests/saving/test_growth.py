@@ -1,6 +1,7 @@
 """An update or a merge equals one fit to all the rows, or is refused."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -97,6 +98,33 @@ def test_an_update_cannot_change_the_model_or_forget_an_array():
         fit.update(by=["a"], successes=[1], trials=[3], prior="jeffreys")
     with pytest.raises(po.InputError, match="The outcome is successes and trials in some"):
         fit.update(by=["a"], successes=None, trials=None, events=[3])
+
+
+FORMULAS = {
+    "poly": lambda data: po.regress(data, "n ~ poly(x, 3)"),
+    "factor": lambda data: po.regress(data, "n ~ g + x"),
+    "interaction": lambda data: po.regress(data, "n ~ poly(x, 2) * kind"),
+    "nested": lambda data: po.regress(data, "n ~ g + g:x"),
+    "poisson": lambda data: po.regress(data, "n ~ poly(x, 2) + g", family="poisson", strength=1),
+    "average": lambda data: po.average(data, "n ~ poly(x, 2) + kind"),
+    "bf regression": lambda data: po.bf.regression(data, "n ~ poly(x, 2)"),
+    "bf anova": lambda data: po.bf.anova(data, "x ~ g + kind"),
+}
+
+
+@pytest.mark.parametrize("fit", FORMULAS.values(), ids=FORMULAS)
+def test_a_copy_is_known_whatever_levels_and_ranges_came_since(tmp_path, fit):
+    days = {"mon": slice(10), "tue": slice(10, 11), "wed": slice(11, 20)}
+    for day, rows in days.items():
+        for name in (day, f"{day}-copy"):
+            pd.DataFrame(TABLE)[rows].to_csv(tmp_path / f"{name}.csv")
+    grown = fit(tmp_path / "mon.csv").update(tmp_path / "tue.csv").update(tmp_path / "wed.csv")
+    assert_same(grown.to_dict()["tables"], fit(TABLE).to_dict()["tables"], 1e-6)
+    for day in days:
+        with pytest.raises(po.InputError, match=f"holds from '.*{day}.csv', so its rows would"):
+            grown.update(tmp_path / f"{day}-copy.csv")
+    with pytest.raises(po.InputError, match="count twice"):
+        grown.merge(fit(tmp_path / "wed-copy.csv"))
 
 
 def test_a_file_is_not_added_twice_by_mistake(tmp_path):

@@ -13,7 +13,7 @@ from posterity.api.opening import open_formula, table_for
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.summing import products_of
-from posterity.formulas.survey import survey, widened
+from posterity.formulas.survey import survey, survey_further
 from posterity.formulas.terms import Formula
 from posterity.numerics.arrays import Floats, as_finite
 from posterity.statistics.batches import Block, Cells
@@ -92,12 +92,12 @@ class Observations:
         weights: object = None,
         options: ReadOptions = _DEFAULTS,
         *,
-        widen: bool = False,
+        surveyed: bool = False,
     ) -> Self:
-        """Rows for a fitted design. `widen` makes room in it for their levels and ranges."""
+        """Rows for a fitted design. If `surveyed`, they get levels and polynomials of their own."""
         table = table_for(design, data, y, options)
         rows = cls(table, design, _weights(weights, table))
-        return replace(rows, design=widened(design, rows.scan_cells)) if widen else rows
+        return replace(rows, design=survey_further(design, rows.scan_cells)) if surveyed else rows
 
     @property
     def distributed(self) -> bool:

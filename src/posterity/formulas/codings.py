@@ -54,8 +54,9 @@ class Polynomial:
 
     @classmethod
     def chebyshev(cls, degree: int, low: float, high: float) -> "Polynomial":
-        """Chebyshev's own, on this range."""
-        return cls((low + high) / 2, (high - low) / 2, np.eye(degree + 1)[:, 1:])
+        """Chebyshev's own, on this range, which one value widens by next to nothing."""
+        radius = (high - low) / 2 or max(1e-9 * abs(low), 1e-100)
+        return cls((low + high) / 2, radius, np.eye(degree + 1)[:, 1:])
 
     @property
     def span(self) -> tuple[float, float]:
@@ -107,6 +108,10 @@ class Factor:
                 f"for a factor. If it identifies rows, leave it out: 'y ~ . - `{self.column}`'."
             )
         return Factor(self.column, in_order({*self.levels, *new})) if new else self
+
+    def spelled(self, label: str) -> str:
+        """The level that a label stands for, or else the label."""
+        return label if (position := self._position(label)) < 0 else self.levels[position]
 
     def respelled(self, label: str) -> str | None:
         """A level that is the same number as `label`, which is itself no level."""

@@ -42,8 +42,26 @@ def survey(formula: Formula, scan: Scan) -> Design:
                 f"{variable} needs {variable.degree + 1} different values, but column "
                 f"{variable.column!r} has {len(values)}. Lower the degree."
             )
+    return _fitted(formula, factors, extremes, scan)
+
+
+def survey_further(like: Design, scan: Scan) -> Design:
+    """The same for rows that will join those of `like`, and so may be few and all alike.
+
+    Only the spelling of labels and the response's coding come from `like`. So a table has the same
+    summary whether it is read first or later, and is known when it comes twice.
+    """
+    factors, extremes = _look(like, scan)
+    if (name := like.formula.response.column) in factors:
+        factors[name] = like.factors[name].widened(factors[name].levels)
+    return _fitted(like.formula, factors, extremes, scan)
+
+
+def _fitted(
+    formula: Formula, factors: dict[str, Factor], extremes: dict[Variable, Floats], scan: Scan
+) -> Design:
     design = _spanning(formula, factors, extremes)
-    if not extremes:
+    if not extremes or any(len(values) <= v.degree for v, values in extremes.items()):
         return design
     products = scan(partial(_curves, design), add)
     fitted, start = {}, 0
@@ -53,13 +71,8 @@ def survey(formula: Formula, scan: Scan) -> Design:
     return replace(design, polynomials=fitted)
 
 
-def widened(design: Design, scan: Scan) -> Design:
-    """A design for its own rows and these. Its polynomials are not yet orthonormal."""
-    return _spanning(design.formula, *_merged(_seen_by(design), _look(design, scan)))
-
-
 def joined(first: Design, second: Design) -> Design:
-    """The same for the rows of two designs of one formula."""
+    """A design for the rows of both. Its polynomials are not yet orthonormal."""
     return _spanning(first.formula, *_merged(_seen_by(first), _seen_by(second)))
 
 
@@ -75,11 +88,14 @@ def _look(design: Design, scan: Scan) -> _Seen:
     curves = [variable for variable in design.formula.variables if variable.form == "poly"]
     columns = design.columns_needed()[1]
 
+    def levels(name: str, cells: Cells) -> Iterator[str]:
+        return map(design.factors.get(name, Factor(name, ())).spelled, cells.labels[name].distinct)
+
     def consume(batches: Iterator[Cells]) -> _Seen:
-        factors = {name: design.factors.get(name, Factor(name, ())) for name in columns}
+        factors = {name: Factor(name, ()) for name in columns}
         extremes = {variable: np.empty(0) for variable in curves}
         for cells in batches:
-            factors = {n: own.widened(cells.labels[n].distinct) for n, own in factors.items()}
+            factors = {n: own.widened(levels(n, cells)) for n, own in factors.items()}
             extremes = {v: _ends(v, own, design.values_of(v, cells)) for v, own in extremes.items()}
         return _Seen(factors, extremes)
 

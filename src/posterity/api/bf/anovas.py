@@ -66,7 +66,7 @@ class _Factorials(Testing[Experiment]):
         if plain(subject) != plain(next(iter(like.subject), None)):
             raise fixed_by_first_fit("subject")
         table = open_rows(data, columns_in(formula), self.reading(spare))
-        return Experiment.of(Factorial(table, like.design.formula, like.subject), like)
+        return Experiment.of(Factorial(table, like.design.formula, like.subject), further=True)
 
     def merge(self, first: Experiment, second: Experiment) -> Experiment:
         return first + second

@@ -34,16 +34,12 @@ class Experiment:
     sources: tuple[Factorial, ...] = ()
 
     @classmethod
-    def of(cls, rows: Factorial, like: Self | None = None) -> Self:
-        """Read the rows once. Further ones also get the levels that `like` has."""
+    def of(cls, rows: Factorial, *, further: bool = False) -> Self:
+        """Read the rows once. `further` ones will join others, so their labels need not repeat."""
         found, table = rows.read(), rows.table
-        known = {
-            k: [*v, *like.labels[k]] if like and k in like.labels else v
-            for k, v in found.labels.items()
-        }
-        if not like:
+        if not further:
             found.require_repeats()
-        design = require_small(found._replace(labels=known).design(rows.formula))
+        design = require_small(found.design(rows.formula))
         filled, names = found.coded(design), found.labels[rows.subject[0]] if rows.subject else []
         subjects = Subjects.of(design, filled) if rows.subject else None
         cells = filled.without_subjects(design)
@@ -87,7 +83,7 @@ class Experiment:
 
     def unchanged(self) -> Self:
         """The same, after a pass to see that its tables still have its statistics."""
-        return self.with_rows(reduce(add, (self.of(rows, self) for rows in self.sources)))
+        return self.with_rows(reduce(add, (self.of(rows, further=True) for rows in self.sources)))
 
     def with_rows(self, again: Self) -> Self:
         """The same, with the tables of `again`, which must have the very same statistics."""

@@ -23,7 +23,7 @@ class OfFormula(Analysis[Summary]):
 
     def read(self, data: object, columns: Mapping[str, Any], like: Summary) -> Summary:
         _require_rows(like)
-        return Summary.of(_rows_like(like, data, columns, widen=True), like.family)
+        return Summary.of(_rows_like(like, data, columns, surveyed=True), like.family)
 
     def merge(self, first: Summary, second: Summary) -> Summary:
         from posterity.api.regress.rows import Rows
@@ -58,7 +58,7 @@ def attached(summary: Summary, data: Any, columns: Mapping[str, Any]) -> Summary
     if isinstance(data, tuple) and len(data) in (2, 3):
         data, *arrays = data
         columns = {**columns, **dict(zip(("y", summary.weighting or ""), arrays, strict=False))}
-    summary = replace(summary, sources=(_rows_like(summary, data, columns, widen=False),))
+    summary = replace(summary, sources=(_rows_like(summary, data, columns, surveyed=False),))
     Rows.unchanged(summary)
     return summary
 
@@ -85,12 +85,12 @@ def open_rows(
 
 
 def _rows_like(
-    like: Summary, data: object, columns: Mapping[str, Any], widen: bool
+    like: Summary, data: object, columns: Mapping[str, Any], surveyed: bool
 ) -> Observations:
     read = {k: v for k, v in columns.items() if k not in ("formula", "null")}
     sizes, y = {name: read.pop(name, None) for name in SIZES}, read.pop("y", None)
     options = ReadOptions.of(read, Keepable.update)
-    more = partial(Observations.more, like.design, data, y, options=options, widen=widen)
+    more = partial(Observations.more, like.design, data, y, options=options, surveyed=surveyed)
     return open_rows(more, like.family, sizes)
 
 
