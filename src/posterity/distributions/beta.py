@@ -74,10 +74,10 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
     def _hpd_ends(self, level: float) -> Floats:
         """The ends (2, rows) of a flat batch's region or, if it is U-shaped, of the gap in it."""
         a, b = self.a, self.b
-        peaked, dips = (a > 1) & (b > 1), (a < 1) & (b < 1)
+        peaked = np.minimum(a, b) > 1
         if peaked.all():
             return expit(self._pair_holding(level))
-        ends = np.empty((2, self.size))
+        ends, dips = np.empty((2, self.size)), np.maximum(a, b) < 1
         for turning, mass in ((peaked, level), (dips, 1 - level)):
             ends[:, turning] = expit(self[turning]._pair_holding(mass))
         monotone = ~(peaked | dips)
@@ -148,8 +148,25 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
         return peak
 
     def _link_logpdf(self, z: Floats) -> Floats:
-        toward_half, bend = _logit_features(self._centre, z - self._centre)
-        return self._log_peak + np.minimum(self.a, self.b) * toward_half - (self.a + self.b) * bend
+        logs, bend = self._features(self._centre, z)
+        logs *= np.minimum(self.a, self.b)
+        bend *= self.a + self.b
+        logs -= bend
+        logs += self._log_peak
+        return logs
+
+    def _coefficients(self, about: Floats) -> tuple[Floats, Floats]:
+        return np.where(np.signbit(about), self.a, self.b), -(self.a + self.b)
+
+    @staticmethod
+    def _features(about: Floats, z: Floats) -> tuple[Floats, Floats]:
+        # Measured from the rarer outcome's side, so that huge counts cancel no digits.
+        toward_half = z - about
+        toward_half *= np.copysign(1.0, -about)
+        bounded = np.minimum(toward_half, MAX_EXPONENT)
+        bend = np.log1p(np.expm1(bounded) * (1 / (1 + np.exp(abs(about)))))
+        bend += toward_half - bounded
+        return toward_half, bend
 
     def _link_slope(self, z: Floats) -> Floats:
         return self.a * expit(-z) - self.b * expit(z)
@@ -171,8 +188,8 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
 
     def _landmarks(self, scores: Floats) -> Floats:
         # The logit is a difference of two log-gamma variables, whose spreads add in quadrature.
-        from_a = log_gamma_offset(scores / np.sqrt(self.a))
-        from_b = log_gamma_offset(-scores / np.sqrt(self.b))
+        scaled = np.array([scores / np.sqrt(self.a), scores / -np.sqrt(self.b)])
+        from_a, from_b = log_gamma_offset(scaled)
         spread = np.sqrt(from_a * from_a + from_b * from_b)
         marks: Floats = self._centre + np.sign(scores) * spread
         return marks
@@ -193,14 +210,3 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
 
     def _frozen(self, stats: Any) -> Any:
         return stats.beta(self.a, self.b)
-
-
-def _logit_features(centre: Floats, offsets: Floats) -> tuple[Floats, Floats]:
-    """The two functions of the logit that a Beta's log density is linear in, zero at `centre`.
-
-    They are measured from the rarer outcome's side, so that huge counts cancel no digits.
-    """
-    toward_half = offsets * np.where(centre < 0, 1.0, -1.0)
-    bounded = np.minimum(toward_half, MAX_EXPONENT)
-    bend = np.log1p(expit(-abs(centre)) * np.expm1(bounded)) + (toward_half - bounded)
-    return toward_half, bend

@@ -15,7 +15,6 @@ from posterity.numerics.special import (
     HALF_LOG_2PI,
     LOG_HALF,
     digamma_minus_log,
-    log1p_minus,
     softplus,
     stirling_remainder,
 )
@@ -69,8 +68,9 @@ class StudentT(Symmetric, Standardised):
     @cached_property
     def _log_peak(self) -> Floats:
         half = 0.5 * self.df
-        remainders = stirling_remainder(half + 0.5) - stirling_remainder(half)
-        return half * log1p_minus(1 / self.df) + remainders - HALF_LOG_2PI - np.log(self.scale)
+        remainders = stirling_remainder(np.array([half + 0.5, half]))
+        peak: Floats = half * np.log1p(1 / self.df) + (remainders[0] - remainders[1])
+        return peak - (HALF_LOG_2PI + 0.5) - np.log(self.scale)
 
     def _log_odds(self, z: Floats) -> Floats:
         """log(t²/df), which is the logit of a Beta(½, df/2) variable."""
@@ -101,7 +101,7 @@ class StudentT(Symmetric, Standardised):
     def _edges(self) -> Floats:
         # A power-law tail wants panels that widen geometrically.
         reach = np.arcsinh(self._spread(np.array(8.0)))[..., None]
-        count = int(np.clip(reach.max(initial=0) / 1.2, 4, _MAX_PANELS_A_SIDE))
+        count = int(min(max(reach.max(initial=0) / 1.2, 4), _MAX_PANELS_A_SIDE))
         t = np.sinh(reach * (np.arange(-count, count + 1) / count))
         edges: Floats = self.loc[..., None] + self.scale[..., None] * t
         return edges
@@ -109,7 +109,7 @@ class StudentT(Symmetric, Standardised):
     def _link_quantile(self, p: Floats, upper: bool) -> Floats:
         t = elementwise(special.stdtrit, self.df, p)
         far = ~(abs(t) < 1e10) | (p < 1e-100)
-        if far.any():
+        if np.count_nonzero(far):
             log_odds = Beta._of(0.5, 0.5 * self.df)._link_quantile(2 * np.minimum(p, 1 - p), True)
             t = np.where(far, np.sign(p - 0.5) * np.sqrt(self.df) * np.exp(0.5 * log_odds), t)
         return self.loc + self.scale * (-t if upper else t)

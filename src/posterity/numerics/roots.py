@@ -41,7 +41,7 @@ def solve_increasing(
     roots = np.array(start, dtype=np.float64)
     rows = np.arange(roots.size)
     x = roots.copy()
-    zeros = np.zeros_like(x)
+    zeros = np.zeros(x.shape)
     below, above, stride = zeros + low, zeros + high, zeros + step
     last_x = last_value = zeros + np.nan
     for iteration in range(_MAX_STEPS):
@@ -53,17 +53,18 @@ def solve_increasing(
             # A secant from far away can be so steep that its step, though lost, proves nothing.
             stalled = (x - value / slope == x) & (abs(x - last_x) > 1e-6 * abs(x))
             slope = np.where(stalled, np.nan, slope)
-        below, above = np.where(value < 0, x, below), np.where(value < 0, above, x)
+        short = value < 0
+        below, above = np.where(short, x, below), np.where(short, above, x)
         newton = x - value / slope
         inside = (newton >= below) & (newton <= above) & (slope > 0) & (slope < np.inf)
         closed = above - below <= _ROUNDING * abs(x) + 1e-300
         done = (abs(value) <= tolerance) | closed | (inside & (newton == x)) | np.isinf(x)
         roots[rows] = np.where(inside, newton, x)
-        if done.all():
+        if (solved := np.count_nonzero(done)) == rows.size:
             return roots
         # From the eighth step on, every other one is safe, so that the bracket always closes.
         trusted = inside & np.isfinite(newton) & (iteration < 8 or iteration % 2 == 1)
-        if not (trusted | done).all():
+        if np.count_nonzero(trusted | done) < rows.size:
             bracketed = np.isfinite(below) & np.isfinite(above)
             safe = np.where(bracketed, _split(below, above), x - np.sign(value) * stride)
             if iteration >= 32:  # halving would take a thousand steps to find a jump at zero
@@ -71,7 +72,7 @@ def solve_increasing(
             stride = np.where(trusted, stride, stride * (4 if iteration < 16 else 4096))
             newton = np.where(trusted, newton, safe)
         last_x, last_value, x = x, value, newton
-        if done.any():
+        if solved:
             state = (rows, x, below, above, stride, last_x, last_value)
             rows, x, below, above, stride, last_x, last_value = (a[~done] for a in state)
     raise AccuracyError("A root search did not converge.")

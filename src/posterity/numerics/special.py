@@ -8,7 +8,7 @@ only its small remainder is computed.
 import numpy as np
 from scipy import special
 
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, Indices
 
 HALF_LOG_2PI = 0.9189385332046727
 LOG_HALF = -0.6931471805599453
@@ -110,6 +110,8 @@ def log_multiset(x: Floats, n: Floats) -> Floats:
 
 def log_factorial_remainder(n: Floats) -> Floats:
     """log n! - (n log n - n), which is 0 at n = 0."""
+    if (table := _table_for(n)) is not None:
+        return log_factorial_remainder(table[0]).take(table[1])
     positive = np.where(n > 0, n, _STIRLING_SERIES_FROM)[()]
     value: Floats = (0.5 * np.log(positive) + HALF_LOG_2PI + stirling_remainder(positive)) * (n > 0)
     return value
@@ -122,12 +124,18 @@ def log_gamma_peak(x: Floats) -> Floats:
 
 
 def log_multiset_remainder(x: Floats, n: Floats) -> Floats:
-    """`log_multiset` less (x + n) log(x + n) - x log x - n log n. Many small n share a table."""
-    if np.size(n) > _WORTH_A_TABLE and not np.ndim(x) and (most := n.max()) < n.size / 2:
-        positions = n.astype(np.intp)
-        if positions.min() >= 0 and (positions == n).all():
-            return log_multiset_remainder(x, np.arange(most + 1)).take(positions)
+    """`log_multiset` less (x + n) log(x + n) - x log x - n log n."""
+    if not np.ndim(x) and (table := _table_for(n)) is not None:
+        return log_multiset_remainder(x, table[0]).take(table[1])
     return (log_gamma_peak(x) - log_gamma_peak(x + n)) - log_factorial_remainder(n)
+
+
+def _table_for(n: Floats) -> tuple[Floats, Indices] | None:
+    """The whole numbers up to the largest n, and each n's position, if many must be repeats."""
+    if np.size(n) < _WORTH_A_TABLE or not 0 <= n.min() <= (most := n.max()) < n.size / 2:
+        return None
+    positions = n.astype(np.intp)
+    return (np.arange(most + 1), positions) if (positions == n).all() else None
 
 
 def digamma_minus_log(x: Floats) -> Floats:
