@@ -1,5 +1,6 @@
 """The posterior's mode under a normal prior, and the normal distribution that fits it there."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,41 +53,40 @@ def laplace(
     misses the mode by at most e/2 times its own length in sds. Once that is within `tolerance`, the
     step is taken on trust. With many rows, one pass thus serves a whole range of priors.
     """
-    here, precision = start, prior.root.T @ prior.root
+    here, height = start, start.value + prior.log_density(start.theta)
+    precision = prior.root.T @ prior.root
     for steps in range(_MOST_STEPS):
-        root, log_volume = _inverse_root(here.hessian + precision)
+        lower = _cholesky(here.hessian + precision)
+        root = np.linalg.inv(lower).T
         scores = (here.gradient - (prior.root @ here.theta - prior.target) @ prior.root) @ root
-        step, length = root @ scores, float(np.linalg.norm(scores))
-        height = here.value + prior.log_density(here.theta)
+        step, length = root @ scores, math.sqrt(scores @ scores)
         stalled = steps > _MOST_STEPS // 2 and length < _ROUNDING
-        if stalled or length * likelihood.reach * np.linalg.norm(step) <= tolerance:
-            log_evidence = height + length**2 / 2 + log_volume + len(step) * HALF_LOG_2PI
-            return Laplace(here.theta + step, root, log_evidence, here)
-        here = _ascend(likelihood, prior, here.theta, step, height)
+        if stalled or length * likelihood.reach * math.sqrt(step @ step) <= tolerance:
+            log_volume = len(step) * HALF_LOG_2PI - np.log(lower.diagonal()).sum()
+            return Laplace(here.theta + step, root, height + length**2 / 2 + log_volume, here)
+        here, height = _ascend(likelihood, prior, here.theta, step, height)
     raise AccuracyError("Newton's method did not find the posterior's mode.")
 
 
 def _ascend(
     likelihood: Likelihood, prior: Prior, theta: Floats, step: Floats, height: float
-) -> Expansion:
+) -> tuple[Expansion, float]:
     rounding = 1e-10 * (1 + abs(height)) + 1e-13 * abs(likelihood.constant)
     for _ in range(_MOST_HALVINGS):
         there = likelihood.expand(theta + step)
-        if there.value + prior.log_density(there.theta) >= height - rounding:
-            return there
+        if (reached := there.value + prior.log_density(there.theta)) >= height - rounding:
+            return there, reached
         step = step / 2
     raise AccuracyError("Newton's method found no way up toward the posterior's mode.")
 
 
-def _inverse_root(precision: Floats) -> tuple[Floats, float]:
-    """A root of the covariance, and its log determinant."""
+def _cholesky(precision: Floats) -> Floats:
     try:
-        lower = np.linalg.cholesky(precision)
+        return np.asarray(np.linalg.cholesky(precision))
     except np.linalg.LinAlgError:
         raise AccuracyError(
             "The posterior is too flat in some direction to be found. Use a stronger prior."
         ) from None
-    return np.asarray(np.linalg.inv(lower).T), -float(np.log(lower.diagonal()).sum())
 
 
 class Maximum(NamedTuple):

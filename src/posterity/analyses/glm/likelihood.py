@@ -20,8 +20,8 @@ from posterity.statistics.products import Products
 
 _T = TypeVar("_T")
 _HELD_CELLS = 1 << 24  # smaller tables are read only once
-_PIECE_CELLS = 1 << 16
-_PIECES_A_TASK = 8
+_PIECE_CELLS = 1 << 18  # with fewer, threads spend their time waiting for each other
+_SHARED_FROM = 4  # pieces
 
 
 class Expansion(NamedTuple):
@@ -134,16 +134,12 @@ class Likelihood:
             eta = piece.z @ theta
             return of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
 
-        def of_many(pieces: Iterable[_Piece]) -> Sequence[Any]:
-            return reduce(_added, map(of_one, pieces))
-
         held = self._held or []
-        if len(held) < 2 * _PIECES_A_TASK or len(theta) > WIDEST_SHARED:
-            return self._over(of_many, _added)
+        if len(held) < _SHARED_FROM or len(theta) > WIDEST_SHARED:
+            return self._over(lambda pieces: reduce(_added, map(of_one, pieces)), _added)
         from posterity.numerics.threads import threaded_map
 
-        tasks = [held[some] for some in slices(len(held), _PIECES_A_TASK)]
-        return reduce(_added, threaded_map(of_many, tasks, ahead=len(tasks)))
+        return reduce(_added, threaded_map(of_one, held, ahead=len(held)))
 
     def _survey(self, pieces: Iterable[_Piece]) -> Floats:
         totals = np.zeros(4)

@@ -8,6 +8,7 @@ Source:
     The nesting is that of Rue, Martino and Chopin (2009), JRSS B 71, 319–392.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from posterity.analyses.glm.likelihood import Expansion, Likelihood
 from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats
 from posterity.numerics.peaks import highest_peak, locate
+from posterity.numerics.special import HALF_LOG_2PI
 
 SIGNAL_SD = 2.5
 _LADDER = np.arange(-60.0, 13.0)
@@ -39,23 +41,24 @@ def integrate_strength(
     likelihood: Likelihood, penalties: Floats, columns: int, start: Expansion
 ) -> Strengths:
     """Walk out from the peak in log g until the posterior is negligible on both sides."""
-    log_unit = np.log(SIGNAL_SD**2 / columns)
+    log_unit = math.log(SIGNAL_SD**2 / columns)
+    unit, penalised = Prior.independent(penalties), np.count_nonzero(penalties)
 
     def log_prior(log_g: Floats | float) -> Floats:
         t = log_g - log_unit
-        return np.asarray((t - np.exp(t) - np.log(2 * np.pi)) / 2)
+        return (t - np.exp(t)) / 2 - HALF_LOG_2PI
 
     def at(log_g: float, near: Expansion, tolerance: float) -> Laplace:
-        return laplace(likelihood, Prior.independent(penalties * np.exp(-log_g)), near, tolerance)
+        root, constant = unit.root * math.exp(-log_g / 2), unit.constant - penalised * log_g / 2
+        return laplace(likelihood, Prior(root, unit.target, constant), near, tolerance)
 
     # Among many columns, a step is far from parallel to the row that bounds its effect.
-    fine = _FINE * max(np.sqrt(columns) / 3, 1.0)
-    for tolerance in (_ROUGH, fine):
-        rough = _if_quadratic(start, penalties, log_prior)
-        peak = highest_peak(rough, log_unit + _LADDER)
-        centre = at(peak, start, tolerance)
-        start = centre.expansion
-    scale = locate(_if_quadratic(start, penalties, log_prior), log_unit + _LADDER).scale
+    fine, ladder = _FINE * max(math.sqrt(columns) / 3, 1.0), log_unit + _LADDER
+    rung = ladder[_if_quadratic(start, penalties, log_prior)(ladder).argmax()]
+    near = at(rung, start, _ROUGH).expansion
+    peak = highest_peak(_if_quadratic(near, penalties, log_prior), ladder)
+    centre = at(peak, near, fine)
+    scale = locate(_if_quadratic(centre.expansion, penalties, log_prior), ladder).scale
     step = min(scale, _WIDEST_STEP)
     nodes, logs = {0: centre}, {0: centre.log_evidence + float(log_prior(peak))}
     for side in (1, -1):
@@ -85,12 +88,13 @@ def _if_quadratic(
         )
     sds = penalties[-len(pull) :] ** -0.5
     values, vectors = np.linalg.eigh(hessian * np.outer(sds, sds))
-    values, scores = values.clip(0), (sds * pull) @ vectors
+    scores = (sds * pull) @ vectors
+    seen = values > 0
+    # Measured from g = ∞, the fit's term keeps its digits however strong the data are.
+    values, gains = values[seen], scores[seen] ** 2 / values[seen]
 
     def log_density(log_g: Floats) -> Floats:
-        g = np.exp(log_g)[:, None]
-        # Measured from g = ∞, the fit's term keeps its digits however strong the data are.
-        fit = -np.where(values > 0, scores**2 / (values * (1 + g * values)), 0.0)
-        return np.asarray((fit - np.log1p(g * values)).sum(axis=1) / 2 + log_prior(log_g))
+        widening = 1 + np.exp(log_g)[:, None] * values
+        return np.asarray(log_prior(log_g) - (gains / widening + np.log(widening)).sum(axis=1) / 2)
 
     return log_density
