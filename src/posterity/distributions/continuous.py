@@ -212,8 +212,18 @@ class Continuous(Distribution):
 class ExponentialTails(Continuous):
     """A distribution whose log density on its link is nearly linear far out in both tails.
 
-    That gives log tails far below the smallest double from a short Gauss–Laguerre rule.
+    That gives log tails far below the smallest double from a short Gauss–Laguerre rule. It is also
+    an exponential family: `_link_logpdf(z)` less its value at `about` is the sum of two
+    coefficients times two features of z, which every member shares.
     """
+
+    @abstractmethod
+    def _coefficients(self, about: Floats) -> tuple[Floats, Floats]:
+        """The first is about the size of the terms that cancel, for each unit of z."""
+
+    @staticmethod
+    @abstractmethod
+    def _features(about: Floats, z: Floats) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
     def _link_slope(self, z: Floats) -> Floats:

@@ -25,6 +25,7 @@ from posterity.numerics.special import (
 # Beyond this shape SciPy's lower tail fails from 4.5 standard deviations out: by 30% at 1e8.
 _SADDLE_POINT_FROM = 2e5
 _HPD_REACH = 0.75
+_FURTHEST = 600.0  # leaves room below overflow for a coefficient
 
 
 class Gamma(Standardised, LevelPairs, ExponentialTails):
@@ -104,6 +105,14 @@ class Gamma(Standardised, LevelPairs, ExponentialTails):
     def _link_logpdf(self, z: Floats) -> Floats:
         offset = z - self._centre
         return self._log_peak + self.shape * (offset - np.expm1(offset))
+
+    def _coefficients(self, about: Floats) -> tuple[Floats, Floats]:
+        return self.shape, -self.rate * np.exp(about)
+
+    @staticmethod
+    def _features(about: Floats, z: Floats) -> tuple[Floats, Floats]:
+        offsets = z - about
+        return offsets, np.expm1(np.minimum(offsets, _FURTHEST))
 
     def _link_slope(self, z: Floats) -> Floats:
         return -self.shape * np.expm1(z - self._centre)

@@ -7,7 +7,8 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import merge_edges
 
-BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
+_BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
+_ONE_SD = np.array([[-1.0], [0.0], [1.0]])
 _LOG_TAIL = np.log(1e-10)
 _SHOULDER = 12.0
 _RUNG = 5.0
@@ -15,9 +16,10 @@ _LEAST_SPIKE = 3e-8
 _SIDES = np.array([-1.0, 1.0])[:, None, None]
 
 
-def telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, list[int]]:
-    """From one row's components: the widest, a typical one, and any far narrower ones."""
-    low, middle, high = components._landmarks(np.array([[-1.0], [0.0], [1.0]]))
+def survey(components: Continuous, weights: Floats) -> tuple[int, list[int], Floats]:
+    """The widest node, any far narrower than a typical one, and marks over each row's bulk."""
+    count, nodes = components.batch_shape
+    low, middle, high = components._take(np.arange(nodes))._landmarks(_ONE_SD)
     widths = high - low
     order = np.argsort(widths)
     narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
@@ -25,7 +27,8 @@ def telling_nodes(components: Continuous, weights: Floats) -> tuple[int, int, li
     narrower = [narrow] if widths[narrow] < 0.6 * widths[central] else []
     if widths[order[0]] < widths[narrow] / _RUNG**2:
         narrower += _spike(order, widths, middle - middle[order[0]], weights, widths[narrow])
-    return widest, central, narrower
+    typical = components._take(np.arange(central, count * nodes, nodes)[:, None])
+    return widest, narrower, typical._landmarks(_BULK_SCORES)
 
 
 def _spike(
@@ -59,16 +62,17 @@ def first_edges(
     weights: Floats,
     buckets: Indices,
     marks: Floats,
-    anchors: Continuous,
+    widest: int,
     narrow: list[int],
 ) -> Floats:
     """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
     nodes = len(weights)
     if narrow:
         needles = components._take(buckets[:, :1, None] * nodes + np.array(narrow)[:, None])
-        fine = needles._landmarks(BULK_SCORES)
+        fine = needles._landmarks(_BULK_SCORES)
         marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
-    furthest = (_SIDES * anchors._landmarks(6 * _SIDES[..., None])[..., 0]).argmax(axis=2)
+    anchors = components._take(buckets * nodes + widest)
+    furthest = (_SIDES * anchors._landmarks(6 * _SIDES)).argmax(axis=2)
     outermost = buckets[np.arange(len(buckets)), furthest]
     # A component of little weight matters only near its own middle.
     scores = np.sqrt(2 * np.maximum(np.log(weights) - _LOG_TAIL, 0.5))

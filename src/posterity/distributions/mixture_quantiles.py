@@ -11,27 +11,25 @@ from functools import partial
 import numpy as np
 from scipy import special
 
-from posterity.distributions.continuous import Continuous
-from posterity.distributions.mixture_panels import (
-    BULK_SCORES,
-    buckets_of,
-    first_edges,
-    telling_nodes,
+from posterity.distributions.base import Distribution
+from posterity.distributions.continuous import Continuous, ExponentialTails
+from posterity.distributions.mixture_densities import (
+    log_densities,
+    separate_densities,
+    shared_densities,
 )
+from posterity.distributions.mixture_panels import buckets_of, first_edges, survey
 from posterity.distributions.normal import Normal
 from posterity.distributions.student_t import StudentT
 from posterity.distributions.tabulated import Tabulated
 from posterity.errors import AccuracyError
-from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import Panels, refine
 from posterity.numerics.roots import solve_increasing
-from posterity.numerics.special import HALF_LOG_2PI, floored_exp
+from posterity.numerics.special import HALF_LOG_2PI
 
 QUANTILE_ERROR = 3e-7
-_LOG_FLOOR = -300.0
-_exp = partial(floored_exp, floor=_LOG_FLOOR)
 _MOST_TERMS = 30_000_000
-_CHUNK = 1 << 15
 
 
 def normal_quantiles(
@@ -85,51 +83,28 @@ def _standard_form(df: float) -> Callable[[Floats], tuple[Floats, Floats]]:
 
 
 def tabulated_quantiles(
-    components: Continuous, weights: Floats, levels: Floats, priors: Continuous | None = None
+    components: Continuous, weights: Floats, levels: Floats, priors: Distribution | None = None
 ) -> Floats:
     """Integrate each mixture's density on panels, and invert that.
 
-    Where row i's component k is ``priors[0, k]`` times a likelihood that is row i's alone, the
-    density is that likelihood times a weighted sum of the priors. Similar rows then share a
-    *bucket* with one set of panels, and their sums over k are one matrix product.
+    Given `priors`, as for `shared_densities`, similar rows share a *bucket* with one set of panels.
     """
     count, nodes = components.batch_shape
-    widest, central, narrow = telling_nodes(components._take(np.arange(nodes)), weights)
-    marks = components._take(np.arange(count)[:, None] * nodes + central)._landmarks(BULK_SCORES)
-    # Each row's density is its widest component times Σ exp(logs_k) · prior_k / prior_widest.
-    logs = np.zeros((count, nodes))
-    if priors is not None:
-        logs = components._link_logpdf(marks[:, 2:3]) - priors._link_logpdf(marks[:, 2:3])
-        logs -= logs[:, widest, None]
-        if (outlying := np.ptp(logs, axis=1) > -0.8 * _LOG_FLOOR).any():
-            quantiles = np.empty((count, len(levels)))
-            for rows, shared in ((outlying, None), (~outlying, priors)):
-                if rows.any():
-                    quantiles[rows] = tabulated_quantiles(components[rows], weights, levels, shared)
-            return quantiles
-    logs += np.log(weights)
-    log_scales = logs.max(axis=1, keepdims=True)
-    factors = _exp(logs - log_scales)
-    buckets = buckets_of(marks, 0 if priors is None else nodes)
-    anchors = components._take(buckets[..., None] * nodes + widest)
-    each_node = np.arange(nodes)[:, None]
-    priors = priors and priors._take(each_node)
+    widest, narrow, marks = survey(components, weights)
+    buckets, densities = np.arange(count)[:, None], separate_densities(components, np.log(weights))
+    if isinstance(components, ExponentialTails) and isinstance(priors, ExponentialTails):
+        alike = buckets_of(marks, nodes)
+        shared = shared_densities(components, priors, np.log(weights), alike, marks[alike], widest)
+        if shared is not None:
+            buckets, densities = alike, shared
 
     def attempt(rows: Indices, panels: Panels) -> tuple[Floats, Floats]:
-        z = panels.nodes.reshape(len(rows), 1, -1)
-        if z.shape[2] * nodes > _MOST_TERMS:
+        z = panels.nodes.reshape(len(rows), -1)
+        if z.shape[1] * nodes > _MOST_TERMS:
             raise AccuracyError("A posterior is too spread out to find its quantiles.")
-        logs = (priors or components._take(buckets[rows, None] * nodes + each_node))._link_logpdf(z)
-        top = logs.max(axis=1, keepdims=True)
-        envelope = (
-            top if priors is None else anchors[rows]._link_logpdf(z) + (top - logs[:, widest, None])
-        )
-        envelope = _exp(envelope + log_scales[buckets[rows]])
-        logs -= top
-        density = envelope * (factors[buckets[rows]] @ _exp(logs))
-        return _inverted(panels, density.reshape(len(rows), -1, *panels.nodes.shape[1:]), levels)
+        return _inverted(panels, densities(rows, z), levels)
 
-    edges = first_edges(components, weights, buckets, marks[buckets], anchors, narrow)
+    edges = first_edges(components, weights, buckets, marks[buckets], widest, narrow)
     solved = refine(attempt, edges, QUANTILE_ERROR, cost=(nodes + buckets.shape[1]) // 2)
     quantiles = np.empty((count, len(levels)))
     quantiles[buckets.reshape(-1)] = solved[:, :-1].reshape(-1, len(levels))
@@ -138,30 +113,16 @@ def tabulated_quantiles(
 
 def tabulate(components: Continuous, weights: Floats) -> Tabulated:
     """Each mixture as a table, after which its many components cost nothing more."""
-    count, nodes = components.batch_shape
-    widest, central, narrow = telling_nodes(components._take(np.arange(nodes)), weights)
-    firsts = np.arange(count)[:, None, None] * nodes
-    marks, anchors = components._take(firsts + central), components._take(firsts + widest)
-    alone, bulk = np.arange(count)[:, None], marks._landmarks(BULK_SCORES)
-    edges = first_edges(components, weights, alone, bulk, anchors, narrow)
-    each_node, log_weights = np.arange(nodes)[:, None], np.log(weights)[:, None]
-
-    def log_densities(rows: Indices, z: Floats) -> Floats:
-        def of_chunk(chunk: slice) -> Floats:
-            logs = components._take(firsts[rows[chunk]] + each_node)._link_logpdf(z[chunk, None])
-            logs += log_weights
-            top = logs.max(axis=1)
-            logs -= top[:, None]
-            return np.asarray(top + np.log(_exp(logs).sum(axis=1)))
-
-        return in_chunks(of_chunk, len(rows), _CHUNK // (nodes * z.shape[1]))
-
-    return Tabulated.batch(log_densities, edges, components._link, QUANTILE_ERROR)
+    widest, narrow, marks = survey(components, weights)
+    alone = np.arange(len(marks))[:, None]
+    edges = first_edges(components, weights, alone, marks[:, None], widest, narrow)
+    logs = partial(log_densities, components, np.log(weights))
+    return Tabulated.batch(logs, edges, components._link, QUANTILE_ERROR)
 
 
 def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, Floats]:
-    """Quantiles of densities (buckets, size, panels, n), with errors summing to the worst's."""
-    buckets, size, count, _ = density.shape
+    """Quantiles of densities (buckets, size, points), with errors summing to the worst's."""
+    (buckets, size, _), count = density.shape, panels.centres.shape[1]
     each = Panels(panels.edges.repeat(size, axis=0))
     density = density.reshape(buckets * size, count, -1)
     # The total is known to be one, which exposes any mass that the panels cannot see.
@@ -169,6 +130,6 @@ def _inverted(panels: Panels, density: Floats, levels: Floats) -> tuple[Floats, 
     errors = (each.errors(density) + missing / count).reshape(buckets, size, count)
     worst, shares = errors.sum(axis=2).max(axis=1), errors.max(axis=1)
     quantiles = np.empty((buckets, size * len(levels)))
-    if (worst <= QUANTILE_ERROR).any():
+    if worst.min() <= QUANTILE_ERROR:
         quantiles = each.invert(density, levels[None]).reshape(buckets, -1)
     return quantiles, shares * (worst / shares.sum(axis=1))[:, None]

@@ -93,12 +93,11 @@ class SharedNodes(ABC):
         weights = np.exp(self.log_weights)
 
         def of_chunk(rows: slice) -> Floats:
-            components, priors = components_of(members[rows]), self.priors
+            components = components_of(members[rows])
             if isinstance(components, Normal):
                 return normal_quantiles(components, weights, levels)
             if isinstance(components, Continuous) and len(weights) > 1:
-                assert isinstance(priors, Continuous | None)
-                return tabulated_quantiles(components, weights, levels, priors)
+                return tabulated_quantiles(components, weights, levels, self.priors)
             dense = (
                 components[:, 0]
                 if len(weights) == 1

@@ -29,7 +29,7 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
     span = max(logs.max() - low, 1e-6) * (1 + 1e-12)
     count = int(span / _PANEL_WIDTH) + 1
     width = span / count
-    order = int(_LOG_PRECISION / np.arcsinh(2 * np.pi / width)) + 2
+    order = _order(width)
     if len(values) <= 1.5 * order * count:
         return values, weights(slice(None))
     points, to_coefficients = chebyshev.rule(order)
@@ -45,6 +45,18 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
     summed = in_chunks(moments, len(values), _CHUNK).sum(axis=0)
     nodes = np.exp(low + width * (np.arange(count)[:, None] + (points + 1) / 2))
     return nodes.reshape(-1), (summed @ to_coefficients).swapaxes(1, 2).reshape(nodes.size, -1)
+
+
+def shared_out(values: Floats) -> tuple[Floats, Floats]:
+    """`condense` for any weights to come: nodes (m,), and each value's shares in them (m, n)."""
+    low, width = np.log(values.min()), np.log(values.max() / values.min())
+    points, to_coefficients = chebyshev.rule(_order(width))
+    table = chebyshev.table(2 * (np.log(values) - low) / width - 1, len(points))
+    return np.exp(low + width * (points + 1) / 2), to_coefficients.T @ table
+
+
+def _order(width: float) -> int:
+    return int(_LOG_PRECISION / np.arcsinh(2 * np.pi / width)) + 2
 
 
 def gauss_rule(points: Floats, weights: Floats, orders: NDArray[np.intp]) -> tuple[Floats, Floats]:

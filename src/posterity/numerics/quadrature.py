@@ -12,6 +12,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from posterity.errors import AccuracyError
+from posterity.numerics import chebyshev
 from posterity.numerics.arrays import Floats, Indices, in_chunks
 
 ORDER = 16
@@ -27,16 +28,10 @@ _TO_RUNNING = _TO_ANTIDERIVATIVE @ legendre.legvander(_NODES, ORDER).T
 _TO_LAST_TWO = np.ascontiguousarray(_TO_LEGENDRE[:, -2:])
 _STOPS = np.concatenate([[-1.0], _NODES, [1.0]])
 _TO_RUNNING_AT_STOPS = _TO_ANTIDERIVATIVE @ legendre.legvander(_STOPS, ORDER).T
-
-
-def _legendre_to_powers() -> Floats:
-    powers = np.eye(ORDER + 1)
-    for k in range(1, ORDER):
-        powers[k + 1] = ((2 * k + 1) * np.roll(powers[k], 1) - k * powers[k - 1]) / (k + 1)
-    return powers
-
-
-_LEGENDRE_TO_POWERS = _legendre_to_powers()
+_POINTS, _FROM_POINTS = chebyshev.rule(ORDER + 1)
+_TO_SERIES = _FROM_POINTS @ np.array(  # of the running integral, and of its slope
+    [legendre.legval(_POINTS, series.T).T for series in (_TO_ANTIDERIVATIVE, _TO_LEGENDRE)]
+)
 
 
 def _times(values: Floats, matrix: Floats) -> Floats:
@@ -106,16 +101,10 @@ def _invert_polynomial(values: Floats, target: Floats) -> Floats:
     low, high = _STOPS[cell], _STOPS[cell + 1]
     start, end = running[rows, cell], running[rows, cell + 1]
     x = low + (high - low) * (target - start) / (end - start)
-    # By way of Legendre coefficients, which decay, the powers keep full precision.
-    powers = _LEGENDRE_TO_POWERS.T @ (_TO_ANTIDERIVATIVE.T @ values.T)
+    series = _TO_SERIES @ values.T
     for _ in range(12):
         x = np.fmin(np.fmax(x, low), high)
-        value, slope = powers[-1] * x + powers[-2], powers[-1].copy()
-        for coefficient in powers[-3::-1]:
-            slope *= x
-            slope += value
-            value *= x
-            value += coefficient
+        value, slope = np.einsum("skn,kn->sn", series, chebyshev.table(x, ORDER + 1))
         step = (value - target) / slope
         x -= step
         if not (abs(step) > 2e-5).any():

@@ -6,7 +6,8 @@ import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, by_name
-from posterity.analyses.hierarchy.tallies import MultisetSums, tally
+from posterity.analyses.hierarchy.multisets import MultisetSum
+from posterity.analyses.hierarchy.tallies import tally
 from posterity.distributions.base import Distribution
 from posterity.distributions.gamma import Gamma
 from posterity.distributions.links import LOG
@@ -42,7 +43,7 @@ class CountModel(CountedModel):
         if not self.total_size:
             raise InputError("Every exposure is 0, so there is no rate to estimate.")
         events, exposure = self.counts[:-1], self.sizes[:-1]
-        self._events = MultisetSums(self.repeats, events)
+        self._events = MultisetSum(events, self.repeats)
         weights = np.stack([self.repeats, self.repeats * events], axis=1)
         exposures, self._weights = tally(exposure, weights)
         self._log_exposures = np.log(exposures)

@@ -4,7 +4,7 @@ import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior, by_name
-from posterity.analyses.hierarchy.tallies import MultisetSums
+from posterity.analyses.hierarchy.multisets import MultisetSum
 from posterity.distributions.base import Distribution
 from posterity.distributions.beta import Beta
 from posterity.distributions.binomial import beta_binomial_logpmf
@@ -36,8 +36,9 @@ class RateModel(CountedModel):
     def __init__(self, statistics: Trials, prior: object = None) -> None:
         super().__init__(statistics)
         self.others = self.sizes - self.counts
-        self._outcomes = MultisetSums(self.repeats, self.counts[:-1], self.others[:-1])
-        self._trials = MultisetSums(self.repeats, self.sizes[:-1])
+        self._successes, self._failures, self._trials = (
+            MultisetSum(x[:-1], self.repeats) for x in (self.counts, self.others, self.sizes)
+        )
         self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
         given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
         self.inner = _MEAN.replaced_by(given.get("mean"))
@@ -49,12 +50,13 @@ class RateModel(CountedModel):
             )
 
     def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
-        total = np.exp(s)
-        values = self._outcomes(*self.pseudo_counts(t, s)) - self._trials(total)
-        return values, self._outcomes.rounding(total) + self._trials.rounding(total)
+        total, (a, b) = np.exp(s), self.pseudo_counts(t, s)
+        values = self._successes(a) + self._failures(b) - self._trials(total)
+        return values, 3 * self._trials.rounding(total)  # no sum has larger terms than this one
 
     def pseudo_counts(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
-        return np.exp(s) * expit(t), np.exp(s) * expit(-t)
+        total = np.exp(s)
+        return total / (1 + np.exp(-t)), total / (1 + np.exp(t))
 
     def per_unit(self, t: Floats) -> tuple[Floats, Floats]:
         return expit(t), expit(-t)

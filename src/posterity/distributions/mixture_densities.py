@@ -1,0 +1,85 @@
+"""The densities of many mixtures on their link's scale, with components shaped (rows, k)."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from posterity.distributions.continuous import Continuous, ExponentialTails
+from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.special import floored_exp
+
+_LOG_FLOOR = -300.0
+_exp = partial(floored_exp, floor=_LOG_FLOOR)
+_MOST_CANCELLED = 3e7
+_CHUNK = 1 << 15
+
+Densities = Callable[[Indices, Floats], Floats]
+"""Takes some buckets and points (buckets, n), and gives densities (buckets, size, n)."""
+
+
+def log_densities(components: Continuous, log_weights: Floats, rows: Indices, z: Floats) -> Floats:
+    """The log density of each of `rows` at its own points (rows, n)."""
+    nodes = len(log_weights)
+    positions = (rows[:, None] * nodes + np.arange(nodes))[..., None]
+
+    def of_chunk(chunk: slice) -> Floats:
+        logs = components._take(positions[chunk])._link_logpdf(z[chunk, None])
+        logs += log_weights[:, None]
+        top = logs.max(axis=1)
+        logs -= top[:, None]
+        return np.asarray(top + np.log(_exp(logs).sum(axis=1)))
+
+    return in_chunks(of_chunk, len(rows), _CHUNK // (nodes * z.shape[1]))
+
+
+def separate_densities(components: Continuous, log_weights: Floats) -> Densities:
+    """For buckets of one row each."""
+    return lambda rows, z: _exp(log_densities(components, log_weights, rows, z))[:, None]
+
+
+def shared_densities(
+    components: ExponentialTails,
+    priors: ExponentialTails,
+    log_weights: Floats,
+    buckets: Indices,
+    marks: Floats,
+    widest: int,
+) -> Densities | None:
+    """Where row i's component k is ``priors[0, k]`` times a likelihood that is row i's alone.
+
+    A density is then that likelihood times a weighted sum of the priors, so the sums of all the
+    rows in a bucket are one matrix product. It is None if rows lie too far apart for the digits
+    to last; `marks` (buckets, size, m) span the bulk of each.
+    """
+    about = marks[:, :1, marks.shape[2] // 2, None]
+    own = components._take(buckets[..., None] * len(log_weights) + np.arange(len(log_weights)))
+    logs = own._link_logpdf(about)
+    leading = logs[:, :1].copy()
+    factors = logs - leading
+    scales = factors.max(axis=2, keepdims=True)
+    factors -= scales
+    of_rows, of_priors = own._coefficients(about), priors._coefficients(about)
+    cancelled = of_rows[0].max(axis=2) * abs(marks - about).max(axis=2)
+    if not (max(cancelled.max(), -logs.min()) < _MOST_CANCELLED and factors.min() > -240):
+        return None
+    np.exp(factors, out=factors)
+    of_nodes, likelihoods = np.empty((*leading.shape[::2], 3)), np.empty((*buckets.shape, 3))
+    for j, (row, prior) in enumerate(zip(of_rows, of_priors, strict=True)):
+        of_nodes[..., j] = prior[..., 0, :]
+        likelihoods[..., j] = row[..., widest] - prior[..., widest]
+    of_nodes[..., 2], likelihoods[..., 2] = leading[:, 0] + log_weights, scales[..., 0]
+
+    def densities(rows: Indices, z: Floats) -> Floats:
+        features = np.ones((len(rows), 3, z.shape[1]))
+        features[:, 0], features[:, 1] = own._features(about[rows, 0], z)
+        terms = of_nodes[rows] @ features
+        top = terms.max(axis=1, keepdims=True)
+        terms -= top
+        density: Floats = likelihoods[rows] @ features
+        density += top
+        _exp(density)
+        density *= factors[rows] @ _exp(terms)
+        return density
+
+    return densities
