@@ -101,8 +101,8 @@ class Design:
         """The same matrix, with a first row and column for the intercept if there is one."""
         if not self.intercept:
             return self.expansion
-        matrix = np.pad(self.expansion, (1, 0))
-        matrix[0, 0] = 1.0
+        matrix = np.zeros((1 + len(self.names), 1 + self.width))
+        matrix[0, 0], matrix[1:, 1:] = 1.0, self.expansion
         return matrix
 
     def with_intercept(self, rows: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from functools import wraps
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -27,18 +26,12 @@ np.empty(24 << 20, np.uint8)
 
 def quiet(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Silence NumPy's floating-point warnings: working in logs, infinities are ordinary values."""
-
-    @wraps(function)
-    def quieted(*args: _P.args, **kwargs: _P.kwargs) -> _T:
-        with np.errstate(all="ignore"):
-            return function(*args, **kwargs)
-
-    return quieted
+    return np.errstate(all="ignore")(function)
 
 
 def require(valid: Mask | np.bool_, name: str, values: Floats, requirement: str) -> None:
     """Raise an `InputError` that names the first of `values` that is not `valid`."""
-    if valid.all() if valid.ndim else valid:
+    if np.count_nonzero(valid) == valid.size if valid.ndim else valid:
         return
     position = np.unravel_index(np.argmin(valid), valid.shape)
     place = f"{name}[{', '.join(map(str, position))}]" if position else name
@@ -48,19 +41,23 @@ def require(valid: Mask | np.bool_, name: str, values: Floats, requirement: str)
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
     """An argument as floats, infinities allowed."""
+    return _as_floats(values, name, lambda x: x == x, "a number")
+
+
+def _as_floats(
+    values: ArrayLike, name: str, is_valid: Callable[[Floats], Mask], requirement: str
+) -> Floats:
     try:
         array = np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a number or an array of numbers.") from None
-    require(array == array, name, array, "a number")
+    require(is_valid(array[()]), name, array, requirement)  # scalars compare ten times faster
     return array
 
 
 def as_finite(values: ArrayLike, name: str) -> Floats:
     """An argument as finite floats."""
-    array = as_numbers(values, name)
-    require(abs(array) < np.inf, name, array, "finite")
-    return array
+    return _as_floats(values, name, lambda x: abs(x) < np.inf, "finite")
 
 
 def as_single(values: ArrayLike, name: str) -> float:
@@ -72,9 +69,7 @@ def as_single(values: ArrayLike, name: str) -> float:
 
 def as_positive(values: ArrayLike, name: str) -> Floats:
     """An argument as finite floats above zero."""
-    array = as_numbers(values, name)
-    require((array > 0) & (array < np.inf), name, array, "positive and finite")
-    return array
+    return _as_floats(values, name, lambda x: (x > 0) & (x < np.inf), "positive and finite")
 
 
 def as_counts(values: ArrayLike, name: str) -> Floats:
@@ -117,11 +112,11 @@ def as_flag(value: object, name: str) -> bool:
 
 def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
     """The shape that the named arguments broadcast to."""
-    first, *others = shapes.values()
-    if all(shape in (first, ()) for shape in others):
-        return first
+    distinct = {*shapes.values()} - {()}
+    if len(distinct) < 2:
+        return distinct.pop() if distinct else ()
     try:
-        return np.broadcast_shapes(first, *others)
+        return np.broadcast_shapes(*distinct)
     except ValueError:
         listed = " and ".join(f"{name} has shape {shape}" for name, shape in shapes.items())
         raise InputError(f"{listed}. Give them the same shape, or a single value.") from None

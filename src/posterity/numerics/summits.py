@@ -5,6 +5,7 @@ whose columns are steps of about one standard deviation, so that frame @ frame.T
 """
 
 from collections.abc import Callable
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
@@ -105,6 +106,7 @@ def _step(
     return tried[best], reached[best], axes * np.clip(bends**-0.5, 1 / 16, 2)[:, None]
 
 
+@cache
 def _stencil(size: int) -> Floats:
     """Steps along each axis and each pair of axes, followed by their opposites."""
     axes = np.eye(size)
@@ -114,7 +116,7 @@ def _stencil(size: int) -> Floats:
 
 def _differences(drops: Floats, probe: float, size: int) -> tuple[Floats, Floats]:
     """Gradients and Hessians from the changes of value (rows, points) over the stencil."""
-    ahead, behind = np.split(drops, 2, axis=1)
+    ahead, behind = drops[:, : size**2], drops[:, size**2 :]
     second = (ahead + behind) / probe**2
     hessian = second[:, :size, None] * np.eye(size)
     for k, (i, j) in enumerate(combinations(range(size), 2)):

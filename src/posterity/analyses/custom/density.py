@@ -68,7 +68,8 @@ class Density:
         if not (values < np.inf).all():
             self.undefined_at = self.space.from_real(z[[np.argmin(values < np.inf)]])[0]
         starts = _local_maxima(near, as_height(values))
-        spread = np.subtract(*np.quantile(z, [0.75, 0.25], axis=0))
+        ordered = np.sort(z, axis=0)
+        spread = ordered[3 * len(z) // 4] - ordered[len(z) // 4]
         return find_summits(self, z[starts], np.diag(_FRAME_SHARE * np.maximum(spread, 1e-300)))
 
     def _beyond_the_prior(self, z: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from scipy import special
 from posterity.analyses.custom.space import Space, listed
 from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
-from posterity.distributions.links import IDENTITY, Link
+from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
 from posterity.errors import InputError
 from posterity.families.priors import parse_distribution
@@ -81,20 +81,17 @@ def as_prior(prior: Any) -> JointPrior:
     space = Space(names, tuple((float(low), float(high)) for low, high in ends), alone)
 
     def log_density(z: Floats) -> Floats:
-        terms = map(_on_link, factors, space.links, z.T, space.from_real(z).T)
-        return np.asarray(sum(terms))
+        total = np.zeros(len(z))
+        for j, (factor, link) in enumerate(zip(factors, space.links, strict=True)):
+            if factor and factor._link == link:
+                total += factor._link_logpdf(z[:, j])
+            elif factor:
+                total += factor._logpdf(space.from_real(z)[:, j]) + link.log_jacobian(z[:, j])
+        return total
 
     shown = zip(space.labels, factors, entries, strict=True)
     words = ", ".join(f"{name} ~ {factor or entry!r}" for name, factor, entry in shown)
     return JointPrior(space, log_density, all(factors), words, factors)
-
-
-def _on_link(factor: Continuous | None, link: Link, z: Floats, x: Floats) -> Floats:
-    if factor is None:
-        return np.zeros_like(z)
-    if factor._link == link:
-        return factor._link_logpdf(z)
-    return factor._logpdf(x) + link.log_jacobian(z)
 
 
 def _checked(entry: Any, name: str) -> Continuous | None:

@@ -48,7 +48,7 @@ class Space:
 
     def from_real(self, z: Floats) -> Floats:
         """The points x, kept off the ends of their ranges, where a likelihood is often NaN."""
-        x = np.stack([link.from_real(c) for link, c in zip(self.links, z.T, strict=True)], axis=1)
+        x = np.array([link.from_real(c) for link, c in zip(self.links, z.T, strict=True)]).T
         return x.clip(*self._inside)
 
     @cached_property
