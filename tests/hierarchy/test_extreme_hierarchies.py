@@ -1,10 +1,12 @@
 """Huge counts, no events, many groups and odd hyperpriors."""
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import special, stats
 
 import posterity as po
+from posterity.analyses.hierarchy.multisets import MultisetSum
 from posterity.distributions.binomial import beta_binomial_logpmf
 from posterity.numerics.interpolation import Cloud
 
@@ -139,3 +141,38 @@ def test_thinning_the_nodes_is_as_careful_in_large_units():
     y, se = np.append(45, rng.normal(0, 2, 2_000)), np.ones(2_001)
     small, large = (po.shrink(estimate=unit * y, se=unit * se)[0] for unit in (1, 1e8))
     assert large.cdf(1e8 * small.median()) == pytest.approx(0.5, abs=5e-7)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("successes", "trials"),
+    [([2e9, 0], [4e9, 0]), ([2e9, 1], [4e9, 1]), ([3e9, 3, 5], [1e10, 10, 12])],
+)
+def test_small_groups_beside_a_huge_one_have_the_stated_quantiles(successes, trials, order):
+    posterior = po.shrink(successes=successes[::order], trials=trials[::order]).posterior
+    for level in (0.025, 0.3, 0.9):
+        np.testing.assert_allclose(posterior.cdf(posterior.ppf(level)), level, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1e3, 1e7, 1e9, 1e12])
+@pytest.mark.parametrize("names", [("successes", "trials"), ("events", "exposure")])
+def test_quantiles_hold_for_narrow_groups_that_lie_far_apart(size, names):
+    sizes = size * np.arange(1, 41)
+    counts = np.round(sizes * np.random.default_rng(3).beta(0.5, 2, 40))
+    posterior = po.shrink(
+        **dict(zip(names, (np.append(0, counts[1:]), sizes), strict=True))
+    ).posterior
+    np.testing.assert_allclose(posterior.cdf(posterior.ppf(0.3)), 0.3, atol=1e-6)
+
+
+@pytest.mark.parametrize("largest", [0, 1, 30, 1024, 1025, 10**5, 10**12])
+def test_sums_of_log_multisets_match_mpmath(largest):
+    counts = np.unique(np.geomspace(1, largest + 1, 120).round()) - 1
+    repeats, x = 1.0 + np.arange(len(counts)) % 7, np.geomspace(1e-12, 1e24, 13)
+    sums = MultisetSum(counts, repeats)
+    with mpmath.workdps(60):
+        exact = [
+            mpmath.fdot(repeats, [mpmath.log(mpmath.binomial(v + c - 1, c)) for c in counts])
+            for v in map(mpmath.mpf, x)
+        ]
+    np.testing.assert_allclose(sums(x), np.array(exact, float), rtol=1e-12, atol=1e-10)

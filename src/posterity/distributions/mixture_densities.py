@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from posterity.distributions.continuous import Continuous, ExponentialTails
-from posterity.numerics.arrays import Floats, Indices, in_chunks
+from posterity.numerics.arrays import Floats, Indices, in_chunks, slices
 from posterity.numerics.special import floored_exp
 
 _LOG_FLOOR = -300.0
@@ -52,27 +52,31 @@ def shared_densities(
     rows in a bucket are one matrix product. It is None if rows lie too far apart for the digits
     to last; `marks` (buckets, size, m) span the bulk of each.
     """
-    about = marks[:, :1, marks.shape[2] // 2, None]
-    own = components._take(buckets[..., None] * len(log_weights) + np.arange(len(log_weights)))
-    logs = own._link_logpdf(about)
+    about, nodes = marks[:, :1, marks.shape[2] // 2, None], len(log_weights)
+    firsts, each_about = buckets.reshape(-1, 1) * nodes, about[:, 0].repeat(buckets.shape[1], 0)
+    parts = [  # few enough at a time to stay in the cache
+        components._take(firsts[rows] + np.arange(nodes))._link_logpdf(each_about[rows])
+        for rows in slices(len(firsts), _CHUNK // 4 // nodes + 1)
+    ]
+    logs = np.concatenate(parts).reshape(*buckets.shape, nodes)
     leading = logs[:, :1].copy()
     factors = logs - leading
     scales = factors.max(axis=2, keepdims=True)
     factors -= scales
-    of_rows, of_priors = own._coefficients(about), priors._coefficients(about)
-    cancelled = of_rows[0].max(axis=2) * abs(marks - about).max(axis=2)
+    of_priors = priors._coefficients(about[:, 0])
+    of_rows = components._take(buckets * nodes + widest)._coefficients(about[:, 0])
+    cancelled = (of_rows[0] + of_priors[0].max(axis=1)[:, None]) * abs(marks - about).max(axis=2)
     if not (max(cancelled.max(), -logs.min()) < _MOST_CANCELLED and factors.min() > -240):
         return None
     np.exp(factors, out=factors)
     of_nodes, likelihoods = np.empty((*leading.shape[::2], 3)), np.empty((*buckets.shape, 3))
     for j, (row, prior) in enumerate(zip(of_rows, of_priors, strict=True)):
-        of_nodes[..., j] = prior[..., 0, :]
-        likelihoods[..., j] = row[..., widest] - prior[..., widest]
+        of_nodes[..., j], likelihoods[..., j] = prior, row - prior[:, widest, None]
     of_nodes[..., 2], likelihoods[..., 2] = leading[:, 0] + log_weights, scales[..., 0]
 
     def densities(rows: Indices, z: Floats) -> Floats:
         features = np.ones((len(rows), 3, z.shape[1]))
-        features[:, 0], features[:, 1] = own._features(about[rows, 0], z)
+        features[:, 0], features[:, 1] = priors._features(about[rows, 0], z)
         terms = of_nodes[rows] @ features
         top = terms.max(axis=1, keepdims=True)
         terms -= top

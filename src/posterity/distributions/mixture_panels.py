@@ -7,7 +7,7 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import merge_edges
 
-_BULK_SCORES = np.array([-6.6, -3.3, 0.0, 3.3, 6.6])
+_BULK_SCORES = np.array([-6.4, -2.8, 0.0, 2.8, 6.4])
 _ONE_SD = np.array([[-1.0], [0.0], [1.0]])
 _LOG_TAIL = np.log(1e-10)
 _SHOULDER = 12.0
@@ -19,7 +19,11 @@ _SIDES = np.array([-1.0, 1.0])[:, None, None]
 def survey(components: Continuous, weights: Floats) -> tuple[int, list[int], Floats]:
     """The widest node, any far narrower than a typical one, and marks over each row's bulk."""
     count, nodes = components.batch_shape
-    low, middle, high = components._take(np.arange(nodes))._landmarks(_ONE_SD)
+    firsts = np.arange(0, count * nodes, nodes)
+    low, _, high = components._take(firsts + weights.argmax())._landmarks(_ONE_SD)
+    # The row that its own data pin down least shows best how the nodes differ.
+    vaguest = components._take(firsts[(high - low).argmax()] + np.arange(nodes))
+    low, middle, high = vaguest._landmarks(_ONE_SD)
     widths = high - low
     order = np.argsort(widths)
     narrow, central = order[np.searchsorted(weights[order].cumsum(), [0.05, 0.5])].tolist()
@@ -27,8 +31,7 @@ def survey(components: Continuous, weights: Floats) -> tuple[int, list[int], Flo
     narrower = [narrow] if widths[narrow] < 0.6 * widths[central] else []
     if widths[order[0]] < widths[narrow] / _RUNG**2:
         narrower += _spike(order, widths, middle - middle[order[0]], weights, widths[narrow])
-    typical = components._take(np.arange(central, count * nodes, nodes)[:, None])
-    return widest, narrower, typical._landmarks(_BULK_SCORES)
+    return widest, narrower, components._take(firsts[:, None] + central)._landmarks(_BULK_SCORES)
 
 
 def _spike(
@@ -51,10 +54,11 @@ def buckets_of(marks: Floats, nodes: int) -> Indices:
     """
     count, widths, centres = len(marks), marks[:, -1] - marks[:, 0], marks[:, 2]
     order = np.lexsort([centres, np.floor(np.log2(widths))])
-    gap = np.minimum(abs(np.diff(centres[order])) / widths[order[1:]], 1).sum() / count
-    best = max(int(np.sqrt(0.4 * nodes / (gap + 1e-4))), 1)
+    places = centres[order]
+    gap = np.minimum(abs(places[1:] - places[:-1]) / widths[order[1:]], 1).sum() / count
+    best = max(int(np.sqrt(nodes / (gap + 1e-4))), 1)
     size = -(-count // -(-count // best))
-    return np.append(order, np.full(-count % size, order[-1])).reshape(-1, size)
+    return order.take(np.arange(count + -count % size), mode="clip").reshape(-1, size)
 
 
 def first_edges(
@@ -66,14 +70,15 @@ def first_edges(
     narrow: list[int],
 ) -> Floats:
     """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
-    nodes = len(weights)
+    nodes, each = len(weights), np.arange(len(buckets))
     if narrow:
-        needles = components._take(buckets[:, :1, None] * nodes + np.array(narrow)[:, None])
+        vaguest = buckets[each, (marks[..., -1] - marks[..., 0]).argmax(axis=1)]
+        needles = components._take(vaguest[:, None, None] * nodes + np.array(narrow)[:, None])
         fine = needles._landmarks(_BULK_SCORES)
         marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
     anchors = components._take(buckets * nodes + widest)
     furthest = (_SIDES * anchors._landmarks(6 * _SIDES)).argmax(axis=2)
-    outermost = buckets[np.arange(len(buckets)), furthest]
+    outermost = buckets[each, furthest]
     # A component of little weight matters only near its own middle.
     scores = np.sqrt(2 * np.maximum(np.log(weights) - _LOG_TAIL, 0.5))
     reach = components._take(outermost[..., None] * nodes + np.arange(nodes))._landmarks(
@@ -84,7 +89,7 @@ def first_edges(
     modes = marks[..., 2]
     first = np.maximum(bulk[:, 0], modes.min(axis=1) - _SHOULDER)
     last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
-    inner, step = np.stack([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
+    inner, step = np.array([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
     length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
     if not np.isfinite(longest := length.max()):
         raise AccuracyError("A posterior is too spread out to find its quantiles.")

@@ -123,9 +123,9 @@ def common_shape(**shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def by_rows(operation: np.ufunc, rows: Floats, columns: Floats) -> Floats:
-    """The outer sum or product, stored so that NumPy's inner loop runs over the longer axis."""
+    """The outer sum or product, stored so that NumPy's inner loop is never a short one."""
     table: Floats = operation(
-        rows[:, None], columns, order="F" if len(rows) > len(columns) else "C"
+        rows[:, None], columns, order="F" if len(columns) < min(len(rows), 32) else "C"
     )
     return table
 

@@ -66,17 +66,19 @@ def gauss_rule(points: Floats, weights: Floats, orders: NDArray[np.intp]) -> tup
     2m - 1 moments. Rows of lower order than the highest are padded with zero weights.
     """
     size = int(orders.max())
-    jacobi = np.zeros((len(points), size, size))
+    diagonals, norms = np.zeros((2, size, len(points)))
     centre = np.vecdot(points, weights)[:, None]
     points = points - centre
     previous, current = 0.0, np.sqrt(weights)
     for k in range(size):
         product = points * current
-        jacobi[:, k, k] = diagonal = np.vecdot(product, current)
+        diagonal = np.vecdot(product, current, out=diagonals[k])
         if k + 1 < size:
             product -= diagonal[:, None] * current + previous
-            norm = np.sqrt(np.vecdot(product, product))[:, None]
-            jacobi[:, k + 1, k] = np.where(k + 1 < orders, norm[:, 0], 0.0)
+            norm = np.sqrt(np.vecdot(product, product), out=norms[k])[:, None]
             previous, current = norm * current, product / np.maximum(norm, 1e-300)
+    steps, jacobi = np.arange(size), np.zeros((len(points), size, size))
+    jacobi[:, steps, steps] = diagonals.T
+    jacobi[:, steps[1:], steps[:-1]] = norms[:-1].T * (steps[1:] < orders[:, None])
     nodes, vectors = np.linalg.eigh(jacobi)
     return nodes + centre, vectors[:, 0] ** 2

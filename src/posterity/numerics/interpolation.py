@@ -12,6 +12,7 @@ from posterity.numerics.arrays import Floats, in_chunks
 _CHUNK = 16384
 _ORDER = 18
 _LOW_ORDER, _LOW_BELOW = 14, 2000
+_LEAST_SAVING = 1.8
 _WORTHWHILE = 2 * _ORDER**2
 
 
@@ -25,11 +26,11 @@ def interpolate(
     then the box is halved, and a box of few points is evaluated outright. `lenient` says that
     the acceptable errors are on the large side.
     """
-    if points.shape[1] < _WORTHWHILE:
-        return np.split(function(points), 2)[0]
     centre, half = _box(points)
     # For few points the grid is most of the cost, so it can pay to risk a coarser one.
     order = _LOW_ORDER if lenient and points.shape[1] < _LOW_BELOW else _ORDER
+    if points.shape[1] < _LEAST_SAVING * order ** max(np.count_nonzero(half), 1):
+        return np.split(function(points), 2)[0]
     values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
     coefficients, losses = _series(values, tolerances.min(axis=1))
     if losses[:, -2].max() <= 4:  # the terms left out are smaller still

@@ -94,7 +94,7 @@ class Hyperprior:
         if self.fixed is not None:
             return np.inf
         near, far = self.log_density(self.factor * (_FAR_OUT + (self.typical or 0) / self.factor))
-        slope = (near - far) / np.ptp(_FAR_OUT)
+        slope = (near - far) / (_FAR_OUT[1] - _FAR_OUT[0])
         return round(float(slope), 6) if np.isfinite(slope) else np.inf
 
     def replaced_by(self, given: object) -> "Hyperprior":

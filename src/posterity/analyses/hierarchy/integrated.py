@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from posterity.analyses.hierarchy.hyperpriors import Hyperprior
+from posterity.analyses.hierarchy.many_members import INTERPOLATION_ERROR
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.nodes import Nodes, flatten, marginal_nodes, pair_nodes
 from posterity.analyses.hierarchy.posterior import HyperPosterior
@@ -34,15 +35,13 @@ class IntegratedHyperPosterior(HyperPosterior):
         self.surface, self.integral = surface, surface.integrate(model.tilt, _MOST_INTEGRAL_ERROR)
         super().__init__(model, flatten(model, self.integral.rows))
         # Rounding is independent from node to node, so most of it averages out.
-        self._unthinned_error = (
-            self.integral.error + 0.1 * model.rounding + QUANTILE_ERROR + super().error()
-        )
+        self._unthinned_error = self.integral.error + 0.1 * model.rounding + QUANTILE_ERROR
         self._tail_powers = model.tail_powers()
 
     @cached_property
     @quiet
     def _thinned(self) -> tuple[Nodes, float]:
-        spare = _ACCURACY - self._unthinned_error
+        spare = _ACCURACY - self._unthinned_error - INTERPOLATION_ERROR
         return marginal_nodes(self.model, self.surface, self.integral.rows, spare)
 
     @property
@@ -58,7 +57,7 @@ class IntegratedHyperPosterior(HyperPosterior):
         return SharedMixture(self, groups, self._tail_powers.get(name, np.inf))
 
     def error(self) -> float:
-        return self._unthinned_error + self._thinned[1]
+        return self._unthinned_error + self._thinned[1] + super().error()
 
     @quiet
     def _coordinate(self, outer: bool) -> Distribution:

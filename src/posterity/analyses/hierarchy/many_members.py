@@ -15,10 +15,15 @@ from posterity.distributions.shared import SharedNodes
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.interpolation import interpolate
 
-MANY_MEMBERS = 600
+_MANY_MEMBERS, _MANY_COMPONENTS = 600, 60_000
 INTERPOLATION_ERROR = 2e-7
 
 _ComponentsOf = Callable[[Indices], Distribution]
+
+
+def are_many(members: int, nodes: int) -> bool:
+    """Whether interpolation may cost less than solving for each member."""
+    return members > _MANY_MEMBERS or members * nodes > _MANY_COMPONENTS
 
 
 class ManyMembers:

@@ -95,7 +95,7 @@ class Model(ABC):
 
     def tilt(self, s: Floats) -> Floats:
         """The log of a function that the nodes must integrate as well as the posterior itself."""
-        return np.zeros_like(s)
+        return np.zeros(s.shape)
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:

@@ -28,6 +28,7 @@ _CAUTIONS = (3.0, 0.1, 1e-3)
 _WORTH_THINNING = 3000
 _MOST_PROBED = 1 << 15
 _PROBE_SCORES = np.array([-1.7, 0.0, 0.8, 2.0])[:, None, None]
+_PROBE_SPAN = np.ptp(_PROBE_SCORES)
 _ORDERS = np.arange(2, 17)
 _NORMAL_MOMENTS = np.cumprod(2.0 * _ORDERS - 1)
 
@@ -235,13 +236,13 @@ def _probe(model: Model, nodes: Nodes) -> Callable[..., list[Floats]]:
         members = np.append(members[:: len(members) // _MOST_PROBED + 1], model.members)
     nearby = model.components(members, *t_and_s)
     means, sds = nearby._mean(), np.sqrt(nearby._var()[:, 0])
-    traits = np.stack([means[:, 0], sds, (means[:, 1] - means[:, 0]) / sds])
-    chosen = np.unique([*traits.argmin(axis=1), *traits.argmax(axis=1), len(members) - 1])
+    traits = np.array([means[:, 0], sds, (means[:, 1] - means[:, 0]) / sds])
+    chosen = np.array([*{*traits.argmin(axis=1), *traits.argmax(axis=1), len(members) - 1}])
     central = nearby._take(2 * chosen[:, None])
     assert isinstance(central, Continuous)
     points = central._landmarks(_PROBE_SCORES)
     widest = np.inf if central._link == IDENTITY else 1e3  # only logs and logits are free of units
-    scale = np.minimum(np.exp(-central._link_logpdf(points[1]))[:, 0] / 2.5, widest)
+    scale = np.minimum((points[-1] - points[0])[:, 0] / _PROBE_SPAN, widest)
 
     def densities(*rules: Nodes) -> list[Floats]:
         t, s, log_weights = np.concatenate(rules, axis=1)

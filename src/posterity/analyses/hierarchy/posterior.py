@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from posterity.analyses.hierarchy.many_members import INTERPOLATION_ERROR, MANY_MEMBERS, ManyMembers
+from posterity.analyses.hierarchy.many_members import INTERPOLATION_ERROR, ManyMembers, are_many
 from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.nodes import Nodes, centre_of
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
@@ -94,7 +94,7 @@ class HyperPosterior(SharedNodes):
 
     def _many(self, members: Indices) -> ManyMembers | None:
         t, s, _ = self.marginal
-        if len(members) > MANY_MEMBERS and np.isfinite(s[0]):
+        if are_many(len(members), len(s)) and np.isfinite(s[0]):
             planes = self.model.planes(members, t, s)
             return ManyMembers(self, self.marginal, planes) if planes else None
         return None
@@ -152,7 +152,8 @@ class HyperPosterior(SharedNodes):
 
     def error(self) -> float:
         """The estimated largest error in a probability."""
-        return INTERPOLATION_ERROR if self.model.members > MANY_MEMBERS else 0.0
+        many = are_many(self.model.members + self.model.extras, len(self.marginal.s))
+        return INTERPOLATION_ERROR if many else 0.0
 
     def hyperparameters(self) -> Hyperparameters:
         """Each hyperparameter's distribution, by name."""
