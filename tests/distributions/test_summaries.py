@@ -285,3 +285,15 @@ class TestInformationGain:
 def test_refusals(attempt, message):
     with pytest.raises(po.InputError, match=message):
         attempt()
+
+
+def test_a_batch_s_modes_are_points_where_those_have_mass_and_peaks_elsewhere():
+    a = np.array([[3.0, 40, 9], [500, 3, 2]])
+    weights = np.array([[[1, 1, 0], [1, 1, 1], [2, 1, 0]], [[1, 3, 0], [0, 1, 0], [1, 0, 2]]])
+    modes = po.Mixture([po.Beta(a, 20), po.Beta(30, a), po.Point(0.25)], weights).mode()
+    x = np.linspace(0, 1, 100_001)[:, None, None]
+    density = weights[..., 0] * stats.beta.pdf(x, a, 20) + weights[..., 1] * stats.beta.pdf(
+        x, 30, a
+    )
+    expected = np.where(weights[..., 2], 0.25, x.ravel()[density.argmax(axis=0)])
+    assert_allclose(modes, expected, atol=1e-5)

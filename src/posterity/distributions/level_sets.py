@@ -162,10 +162,15 @@ class Survey:
 def _spread_repeats(grid: Floats) -> Floats:
     """Replace a sorted grid's repeated points, which would hide a turn, by new ones."""
     grid = np.array(grid, order="C")
-    for row in np.flatnonzero((np.diff(grid) <= 0).any(axis=1)):
-        distinct = np.unique(grid[row])
-        spare = grid.shape[1] - len(distinct)
-        between = np.linspace(0.01, 0.99, spare) * (len(distinct) - 1) + 1e-3
-        extra = np.interp(between, np.arange(len(distinct)), distinct)
-        grid[row] = np.sort(np.concatenate([distinct, extra]))
-    return grid
+    is_new = np.diff(grid, prepend=-np.inf) != 0
+    distinct, counts = grid[is_new], is_new.sum(axis=1)
+    rows, columns = np.nonzero(~is_new)
+    if not rows.size:
+        return grid
+    # A row's spare points go at even steps along its distinct ones.
+    spare = grid.shape[1] - counts
+    turn = np.arange(len(rows)) - (spare.cumsum() - spare)[rows]
+    along = (0.01 + 0.98 * turn / np.maximum(spare - 1, 1)[rows]) * (counts - 1)[rows] + 1e-3
+    places = (counts.cumsum() - counts)[rows] + np.minimum(along, (counts - 1)[rows])
+    grid[rows, columns] = np.interp(places, np.arange(len(distinct)), distinct)
+    return np.sort(grid)

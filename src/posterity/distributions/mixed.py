@@ -15,6 +15,7 @@ from posterity.numerics.arrays import Floats, Indices, as_finite, common_shape, 
 from posterity.numerics.special import log_sum_exp
 
 B = TypeVar("B", bound=Distribution | Joint)
+_FEW = 32
 
 
 class Mixed(Batch, Generic[B]):
@@ -106,7 +107,10 @@ class Mixed(Batch, Generic[B]):
         return np.asarray(np.where(self.log_weights > -np.inf, weighted, 0.0).sum(axis=-1))
 
     def _log_average(self, logs: Floats) -> Floats:
-        return log_sum_exp(np.where(self.log_weights > -np.inf, logs + self.log_weights, -np.inf))
+        terms = np.where(self.log_weights > -np.inf, logs + self.log_weights, -np.inf)
+        if terms.shape[-1] < _FEW:  # NumPy reduces a short axis slowly, unless it comes first
+            return log_sum_exp(terms.transpose(-1, *range(terms.ndim - 1)).copy(), axis=0)
+        return log_sum_exp(terms)
 
     def _sample(self, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         passed = np.exp(self.log_weights).cumsum(axis=-1)[..., :-1] <= rng.random(shape)[..., None]

@@ -222,10 +222,10 @@ class Mixture(Mixed[Distribution], Continuous, HasMasses):
         if not _has_atoms(self):
             return super()._mode()
         values, masses = self._ranked_atoms()
-        smooth, _ = self._density()
-        if smooth is None or masses[..., 0].all():
-            return values[..., 0]
-        return np.where(masses[..., 0] > 0, values[..., 0], smooth._mode())
+        modes, massless = values[..., 0].copy(), masses[..., 0] == 0
+        if massless.any() and (smooth := self._density()[0]) is not None:
+            modes[massless] = smooth._take(self._positions[massless])._mode()
+        return modes
 
     def _ranked_atoms(self) -> tuple[Floats, Floats]:
         """The point masses, heaviest first. A value that is listed twice has its mass once."""
