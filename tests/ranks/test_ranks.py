@@ -180,7 +180,7 @@ def test_row_order_and_units_change_nothing(seed, groups, log_unit):
         ({"top": 1.5}, "whole number"),
         ({"fdr": 5}, "between 0 and 1"),
         ({"above": 1, "below": 2}, "not both"),
-        ({"above": np.nan}, "must be a number"),
+        ({"above": np.nan}, "above= is nan, but it must be finite"),
         ({"method": "pooled"}, "cannot rank"),
         ({"method": "ml2"}, "cannot rank"),
         ({"method": "separate", "prior": "point(0)"}, "cannot rank"),
@@ -216,3 +216,13 @@ def test_exact_ranks_where_the_shared_mean_moves_only_some_groups():
     normal = stats.norm.pdf(z) / stats.norm.pdf(z).sum()
     expected = (wins @ normal @ normal) @ mass[:, 0] / mass.sum()
     assert po.rank(estimate=y, se=se).prob_top[2] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_drawn_ranks_follow_the_values_and_share_ties_evenly(lower_is_better):
+    values = np.tile([0.0, 2.0, 0.0, -1.0, 0.0], (30_000, 1))
+    drawn = ranks.drawn_ranks(values, lower_is_better, np.random.default_rng(0))
+    assert_array_equal(np.unique(drawn[:, [1, 3]], axis=0), [[5, 1] if lower_is_better else [1, 5]])
+    orders, counts = np.unique(drawn[:, ::2], axis=0, return_counts=True)
+    assert_array_equal(orders, list(itertools.permutations([2, 3, 4])))
+    assert_allclose(counts / len(values), 1 / 6, atol=0.01)

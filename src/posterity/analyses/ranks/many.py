@@ -20,15 +20,16 @@ _TOP_CELLS = 48
 _REACH = 6.0
 _CHUNK_NUMBERS = 1 << 16
 
+Cuts = list[tuple[Line, Census]]
+"""Each scenario's line, and its cells."""
 
-def standing(
-    lines: list[Line], shares: Floats, cells: int, levels: Floats
-) -> tuple[Floats, Floats]:
+
+def standing(cuts: Cuts, shares: Floats, levels: Floats) -> tuple[Floats, Floats]:
     """The number of groups above each member: its mean, and its quantiles (members, levels).
 
-    They mix over slices of the member's own distribution, and over the `lines` by their `shares`.
+    They mix over slices of the member's own distribution, and over the lines by their `shares`.
     """
-    repeats, cut = lines[0].repeats, [(line, line.cut(cells)) for line in lines]
+    repeats, cells = cuts[0][0].repeats, len(cuts[0][1].edges)
     weights = np.outer(shares, _SLICE_WEIGHTS).reshape(-1)
     # A rank's quantile is close to the count in the slices about that level.
     middles = _middles(_SCORES)
@@ -36,7 +37,7 @@ def standing(
     nearest = np.kron(shares[:, None], np.maximum(1 - abs(gaps), 0))
 
     def of_chunk(rows: slice) -> Floats:
-        parts = [_slices(line.above(rows, census.edges), census) for line, census in cut]
+        parts = [_slices(line.above(rows, census.edges), census) for line, census in cuts]
         means, centres, variances = zip(*parts, strict=True)
         mixed = Normal._of(np.hstack(centres), np.sqrt(np.hstack(variances)))
         quantiles = normal_quantiles(mixed, weights, levels, mixed.loc @ nearest)
@@ -63,13 +64,13 @@ def _slices(above: Floats, census: Census) -> tuple[Floats, Floats, Floats]:
     return mean, _middles(count), np.maximum(spread, 0.01)
 
 
-def prob_fewer_above(lines: list[Line], shares: Floats, limit: int) -> Floats:
+def prob_fewer_above(cuts: Cuts, shares: Floats, limit: int) -> Floats:
     """Each member's probability that fewer than `limit` groups exceed it."""
-    each = [_fewer_above(line, limit - 0.5) for line in lines]
+    each = [_fewer_above(line, census, limit - 0.5) for line, census in cuts]
     return np.clip(shares @ np.array(each), 0.0, 1.0)
 
 
-def _fewer_above(line: Line, bar: float) -> Floats:
+def _fewer_above(line: Line, census: Census, bar: float) -> Floats:
     """Integrate P(others above x < bar) over the few x at which it is neither 0 nor 1.
 
     For a whole number N within L of the bar, with ω = 2π(m + ½)/L and m from 0 to L/2 - 1::
@@ -78,7 +79,6 @@ def _fewer_above(line: Line, bar: float) -> Floats:
 
     L is a dozen sds, so however many groups there are, all but a dozen terms are negligible.
     """
-    census = line.cut(_TOP_CELLS)
     for _ in range(2):
         sd = np.sqrt(np.interp(-bar, -census.mean, census.variance)) + 0.5
 

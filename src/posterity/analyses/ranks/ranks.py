@@ -10,7 +10,7 @@ from posterity.analyses.ranks.cells import Line
 from posterity.analyses.ranks.exact import rank_probabilities
 from posterity.analyses.ranks.scenarios import Contest, Scenarios
 from posterity.distributions.expectation import is_smooth
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, quiet, slices
 
 MOST_EXACT_GROUPS = 100
 _MOST_EXACT_WORK = 3e6
@@ -23,6 +23,7 @@ _DOUBT_PER_PAIR = 0.15
 _MEMBER_CELLS = 4e6
 _FEWEST_CELLS = 128
 _MOST_CELLS = 4096
+_CHUNK_NUMBERS = 1 << 16
 
 
 class Ranks(NamedTuple):
@@ -58,9 +59,12 @@ def rank_groups(pooling: Pooling, top: int, level: float, lower_is_better: bool)
 
 def drawn_ranks(values: Floats, lower_is_better: bool, rng: np.random.Generator) -> Indices:
     """The ranks within each row of draws. Ties, as at a point mass, are broken at random."""
-    order = np.lexsort([rng.random(values.shape), values if lower_is_better else -values])
-    ranks = np.empty_like(order)
-    np.put_along_axis(ranks, order, np.arange(1, values.shape[1] + 1), axis=1)
+    ranks, places = np.empty(values.shape, np.intp), np.arange(values.shape[1])
+    for rows in slices(len(values), max(_CHUNK_NUMBERS // len(places), 1)):
+        shuffled = rng.permuted(np.broadcast_to(places, values[rows].shape), axis=1)
+        rising = np.take_along_axis(values[rows], shuffled, 1).argsort()
+        order = np.take_along_axis(shuffled, rising if lower_is_better else rising[:, ::-1], 1)
+        np.put_along_axis(ranks[rows], order, places + 1, axis=1)
     return ranks
 
 
@@ -82,8 +86,9 @@ def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: boo
     lines = [Line(given(everyone, np.array([one])), repeats) for one in range(len(shares))]
     affordable = _MEMBER_CELLS / (len(repeats) * len(lines))
     cells = int(np.clip(min(affordable, 8 * groups), _FEWEST_CELLS, _MOST_CELLS))
-    mean, quantiles = many.standing(lines, shares, cells, tails)
-    prob_top = many.prob_fewer_above(lines, shares, groups - top if lower_is_better else top)
+    cuts = [(line, line.cut(cells)) for line in lines]
+    mean, quantiles = many.standing(cuts, shares, tails)
+    prob_top = many.prob_fewer_above(cuts, shares, groups - top if lower_is_better else top)
     if lower_is_better:
         last = groups - 1
         mean, quantiles, prob_top = last - mean, last - quantiles[:, ::-1], 1 - prob_top
