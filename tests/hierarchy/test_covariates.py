@@ -1,5 +1,7 @@
 """Each group shrinking toward its own expectation."""
 
+import tracemalloc
+
 import duckdb
 import mpmath
 import numpy as np
@@ -13,6 +15,7 @@ from numpy.testing import assert_allclose
 from scipy import special, stats
 
 import posterity as po
+from posterity.analyses.hierarchy.least_squares import LeastSquares
 from posterity.analyses.hierarchy.responses import _power_sums
 from support import EXAMPLES
 
@@ -275,3 +278,25 @@ def test_a_new_group_can_be_far_from_the_data_but_not_absurdly(outcome):
 def test_levels_that_look_alike_are_noted():
     r = po.shrink(DATA.replace({"kind": {"c": "A."}}), **OUTCOMES["estimates"], covariates="kind")
     assert "'A.' and 'a'" in r.to_dict()["notes"][0]
+
+
+def test_many_columns_match_least_squares_in_memory_that_grows_with_the_design():
+    rng = np.random.default_rng(0)
+    x, y, v = rng.normal(size=(10_000, 40)), rng.normal(size=10_000), rng.lognormal(0, 2, 10_000)
+    tracemalloc.start()
+    summary = LeastSquares(x, y, v, None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * x.nbytes
+    fit, weighted = summary.at(np.zeros(1), np.zeros(1), integrated=True), x.T / (v + 1)
+    covariance = np.linalg.inv(weighted @ x)
+    assert_allclose(fit.covariance[0], covariance, atol=1e-14)
+    assert_allclose(summary.first_fit + fit.mean[0], covariance @ weighted @ y, atol=1e-11)
+
+
+def test_quantiles_invert_the_distribution_beside_one_rare_level():
+    rng = np.random.default_rng(0)
+    kind = np.array(["rare", *["a", "b"] * 400])
+    y = rng.binomial(200, rng.beta(20, 60, len(kind)))
+    groups = po.shrink(successes=y, trials=200, covariates={"kind": kind}).posterior
+    assert_allclose(groups.cdf(np.array(groups.interval(0.9))) - [[0.05], [0.95]], 0, atol=1e-6)

@@ -30,6 +30,8 @@ from posterity.statistics import Events, Trials
 if TYPE_CHECKING:
     from posterity.analyses.hierarchy.predictions import HeldOut
 
+PRECISE = 0.03**2
+"""The variance of a predictor below which one Beta or Gamma can stand for its group."""
 _UNUSED = Hyperprior("t", IDENTITY, "", np.zeros_like, fixed=0.0)
 _SLOPES = Hyperprior(
     "slopes",
@@ -151,7 +153,7 @@ class LaplaceModel(Model):
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
         eta, variance = self._predictors(members, s)
-        share = 0.0 if self._linear else self._share
+        share = 0.0 if self._linear else self._share * (variance > PRECISE)
         return self._given(members, eta + np.sqrt(share * variance) * t, (1 - share) * variance, s)
 
     def shrinkage(self, members: Indices, t: Floats, s: Floats) -> Floats:
@@ -219,10 +221,14 @@ class LaplaceModel(Model):
             )
 
     def scored(self, share: float) -> Self:
-        """The model in which t is a normal score that carries this share of η's variance."""
+        """The model in which t is a normal score with this share of a vague η's variance."""
         scored = copy.copy(self)
         scored._share = share
         return scored
+
+    def vagueness(self, members: Indices, s: Floats) -> Floats:
+        """The greatest variance of each member's η. Up to `PRECISE`, such a score is idle."""
+        return np.asarray(self._predictors(members, s)[1].max(axis=1))
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:

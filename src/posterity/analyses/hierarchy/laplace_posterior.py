@@ -6,11 +6,11 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.polynomial import hermite_e
 
-from posterity.analyses.hierarchy.laplace import LaplaceModel
+from posterity.analyses.hierarchy.laplace import PRECISE, LaplaceModel
 from posterity.analyses.hierarchy.nodes import Nodes
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior, nodes_of
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, Indices
 from posterity.render.words import percent
 
 _SCORES, _WEIGHTS = hermite_e.hermegauss(5)
@@ -29,13 +29,22 @@ class _Scored(HyperPosterior):
 
     def __init__(self, model: LaplaceModel, whole: HyperPosterior) -> None:
         super().__init__(model.scored(_SHARE), whole.joint)
-        self._whole = whole
+        self._whole, self._vagueness = whole, model.vagueness
 
     @cached_property
     def marginal(self) -> Nodes:
         _, s, log_weights = self._whole.marginal
         split = log_weights[:, None] + np.log(_WEIGHTS / _WEIGHTS.sum())
         return Nodes(np.tile(_SCORES, len(s)), s.repeat(len(_SCORES)), split.reshape(-1))
+
+    def quantiles(self, members: Indices, levels: Floats) -> Floats:
+        """One rare level must not make every group pay for nodes that leave it as it was."""
+        vague = self.over(members, partial(self._vagueness, s=self._whole.marginal.s)) > PRECISE
+        quantiles = np.empty((len(levels), len(members)))
+        for chosen, solve in ((vague, super().quantiles), (~vague, self._whole.quantiles)):
+            if chosen.any():
+                quantiles[:, chosen] = solve(members[chosen], levels)
+        return quantiles
 
     def coordinates(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         return self._whole.coordinates(size, rng)

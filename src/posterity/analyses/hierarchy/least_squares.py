@@ -1,13 +1,16 @@
 """Generalised least squares for the normal hierarchy's coefficients, at many nodes at once."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from posterity.distributions.normal import Normal
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, Indices, slices
 from posterity.numerics.condense import condense
 from posterity.numerics.special import HALF_LOG_2PI
+
+_PAIRS_AT_ONCE = 64
 
 
 class Coefficients(NamedTuple):
@@ -34,23 +37,16 @@ class LeastSquares:
         weighted = x.T / v
         self.first_fit = np.linalg.solve(weighted @ x, weighted @ y)
         self.residuals = y - x @ self.first_fit
-        joint = np.concatenate([x.T, self.residuals[None]])
-
-        def products(chunk: slice) -> Floats:
-            some = joint[:, chunk]
-            pairs = (some[:, None] * some).reshape(-1, some.shape[1])
-            return np.concatenate([np.ones_like(pairs[:1]), pairs]).T
-
         self._intercept = intercept
-        self._variances, self._products = condense(v, products)
+        self._variances, self._counts, self._products = _cross_products([*x.T, self.residuals], v)
 
     def at(self, t: Floats, s: Floats, *, integrated: bool) -> Coefficients:
         """The fit at each t = log σ² and s = -log τ², with β integrated out or else plugged in."""
         variances = np.exp(t)[:, None] * self._variances + np.exp(-s)[:, None]
         groups, p = len(self.residuals), len(self.first_fit)
-        sums = ((1 / variances) @ self._products[:, 1:]).reshape(-1, p + 1, p + 1)
+        sums = ((1 / variances) @ self._products).reshape(-1, p + 1, p + 1)
         precision, moment, squares = sums[:, :p, :p], sums[:, :p, p], sums[:, p, p]
-        logs = -0.5 * (np.log(variances) @ self._products[:, 0]) - groups * HALF_LOG_2PI
+        logs = -0.5 * (np.log(variances) @ self._counts) - groups * HALF_LOG_2PI
         if (prior := self._intercept) is not None:
             gap, weight = prior.loc - self.first_fit[0], prior.sd**-2.0
             precision[:, 0, 0] += weight
@@ -63,6 +59,29 @@ class LeastSquares:
             return Coefficients(mean, 0 * covariance, logs)
         logs += p * HALF_LOG_2PI - 0.5 * log_determinant
         return Coefficients(mean, covariance, logs)
+
+
+def _cross_products(columns: list[Floats], v: Floats) -> tuple[Floats, Floats, Floats]:
+    """A few variances that stand for all, with the number of groups and the products at each."""
+    width = len(columns)
+    table = np.array([*columns, np.ones(len(v))])
+    first, second, places = _pairs(width)
+
+    def products(pairs: slice, chunk: slice) -> Floats:
+        return np.asarray(table[first[pairs], chunk] * table[second[pairs], chunk]).T
+
+    blocks = [condense(v, partial(products, pairs)) for pairs in slices(len(first), _PAIRS_AT_ONCE)]
+    sums = np.concatenate([sums for _, sums in blocks], axis=1)
+    return blocks[0][0], sums[:, -1], sums[:, places]
+
+
+@cache
+def _pairs(width: int) -> tuple[Indices, Indices, Indices]:
+    """Each pair of columns once, then the ones with themselves; and each matrix entry's pair."""
+    first, second = np.triu_indices(width)
+    places = np.empty((width, width), np.intp)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return np.append(first, width), np.append(second, width), places.reshape(-1)
 
 
 def _inverse(matrices: Floats) -> tuple[Floats, Floats]:
