@@ -1,5 +1,6 @@
 """The way back from a variance-stabilised scale."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from posterity.distributions.shared import SharedMixture
 from posterity.distributions.transformed import Transformed
 from posterity.numerics.arrays import Floats, in_chunks
 
+_CHUNK = 1024
 _SCORES_COVERED = 8.0
 _POINTS, _WEIGHTS = legendre.leggauss(40)
 
@@ -32,28 +34,40 @@ class Stabilised(Transformed):
     def _quantiles(self, levels: Floats) -> Floats:
         return self._map.forward(self.source._quantiles(levels))
 
-    def _moment_about(self, centre: Floats, power: int) -> Floats:
+    @cached_property
+    def _two_moments(self) -> Floats | None:
+        """The mean and the variance (2, *batch), where z is normal or a light mixture of them."""
         source = self.source
         if isinstance(source, Normal):
-            flat = source._flat
-            moments = in_chunks(lambda rows: self._of_normal(flat[rows]), flat.size, 1024)
+            moments = self._of_normals(source)
         elif isinstance(source, SharedMixture) and source._tail_power == np.inf:
             moments = source._of_members(lambda d: self._of_mixture(d._blocks[0], d.weights))
         else:
+            return None
+        return np.moveaxis(moments, -1, 0)
+
+    def _mean(self) -> Floats:
+        return super()._mean() if self._two_moments is None else np.array(self._two_moments[0])
+
+    def _moment_about(self, centre: Floats, power: int) -> Floats:
+        if power > 2 or self._two_moments is None:
             return super()._moment_about(centre, power)
-        mean, variance = np.moveaxis(moments.reshape(*self.batch_shape, 2), -1, 0)
-        if power > 2:
-            return super()._moment_about(centre, power)
+        mean, variance = self._two_moments
         return np.asarray(mean - centre if power == 1 else variance + (mean - centre) ** 2)
 
     def _of_mixture(self, components: Any, weights: Floats) -> Floats:
         if isinstance(components, Point):
             components = Normal._of(components.value, 1e-300)
-        means, variances = np.moveaxis(self._of_normal(components), -1, 0)
+        means, variances = np.moveaxis(self._of_normals(components), -1, 0)
         mean = np.vecdot(means, weights)
         return np.stack([mean, np.vecdot(variances + (means - mean[:, None]) ** 2, weights)], -1)
 
-    def _of_normal(self, z: Normal) -> Floats:
+    def _of_normals(self, z: Normal) -> Floats:
+        flat = z._flat
+        moments = in_chunks(lambda rows: self._by_rule(flat[rows]), z.size, _CHUNK)
+        return moments.reshape(*z.batch_shape, 2)
+
+    def _by_rule(self, z: Normal) -> Floats:
         """Mean and variance along a last axis, from a Gauss rule and the mass at the flat ends."""
         loc, sd = z.loc[..., None], z.sd[..., None]
         ends = self._map.inverse(self._map.forward(np.array([-np.inf, np.inf])))

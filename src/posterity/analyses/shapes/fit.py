@@ -24,7 +24,7 @@ _ENOUGH_GROUPS = 200
 
 
 class _Repeated(Mixture):
-    """The groups' posteriors, whose quantiles are solved once for all that have the same data."""
+    """The groups' posteriors, whose quantiles and tails are found once for the same data."""
 
     _distinct: tuple[Mixture, Indices] | None = None
 
@@ -40,6 +40,12 @@ class _Repeated(Mixture):
             return super()._quantiles(levels)
         members, member_of = self._distinct
         return members._quantiles(levels)[:, member_of]
+
+    def _link_tail(self, z: Floats, upper: bool) -> Floats:
+        if self._distinct is None or np.ndim(z):
+            return super()._link_tail(z, upper)
+        members, member_of = self._distinct
+        return members._link_tail(z, upper)[member_of]
 
 
 @quiet
