@@ -11,6 +11,7 @@ from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices, Mask
 
 MOST_CELLS = 20_000_000
+_CUTS_AT_ONCE = 512  # fewer would cost about as much
 
 
 class Changes(NamedTuple):
@@ -25,6 +26,13 @@ class Changes(NamedTuple):
     def where(self, mask: Mask) -> "Changes":
         """Some of them."""
         return Changes._make(field[mask] for field in self)
+
+    @staticmethod
+    def among(rows: Indices, totals: Floats, codes: Indices) -> "Changes":
+        """Where neighbours disagree, given rising totals and their decisions beside each row."""
+        row, left = np.nonzero(codes[:, :-1] != codes[:, 1:])
+        low, high = (row, left), (row, left + 1)
+        return Changes(rows[row], totals[low], totals[high], codes[low], codes[high])
 
     @staticmethod
     def joined(*parts: "Changes") -> "Changes":
@@ -77,9 +85,7 @@ def _survey(judge: Judge, probes: Floats, grain: float) -> tuple[Indices, Change
         codes = np.column_stack([codes, judge.decide(rows, peaks, judge.at(rows, peaks))])
         order = totals.argsort(axis=1)
         totals, codes = np.take_along_axis(totals, order, 1), np.take_along_axis(codes, order, 1)
-    row, left = np.nonzero(codes[:, :-1] != codes[:, 1:])
-    ends = (row, left), (row, left + 1)
-    return codes[:, 0], Changes(row, totals[ends[0]], totals[ends[1]], *(codes[e] for e in ends))
+    return codes[:, 0], Changes.among(rows, totals, codes)
 
 
 def _most_equivalent(judge: Judge, probes: Floats, chances: Floats, grain: float) -> Floats:
@@ -96,17 +102,19 @@ def _most_equivalent(judge: Judge, probes: Floats, chances: Floats, grain: float
 
 
 def _narrow(judge: Judge, changes: Changes, grain: float) -> Changes:
-    """Bisect each stretch to one grain, keeping both halves if a third decision lies between."""
+    """Cut each stretch down to one grain, keeping every part over which the decision changes."""
     settled = []
     while (wide := changes.high - changes.low > grain).any():
         settled.append(changes.where(~wide))
         rows, low, high, before, after = changes.where(wide)
-        middle = _middle(low, high, grain)
-        codes = judge.decide(rows, middle, judge.at(rows, middle))
-        halves = Changes.joined(
-            Changes(rows, low, middle, before, codes), Changes(rows, middle, high, codes, after)
+        grains = ((high - low) // grain)[:, None]
+        parts = int(min(_CUTS_AT_ONCE // len(rows) + 2, grains.max()))
+        cuts = low[:, None] + grain * np.maximum(grains * np.arange(1, parts) // parts, 1)
+        beside, flat = rows.repeat(parts - 1), cuts.reshape(-1)
+        codes = judge.decide(beside, flat, judge.at(beside, flat)).reshape(cuts.shape)
+        changes = Changes.among(
+            rows, np.column_stack([low, cuts, high]), np.column_stack([before, codes, after])
         )
-        changes = halves.where(halves.before != halves.after)
     return Changes.joined(changes, *settled)
 
 
