@@ -63,3 +63,14 @@ def test_declared_categories_count_though_unseen():
 def test_mistakes_name_the_remedy(mistake, message):
     with pytest.raises(po.InputError, match=message):
         mistake()
+
+
+def test_values_near_the_limit_are_taken():
+    assert po.normal([-9e139, 9e139, 9e139]).mle[0] == pytest.approx(3e139)
+
+
+def test_a_posterior_that_is_read_late_is_that_of_the_data_as_they_were():
+    successes = np.array([1.0, 4.0])
+    fit = po.binomial(successes, 5)
+    successes[:] = 0
+    assert fit.posterior == po.Beta([2, 5], [5, 2])

@@ -168,6 +168,16 @@ def test_order_units_and_updates_change_nothing(family, seed):
     assert_allclose(s.predict(moved[:3]).mean(), r.predict(x[rows[:3]]).mean(), rtol=1e-5)
 
 
+@FAMILIES
+def test_rows_shared_among_threads_give_the_same(family, monkeypatch):
+    x, y = sample(family, 3000)
+    whole = po.regress(x, y, family=family)
+    monkeypatch.setattr(likelihood, "_PIECE_CELLS", 1)
+    shared = po.regress(x, y, family=family)
+    assert_allclose(shared.coefficients.interval(), whole.coefficients.interval(), atol=1e-8)
+    assert shared.log_evidence == pytest.approx(whole.log_evidence, abs=1e-6)
+
+
 def test_a_file_that_is_read_at_every_step_gives_the_same(monkeypatch):
     def fit():
         path = EXAMPLES / "uscrime.csv"

@@ -1,3 +1,5 @@
+from functools import partial
+
 import mpmath as mp
 import numpy as np
 import pytest
@@ -24,13 +26,19 @@ CASES = {
     "log_rising_factorial": (lambda x, n: lg(x + n) - lg(x), PAIRS),
     "log_beta": (lambda a, b: lg(a) + lg(b) - lg(a + b), PAIRS),
     "log_multiset": (lambda x, n: lg(x + n) - lg(x) - lg(n + 1), PAIRS),
+    "log_multiset_remainder": (
+        lambda x, n: (
+            lg(x + n) - lg(x) - lg(n + 1) - x * mp.log1p(n / x) - (n and n * mp.log1p(x / n))
+        ),
+        [(0.5, 0), (1e16, 0), *PAIRS],
+    ),
     "deviance": (
         lambda k, m: (k * mp.log(k / m) if k else 0) + m - k,
         [(0, 3), (1, 1e-200), (1e12, 1e12 + 1), (1e15, 1.91e15), (5, 0.51), (1e-9, 4)],
     ),
 }
 # These are added to numbers near one, so it is their absolute error that counts.
-SUMMANDS = {"stirling_remainder", "log_factorial_remainder", "log_rising_factorial", "log_multiset"}
+SUMMANDS = {"log_rising_factorial", "log_multiset", *(n for n in CASES if "remainder" in n)}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -43,6 +51,14 @@ def test_against_mpmath(name):
         singly = [getattr(special, name)(*row) for row in rows]
     atol = 2e-14 if name in SUMMANDS else 0
     assert_allclose([together, singly], [expected] * 2, rtol=2e-13, atol=atol)
+
+
+@pytest.mark.parametrize("odd_one", [0, 2.5, 1e9])
+def test_many_counts_give_what_a_few_at_a_time_do(odd_one):
+    counts = np.append(np.random.default_rng(0).poisson(14, 2999), float(odd_one))
+    for function in special.log_factorial_remainder, partial(special.log_multiset_remainder, 0.7):
+        apart = [function(row) for row in counts.reshape(6, -1)]
+        assert_allclose(function(counts.reshape(6, -1)), apart, rtol=1e-15)
 
 
 def test_log_sum_exp_at_the_extremes():

@@ -31,7 +31,7 @@ FLAT_MEAN = "a flat prior on the mean"
 FLAT_LOG_VARIANCE = "the prior 1/variance on the variance"
 """Density 1/σ² with respect to σ², which is 2/σ with respect to σ."""
 
-EVIDENCE_CHUNK = 1 << 16
+EVIDENCE_CHUNK = 1 << 17
 """Evidence is many cheap operations, so threads need long chunks to spend little time waiting."""
 
 _PEOPLE = ("jeffreys", "haldane")

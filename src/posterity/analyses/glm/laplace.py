@@ -57,7 +57,7 @@ def laplace(
     precision = prior.root.T @ prior.root
     for steps in range(_MOST_STEPS):
         lower = _cholesky(here.hessian + precision)
-        root = np.linalg.inv(lower).T
+        root = np.asarray(np.linalg.inv(lower).T)
         scores = (here.gradient - (prior.root @ here.theta - prior.target) @ prior.root) @ root
         step, length = root @ scores, math.sqrt(scores @ scores)
         stalled = steps > _MOST_STEPS // 2 and length < _ROUNDING

@@ -54,11 +54,11 @@ def integrate_strength(
 
     # Among many columns, a step is far from parallel to the row that bounds its effect.
     fine, ladder = _FINE * max(math.sqrt(columns) / 3, 1.0), log_unit + _LADDER
-    rung = ladder[_if_quadratic(start, penalties, log_prior)(ladder).argmax()]
-    near = at(rung, start, _ROUGH).expansion
-    peak = highest_peak(_if_quadratic(near, penalties, log_prior), ladder)
-    centre = at(peak, near, fine)
-    scale = locate(_if_quadratic(centre.expansion, penalties, log_prior), ladder).scale
+    for tolerance in (_ROUGH, fine):
+        peak = highest_peak(_if_quadratic(start, penalties, log_prior), ladder)
+        centre = at(peak, start, tolerance)
+        start = centre.expansion
+    scale = locate(_if_quadratic(start, penalties, log_prior), ladder).scale
     step = min(scale, _WIDEST_STEP)
     nodes, logs = {0: centre}, {0: centre.log_evidence + float(log_prior(peak))}
     for side in (1, -1):
