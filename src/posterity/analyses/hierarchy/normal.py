@@ -185,10 +185,10 @@ class NormalModel(Model):
 
     def _between(self, first: Indices, second: Indices, covariance: Floats) -> Floats:
         """The covariance of two lists of members' expectations, shaped (members, nodes)."""
-        products = self._design.take(first, axis=0).T[:, None] * self._design.take(second, axis=0).T
-        between: Floats = np.dot(
-            covariance.reshape(len(covariance), -1), products.reshape(-1, len(first))
-        )
+        a, b = self._design.take(first, axis=0).T, self._design.take(second, axis=0).T
+        between = np.zeros((len(covariance), len(first)))
+        for j, column in enumerate(a):  # one at a time, or memory would grow as their square
+            between += np.dot(covariance[:, j], column * b)
         return between.T
 
     def components(self, members: Indices, t: Floats, s: Floats) -> Distribution:
