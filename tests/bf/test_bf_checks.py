@@ -60,8 +60,14 @@ BROKEN = [
     ),
     ("unequal variance", lambda rng: anova(rng.normal(size=N) * 2.0 ** CELLS["b"])),
     ("subjects' effects", lambda rng: anova(slopes(rng) + rng.normal(size=N), subject="id")),
-    ("overdispersion", lambda rng: po.bf.rates(rng.negative_binomial(2, 0.2, N), by=ARMS)),
-    ("overdispersion", lambda rng: po.bf.proportions(rng.integers(10, size=N), 9, by=ARMS)),
+    (
+        "overdispersion",
+        lambda rng: po.bf.rates(rng.negative_binomial(2, 0.2, N), by=ARMS, dispersion=1),
+    ),
+    (
+        "overdispersion",
+        lambda rng: po.bf.proportions(rng.integers(10, size=N), 9, by=ARMS, dispersion=1),
+    ),
 ]
 
 
@@ -94,7 +100,7 @@ def test_variances_are_flagged_where_bartlett_rejects():
     for ratio in np.linspace(1.5, 2.5, 12):
         x, y = rng.normal(size=20), ratio * rng.normal(size=25)
         flagged = po.bf.ttest(x, y, equal_var=True).check()["unequal variance"].status == "flag"
-        assert flagged == (stats.bartlett(x, y).pvalue < 0.005)
+        assert flagged == (stats.bartlett(x, y).pvalue < 0.01)
 
 
 def test_draws_follow_the_posterior():

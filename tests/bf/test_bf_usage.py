@@ -132,9 +132,9 @@ def test_shares_without_labels_follow_the_order_of_the_counts():
     assert found.log_bf == pytest.approx(po.bf.multinomial([30, 10], [3, 1]).log_bf)
 
 
-def test_rates_say_when_rows_were_added_up():
-    pooled = po.bf.rates(EXAMPLES / "warpbreaks.csv", events="breaks", by="wool")
-    assert "added up" in pooled.describe().notes[-1]
+def test_rates_say_when_their_rows_vary_too_much():
+    spread = po.bf.rates(EXAMPLES / "warpbreaks.csv", events="breaks", by="wool")
+    assert "vary more than the model allows" in spread.describe().notes[-1]
     assert not po.bf.rates(ARMS, events="won", by="arm").describe().notes
 
 

@@ -136,10 +136,14 @@ def counts(flag: str, meaning: str) -> options.Decorator:
     return click.option(flag, metavar="COLUMN|NUMBERS", help=meaning)
 
 
+dispersion = number(
+    "--dispersion", "The counts' variance over the model's.  [default: what their rows show]"
+)
 binomial = options.together(
     counts("--successes", "Counts of successes, or 0/1 outcomes when there is no --trials."),
     counts("--trials", "Counts of trials."),
     click.option("--prior", metavar="TEXT", help="On a proportion.  [default: beta(1,1)]"),
+    dispersion,
 )
 two_groups = column("--by", "Two labels; the effect is the first against the second.")
 concentration = number("--concentration", "Of the Dirichlet prior.  [default: 1]")
@@ -182,6 +186,7 @@ def proportions(**flags: Any) -> None:
 @counts("--exposure", "The time or size over which they were counted.  [default: 1]")
 @two_groups
 @number("--scale", "Of the logistic prior on the log rate ratio.  [default: 1]")
+@dispersion
 @directed
 @shared
 def rates(**flags: Any) -> None:

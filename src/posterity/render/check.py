@@ -9,6 +9,8 @@ from posterity.render.words import plural
 
 FALSE_ALARMS = 0.01
 """How often a check may flag data that come from the model."""
+NOTABLE_RATIO = 1.2
+"""How far from the model's a variance must be to matter: intervals are then a tenth too narrow."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,8 @@ from posterity.analyses.bf.effect import Measure
 from posterity.analyses.bf.hypotheses import Hypotheses, Test
 from posterity.errors import option
 from posterity.numerics.arrays import Floats
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, Check
 from posterity.render.words import number, plural, tail_percent
-
-SURPRISE = 0.005
-"""The tail probability, after allowing for the number of tests, at which a check flags."""
 
 _USUAL_REVERSALS = 0.05
 _NOISE = np.linspace(-6, 6, 97)
@@ -29,7 +26,7 @@ def reversal(log_bf: Floats, other: Floats) -> str | None:
     if count == 1:
         side = "H1" if other[0] > 0 else "H0"
         return f"the data favour {side}, with BF10 = {factor_words(other[0])}" if turned else None
-    if special.bdtrc(turned - 1, count, _USUAL_REVERSALS) > SURPRISE:
+    if special.bdtrc(turned - 1, count, _USUAL_REVERSALS) > FALSE_ALARMS:
         return None
     return f"the evidence is reversed in {turned:,} of {count:,} tests"
 
@@ -42,7 +39,7 @@ def prior_conflict(test: Test, hypotheses: Hypotheses) -> Check:
     chance, estimate = _least_expected(measure, *ends)
     count = measure.estimate.size
     chance = min(chance * count, 1.0)
-    if chance > SURPRISE:
+    if chance > FALSE_ALARMS:
         finding = (
             f"The estimate{'s are' if count > 1 else ' is'} within what a hypothesis predicts."
         )

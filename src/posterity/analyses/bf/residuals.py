@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from posterity.analyses.bf.checks import SURPRISE
 from posterity.numerics.arrays import Floats
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, NOTABLE_RATIO, Check
 from posterity.render.words import number, plural, tail_percent
-from posterity.statistics import Events, Moments, Trials
+from posterity.statistics import Moments
 from posterity.statistics.arrays import Place
 from posterity.statistics.vectors import Scatter
 
@@ -20,7 +19,6 @@ _FEWEST_FOR_SHAPE = 8
 _MOST_FOR_SHAPE = 4000
 _NEARLY_NORMAL = 0.97  # Shapiro and Wilk's W, above which no departure matters to these tests
 _FEWEST_FOR_VARIANCE = 3
-_NOTABLE_RATIO = 1.2
 
 
 class Residuals(NamedTuple):
@@ -91,7 +89,7 @@ def normal_checks(surveys: Sequence[Survey], remedy: str) -> Iterator[Check]:
 def _outliers(chance: float, where: str, count: int) -> Check:
     if not count:
         return Check("outliers", "skipped", "No row can be predicted from the others.")
-    if (chance := min(chance * count, 1)) > SURPRISE:
+    if (chance := min(chance * count, 1)) > FALSE_ALARMS:
         return Check("outliers", "ok", f"Each of {plural(count, 'row')} is as the others predict.")
     finding = (
         f"The observation{where} is far from what the others predict (probability "
@@ -106,7 +104,7 @@ def _shape(scores: Floats, remedy: str) -> Check:
     if len(scores) < _FEWEST_FOR_SHAPE or not np.ptp(scores, axis=0).all():
         return Check("shape", "skipped", f"It takes {_FEWEST_FOR_SHAPE} or more residuals.")
     w, chance = min(tuple(shapiro(column)) for column in scores.T)
-    if w > _NEARLY_NORMAL or chance * scores.shape[1] > SURPRISE:
+    if w > _NEARLY_NORMAL or chance * scores.shape[1] > FALSE_ALARMS:
         return Check("shape", "ok", f"The residuals could be normal (Shapiro–Wilk W = {w:.3f}).")
     return Check(
         "shape", "flag", f"The residuals are not normal (Shapiro–Wilk W = {w:.3f}).", remedy
@@ -127,11 +125,11 @@ def equal_variances(groups: Moments, remedy: str) -> Check:
     correction = 1 + (np.nansum(1 / dof, axis=1) - 1 / total) / (3 * others)
     statistic = np.nansum(dof * np.log(pooled[:, None] / variances), axis=1) / correction
     ratios = np.sqrt(np.nanmax(variances, axis=1) / np.nanmin(variances, axis=1))
-    chances = np.where(ratios > _NOTABLE_RATIO, special.chdtrc(others, statistic), 1.0)
+    chances = np.where(ratios > NOTABLE_RATIO, special.chdtrc(others, statistic), 1.0)
     worst = int(chances.argmin())
     finding = f"The largest sd is {number(ratios[worst])} times the smallest"
     finding += f" in one of {plural(len(ratios), 'test')}" * (len(ratios) > 1)
-    if chances[worst] * len(ratios) > SURPRISE:
+    if chances[worst] * len(ratios) > FALSE_ALARMS:
         return Check(name, "ok", f"{finding}, which is slight or could be chance.")
     return Check(name, "flag", f"{finding}, but the model has one for all groups.", remedy)
 
@@ -143,32 +141,9 @@ def same_in_all_subjects(squares: float, dof: float, inside: float, repeats: flo
             SUBJECTS, "skipped", "It matters only where a subject has several rows a cell."
         )
     ratio = max(squares - inside, 0) / (dof - repeats) / max(inside / repeats, 1e-30)
-    if ratio < _NOTABLE_RATIO or special.fdtrc(dof - repeats, repeats, ratio) > SURPRISE:
+    if ratio < NOTABLE_RATIO or special.fdtrc(dof - repeats, repeats, ratio) > FALSE_ALARMS:
         return Check(SUBJECTS, "ok", "The effects could be the same in all subjects.")
     finding = (
         f"The effects differ between subjects (F = {number(ratio)}), which inflates the factors."
     )
     return Check(SUBJECTS, "flag", finding, "Give each subject's mean in each cell as one row.")
-
-
-def pearson_sums(counts: Trials | Events, totals: Trials | Events) -> Floats:
-    """Of rows against their groups' totals: how many, Pearson's statistic, and its variance."""
-    (y, size), (seen, sizes) = counts.fields.values(), totals.fields.values()
-    rate, bounded = seen / sizes, isinstance(counts, Trials)
-    variance = size * rate * (1 - bounded * rate)
-    used = (variance > 0) & (size > bounded)  # a single trial cannot vary more than it should
-    spreads = 2 + 1 / variance - 6 * bounded / size  # of the terms, which rare counts widen
-    terms = np.array([used, (y - size * rate) ** 2 / variance, spreads])
-    return np.asarray(terms[:, used].sum(axis=1))
-
-
-def overdispersion(sums: Floats, groups: int, remedy: str) -> Check:
-    """Whether the rows of a group share one rate, from their `pearson_sums`."""
-    rows, statistic, spread = sums.tolist()
-    if (dof := rows - groups) < 1:
-        return Check("overdispersion", "skipped", "It takes several rows of counts in a group.")
-    scale, ratio = max(0.5 * spread / rows, 1), statistic / dof
-    finding = f"The counts vary {number(ratio)} times as much between rows as the model allows"
-    if ratio < _NOTABLE_RATIO or special.chdtrc(dof / scale, statistic / scale) > SURPRISE:
-        return Check("overdispersion", "ok", f"{finding}, which is slight or could be chance.")
-    return Check("overdispersion", "flag", f"{finding}, so the factor is overconfident.", remedy)

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import special
 
 from posterity.analyses.compare.layout import Layout
+from posterity.analyses.dispersion import Dispersion
 from posterity.errors import option
 from posterity.numerics.arrays import Floats, Mask
+from posterity.render.check import NOTABLE_RATIO
 from posterity.statistics.dispersion import EventRows, TrialRows
 
 FEWEST_ROWS_FOR_SPREAD = 100
-_SURPRISE = 1e-3
-_ROUNDING = 1e-13
+_SURPRISE = 1e-3  # stricter than a check's level, since these withhold a winner
 
 
 class Doubt(NamedTuple):
@@ -76,23 +77,11 @@ def nearly_even_split(units: Floats, observed: Mask) -> Doubt:
 
 def spread_doubt(counts: TrialRows | EventRows) -> Doubt:
     """Counts that vary more from row to row than binomial or Poisson ones can."""
-    if isinstance(counts, TrialRows):
-        y, x, bound = counts.successes, counts.trials, counts.failures / counts.trials
-    else:
-        y, x, bound = counts.events, counts.exposure, np.ones(())
-    rate, rows = y / x, x * x / counts.xx  # rows of unequal sizes are worth fewer
-    scatter = counts.yy * (1 - _ROUNDING) - rate * (2 * counts.xy - rate * counts.xx)
-    dispersion = scatter / (y * bound * (1 - 1 / rows))
-    # Where counts are rare, the excess is a Poisson count of pairs that fell in the same row.
-    rarer = np.minimum(y, x - y) if isinstance(counts, TrialRows) else y
-    pairs = 0.5 * rarer * rarer / rows
-    chance = np.maximum(
-        special.chdtrc(rows - 1, (rows - 1) * dispersion),
-        special.gammainc(pairs + 0.5 * rarer * np.maximum(dispersion - 1, 0), pairs),
-    )
+    seen = Dispersion.of(counts)
+    chance = seen.chance()
     tested = counts.rows >= FEWEST_ROWS_FOR_SPREAD
     return Doubt(
-        tested & (dispersion > 1.2 + 4 * np.sqrt(2 / counts.rows)) & (chance < _SURPRISE),
+        tested & (seen.ratio > NOTABLE_RATIO + 4 * np.sqrt(2 / counts.rows)) & (chance < _SURPRISE),
         "The counts in {} vary more between rows than the model allows, so it is overconfident.",
         f"Give the counts as {option('value')}, and any totals as {option('per')}.",
         "overdispersion",

@@ -5,13 +5,11 @@ from scipy import special
 
 from posterity.analyses.estimate.unknowns import Estimated
 from posterity.numerics.arrays import Floats, Mask, quiet
-from posterity.render.check import Check
+from posterity.render.check import FALSE_ALARMS, NOTABLE_RATIO, Check
 from posterity.render.words import number
 from posterity.statistics import Events, Moments, Trials
 from posterity.statistics.spread import Spread, raw_and_weight
 
-_RARE = 0.003  # the tails are approximate, and this keeps false alarms near 1%
-_MATTERS = 1.2  # times the variance, which makes an interval a tenth too narrow
 _FEWEST_TIMES = 10
 
 
@@ -33,7 +31,7 @@ def overdispersion(fit: Estimated, spread: Spread) -> Check:
         reason = "It needs two or more pooled rows that could vary, as with axis=0 or .update()."
         return Check("overdispersion", "skipped", reason)
     ratio, shape = spread.squares / unit / df, df**2 / variance
-    flagged, worst = _worst(special.gammaincc(shape, shape * ratio), usable, ratio > _MATTERS)
+    flagged, worst = _worst(special.gammaincc(shape, shape * ratio), usable, ratio > NOTABLE_RATIO)
     words = f"{number(ratio.flat[worst], 2)} times the variance that the model allows"
     if not flagged:
         return Check(
@@ -59,7 +57,7 @@ def constant_hazard(fit: Estimated, times: Moments | None) -> Check:
     # Its reciprocal is nearly normal, with a variance that approaches 1 / count.
     score = (1 / ratio - 1 - 1.5 / times.count) * np.sqrt(times.count)
     tail = 2 * special.ndtr(-abs(score))
-    flagged, worst = _worst(tail, usable, abs(np.log(ratio)) > 0.5 * np.log(_MATTERS))
+    flagged, worst = _worst(tail, usable, abs(np.log(ratio)) > 0.5 * np.log(NOTABLE_RATIO))
     words = (
         f"The sd of the times{_of(fit, worst)} is {number(ratio.flat[worst], 2)} times their mean"
     )
@@ -71,7 +69,7 @@ def constant_hazard(fit: Estimated, times: Moments | None) -> Check:
 
 def _worst(tail: Floats, usable: Mask, matters: Mask) -> tuple[bool, int]:
     """Whether any member of the batch is flagged, and the one to report."""
-    flagged = usable & matters & (tail * np.count_nonzero(usable) < _RARE)
+    flagged = usable & matters & (tail * np.count_nonzero(usable) < FALSE_ALARMS)
     return bool(flagged.any()), int(
         np.where(flagged if flagged.any() else usable, tail, 2).argmin()
     )

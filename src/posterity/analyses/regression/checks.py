@@ -11,7 +11,7 @@ from posterity.errors import option
 from posterity.formulas.design import Design
 from posterity.formulas.terms import Variable
 from posterity.numerics.arrays import Floats, quiet
-from posterity.render.check import FALSE_ALARMS, Check, all_skipped
+from posterity.render.check import FALSE_ALARMS, NOTABLE_RATIO, Check, all_skipped
 from posterity.render.description import Column, Table
 from posterity.render.words import number, plural, tail_percent
 from posterity.statistics.batches import Source
@@ -19,7 +19,6 @@ from posterity.statistics.batches import Source
 NORMAL = ("outliers", "curvature", "unequal variance", "shape")
 COUNTS = NORMAL[:2]
 _FEWEST_ROWS = 10
-_OVERDISPERSED = 1.1
 _FITTED = "the fitted value"
 
 
@@ -43,7 +42,7 @@ def of_rows(
 
 def overdispersion(ratio: float, size: str) -> Check:
     """From the counts' variance over the model's, which is 1 unless it is clearly more."""
-    if ratio < _OVERDISPERSED:
+    if ratio < NOTABLE_RATIO:
         return Check("overdispersion", "ok", "The counts vary no more than the model allows.")
     outcome = "successes" if size == "trials" else "events"
     return Check(

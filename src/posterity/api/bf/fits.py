@@ -1,7 +1,7 @@
 """Which checks of the likelihood a test's statistics call for, and the rows that they read."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,12 +10,11 @@ from posterity.api.bf.cells import Cells
 from posterity.api.bf.streams import Rows
 from posterity.errors import option
 from posterity.render.check import Check, all_skipped
-from posterity.statistics import Events, Moments, Trials
+from posterity.statistics import Moments
 from posterity.statistics.vectors import Scatter
 
 _T = TypeVar("_T")
 _TRANSFORM = "Test a transformation of the values, such as their logs or ranks."
-_AS_VALUES = "Give each row's count or rate to bf.ttest, which measures their spread."
 
 
 def without_rows(*names: str) -> list[Check]:
@@ -35,25 +34,12 @@ def fit_checks(cells: Cells, allows_unequal_variances: bool) -> Iterator[Check]:
             yield Check("unequal variance", "ok", "The model lets the groups' variances differ.")
         else:
             yield residuals.equal_variances(statistics, f"Leave out {option('equal_var', True)}.")
-    if isinstance(statistics, Trials | Events):
-        yield from [_overdispersion(cells)] if has_rows else without_rows("overdispersion")
-    elif isinstance(statistics, Moments | Scatter | dict):
+    if isinstance(statistics, Moments | Scatter | dict):
         yield from _normality(cells) if has_rows else without_rows("outliers", "shape")
 
 
 def _over_rows(cells: Cells, consume: Callable[[Iterator[Rows]], _T]) -> list[_T]:
     return [stream.scan(cells.levels, consume) for part in cells.parts for stream in part]
-
-
-def _overdispersion(cells: Cells) -> Check:
-    totals = cells.statistics._map(np.ravel)
-
-    def sums(batches: Iterator[Rows]) -> Any:
-        return sum(residuals.pearson_sums(rows.statistics, totals[rows.groups]) for rows in batches)
-
-    return residuals.overdispersion(
-        np.sum(_over_rows(cells, sums), axis=0), totals.batch_shape[0], _AS_VALUES
-    )
 
 
 def _normality(cells: Cells) -> Iterator[Check]:

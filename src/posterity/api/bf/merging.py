@@ -11,6 +11,7 @@ from posterity.api.saving.labels import joined_labels
 from posterity.api.saving.merging import merge_notes
 from posterity.errors import InputError, option
 from posterity.numerics.arrays import Floats, Indices
+from posterity.statistics.dispersion import EventRows, TrialRows
 from posterity.tables.groups import rank_labels
 
 _DISTINCT = "The subjects in each set of rows were taken to be different ones."
@@ -23,6 +24,7 @@ _Axis = tuple[NDArray[Any], Indices, Indices]
 def merged(first: Cells, second: Cells) -> Cells:
     """What one reading of both sets of rows would give."""
     _require_alike(first, second)
+    first, second = _with_rows_like(first, second), _with_rows_like(second, first)
     within = [_joined(first.labels[k], second.labels[k]) for k in first.labels.keys() & {"within"}]
     groups = [_joined(*pair) for pair in zip(first.levels, second.levels, strict=True)]
     axes = dict(zip(range(1 - len(within), 1 + len(groups)), within + groups, strict=True))
@@ -76,6 +78,14 @@ def _require_alike(first: Cells, second: Cells) -> None:
         )
 
 
+def _with_rows_like(cells: Cells, other: Cells) -> Cells:
+    """Bare totals join counts that were read by row as one row each."""
+    kind = type(other.statistics)
+    if kind not in (TrialRows, EventRows) or isinstance(cells.statistics, kind):
+        return cells
+    return replace(cells, statistics=kind(**kind.of_rows(cells.statistics.fields)))
+
+
 def _joined(first: NDArray[Any], second: NDArray[Any]) -> _Axis:
     """Labels keep their order, which shares may follow, unless there are new ones."""
     both = joined_labels(first, second, "the groups")
@@ -105,7 +115,9 @@ def attached(cells: Cells, again: Cells) -> Cells:
             f"{option('data')} does not have the statistics of this result. Give all of its rows, "
             "and no others."
         )
-    return replace(cells, parts=again.parts, levels=again.levels)
+    same_kind = type(cells.statistics) is type(again.statistics)  # rows tell more than totals
+    statistics = (cells if same_kind else again).statistics
+    return replace(cells, statistics=statistics, parts=again.parts, levels=again.levels)
 
 
 def are_close(first: Any, second: Any) -> bool:
@@ -117,4 +129,5 @@ def are_close(first: Any, second: Any) -> bool:
         and abs(values - others[name]).max()
         <= _TOLERANCE * (spread + 1e-6 * abs(values).max() if name == "mean" else abs(values).max())
         for name, values in fields.items()
+        if name in others
     )

@@ -27,11 +27,13 @@ class Testing(Analysis[_S]):
 
     Args:
         name: The public function's.
-        build: Gives the result from a summary, its `Settings` and the test's own options.
+        build: Gives the result from a summary, its `Settings` and the test's own options. A
+            saved file may lack those that have defaults.
     """
 
     def __init__(self, name: str, build: Callable[..., Any]) -> None:
         self.name, self._build, self._options = name, build, _keywords(build)
+        self._optional = {"alternative", *(getattr(build, "__kwdefaults__", None) or ())}
 
     @abstractmethod
     def read(self, data: object, columns: Mapping[str, Any], like: _S | None = None) -> _S:
@@ -51,9 +53,9 @@ class Testing(Analysis[_S]):
     @quiet
     def fit(self, summary: _S, options: Mapping[str, Any]) -> Any:
         for name in options.keys() ^ {*self._options, *SHARED}:
-            if name != "alternative":
+            if name not in self._optional:
                 raise InputError(f"The options of {self.name} are wrong at {option(name)}.")
-        own = {name: options[name] for name in self._options}
+        own = {name: options[name] for name in self._options if name in options}
         return self._build(summary, Settings.of(options), **own)
 
 

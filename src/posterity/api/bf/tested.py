@@ -34,6 +34,8 @@ class Method(NamedTuple):
         of_rows: Makes them from the statistics of its streams, if those are of another kind.
         allows_unequal_variances: Whether two samples may each have their own.
         categories: The labels of the posterior's shares, if they are not the data's.
+        notes: What it assumed of these statistics.
+        check: Of its likelihood, if the statistics suffice for one.
     """
 
     build: Callable[[Any], Test]
@@ -41,6 +43,8 @@ class Method(NamedTuple):
     of_rows: Callable[[Any], Any] | None = None
     allows_unequal_variances: bool = False
     categories: NDArray[Any] | None = None
+    notes: Callable[[Any], tuple[str, ...]] = lambda _: ()
+    check: Callable[[Any], "Check"] | None = None
 
 
 class Tested(BayesFactor):
@@ -65,7 +69,8 @@ class Tested(BayesFactor):
 
         cells, effect, estimates = self._cells, self._test.effect, self._estimates
         crowded = f"Past {_MOST_SUMMARISED} tests, the effects are only in .posterior."
-        notes = cells.notes + (crowded,) * bool(effect.name and self.log_bf.size > _MOST_SUMMARISED)
+        notes = cells.notes + self._method.notes(cells.statistics)
+        notes += (crowded,) * bool(effect.name and self.log_bf.size > _MOST_SUMMARISED)
         columns = self._recipe.columns if self._recipe else {}
         names = {keyword: name for keyword, name in columns.items() if isinstance(name, str)}
         order, of_means = cells.order, isinstance(cells.statistics, Moments)
@@ -137,6 +142,8 @@ class Tested(BayesFactor):
     def _fit_checks(self, summary: Cells | None) -> Iterator["Check"]:
         from posterity.api.bf.fits import fit_checks
 
+        if self._method.check:
+            return iter([self._method.check(self._cells.statistics)])
         if summary and not summary.shape:
             self._running(summary, 1)
         rows = summary or replace(self._cells, parts=())

@@ -1,0 +1,53 @@
+"""How much more counts vary from row to row than binomial or Poisson ones can."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from posterity.numerics.arrays import Floats
+from posterity.statistics.dispersion import EventRows, TrialRows
+
+_ROUNDING = 1e-13
+
+
+class Dispersion(NamedTuple):
+    """The variance of a total as its rows show it, against the model's.
+
+    Attributes:
+        ratio: The one over the other, or NaN where the rows cannot tell.
+        dof: Its degrees of freedom. Rows of unequal sizes are worth fewer.
+        rarer: The count of events, or of the rarer outcome.
+        pairs: How many pairs of those the model expects to fall in the same row.
+    """
+
+    ratio: Floats
+    dof: Floats
+    rarer: Floats
+    pairs: Floats
+
+    @classmethod
+    def of(cls, counts: TrialRows | EventRows) -> Self:
+        """That of each member of the batch."""
+        if isinstance(counts, TrialRows):
+            y, x, bound = counts.successes, counts.trials, counts.failures / counts.trials
+            rarer = np.minimum(y, x - y)
+        else:
+            y, x, bound, rarer = counts.events, counts.exposure, np.ones(()), counts.events
+        rate, rows = y / x, x * x / counts.xx
+        scatter = counts.yy * (1 - _ROUNDING) - rate * (2 * counts.xy - rate * counts.xx)
+        return cls(
+            scatter / (y * bound * (1 - 1 / rows)), rows - 1, rarer, rarer * rarer / rows / 2
+        )
+
+    def pooled(self) -> "Dispersion":
+        """One for all the groups along the last axis."""
+        tells = np.isfinite(self.ratio) & (self.dof > _ROUNDING)
+        weighed, dof, rarer, pairs = np.where(tells, (self.ratio * self.dof, *self[1:]), 0).sum(-1)
+        return Dispersion(weighed / dof, dof, rarer, pairs)
+
+    def chance(self) -> Floats:
+        """That of so large a ratio. Where counts are rare, the excess is a count of pairs."""
+        excess = 0.5 * self.rarer * np.maximum(self.ratio - 1, 0)
+        usual = special.chdtrc(self.dof, self.dof * self.ratio)
+        return np.asarray(np.maximum(usual, special.gammainc(self.pairs + excess, self.pairs)))
