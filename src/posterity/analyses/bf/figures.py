@@ -102,12 +102,3 @@ def models_figure(names: Names, probability: Floats, response: str) -> Figure:
     marks = Bars(rows, probability[: len(rows)]), Rule("x", 1 / len(names))
     x, y = Axis("posterior probability", percent=True), Axis("", rows=list(names[: len(rows)]))
     return Figure(f"Models of {response}", x, y, marks, caption)
-
-
-def inclusion_figure(names: Names, prior: Floats, probability: Floats) -> Figure:
-    """Each term's probability of being in the model, before and after the data."""
-    rows = np.arange(len(names), dtype=float)
-    marks = Bars(rows, probability, label="posterior"), Points(prior, rows, label="prior", tone=1)
-    x = Axis("inclusion probability", percent=True, limits=(0, 1))
-    caption = "A term gains support where its bar passes its prior probability."
-    return Figure("Inclusion of each term", x, Axis("term", rows=list(names)), marks, caption)

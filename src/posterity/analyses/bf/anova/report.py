@@ -80,9 +80,10 @@ def figures(
         return models_figure(models.columns[0].values, models.columns[1].values, response)
 
     def of_terms() -> "Figure":
-        from posterity.analyses.bf.figures import inclusion_figure
+        from posterity.render.inclusion import inclusion_figure
 
-        return inclusion_figure(*(column.values for column in included.columns[:3]))
+        names, prior, posterior = (column.values for column in included.columns[:3])
+        return inclusion_figure(names.tolist(), prior, posterior, len(names))
 
     def of_effects() -> "Figure":
         from posterity.render.forest import interval_figure
