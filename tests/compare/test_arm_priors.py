@@ -28,6 +28,26 @@ def test_a_mean_under_a_prior_in_harmony_or_in_conflict(prior, mean, n):
     assert_allclose(arm.cdf(GRID[::50]), expected[::50], atol=1e-6)
 
 
+@pytest.mark.parametrize("offset", [1e9, 1e12])
+def test_an_offset_in_both_the_prior_and_the_data_changes_nothing(offset):
+    near, far = (
+        po.compare(mean=[x, x + 0.25], sd=1, n=30, prior=f"normal({x}, 1) + t(3, {x}, 2)")
+        for x in (0, offset)
+    )
+    assert_allclose(far.prob_best, near.prob_best, atol=1e-6)
+    assert_allclose(far.posterior.std(), near.posterior.std(), rtol=1e-6)
+    assert far.to_dict()["error"] < 1e-6
+
+
+def test_a_prior_far_from_the_data_wins_or_is_named():
+    # So far out, a Student t likelihood is flat. A normal one still pulls.
+    r = po.compare(mean=[0, 1], sd=1, n=30, prior="normal(1e9, 1)")
+    assert_allclose([r.posterior.mean() - 1e9, r.posterior.std() - 1], 0, atol=1e-6)
+    assert_allclose(r.to_dict()["tables"]["groups"][0]["prob_best"], 0.5, atol=1e-6)
+    with pytest.raises(po.InputError, match=r"prior Normal\(1e\+09, 1\) .* data's units"):
+        po.compare(estimate=[0, 1], se=1, prior="normal(1e9, 1)")
+
+
 def test_a_control_borrows_while_the_challenger_stands_alone():
     r = po.compare(by=["A", "B"], mean=[10.6, 11], sd=2, n=[15, 40], prior={"A": ROBUST})
     below = distribution_function(density(ROBUST, 10.6, 2, 15))

@@ -1,6 +1,7 @@
 """Arms under priors of their own, such as a control that borrows from history."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from posterity.distributions.continuous import Continuous, rows_of
 from posterity.distributions.expectation import is_smooth
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
+from posterity.distributions.shifted import shifted
 from posterity.distributions.tabulated import Tabulated
-from posterity.errors import InputError, option
+from posterity.errors import AccuracyError, InputError, option
 from posterity.numerics.arrays import Floats, Indices, quiet
 
 _MOST_ARMS = 20_000
@@ -34,36 +36,47 @@ def with_arms_replaced(grid: Continuous, columns: Mapping[int, Continuous]) -> C
 
 
 @quiet
-def informed_mean(
-    prior: Distribution, estimate: Floats, se: Floats, df: Floats, origin: Floats | float
-) -> Continuous:
-    """The posterior of a mean less `origin`: the prior times the likelihood, tabulated.
+def informed_mean(prior: Distribution, estimate: Floats, se: Floats, df: Floats) -> Continuous:
+    """The posterior of a mean: the prior times the likelihood, tabulated.
 
     With a flat prior on the log variance, that likelihood is a Student t about the estimate.
     """
-    _check(prior, estimate.shape)
-    priors = prior._broadcast(estimate.shape)._flat
+    _check(prior, shape := estimate.shape)
+    priors = prior._broadcast(shape)._flat
     assert isinstance(priors, Continuous)
-    centre, se, df, origin = (
-        np.broadcast_to(values, estimate.shape).reshape(-1, 1)
-        for values in (estimate - origin, se, df, origin)
-    )
+    centre, se, df = (np.broadcast_to(x, shape).reshape(-1, 1) for x in (estimate, se, df))
+    # The table is made about its highest point, since far from zero the nodes would lose digits.
+    marks, rows = np.hstack([centre, priors._edges()]), np.arange(len(centre))
+    anchor = marks[rows, _log_density(priors, centre, se, df, rows, marks).argmax(axis=1)]
+    try:
+        table = _tabulated(shifted(priors, -anchor), centre - anchor[:, None], se, df)
+    except AccuracyError:
+        raise InputError(
+            f"The prior {prior!r:.80} and the data each rule out what the other allows, by so many "
+            f"standard deviations that no posterior can be computed. Give {option('prior')} in the "
+            "data's units, or widen it."
+        ) from None
+    return shifted(table._take(rows.reshape(shape)), anchor.reshape(shape))
 
-    def log_density(rows: Indices, z: Floats) -> Floats:
-        square, freedom = ((z - centre[rows]) / se[rows]) ** 2, df[rows]
-        fall = np.where(freedom < np.inf, (freedom + 1) * np.log1p(square / freedom), square)
-        logs: Floats = rows_of(priors, rows)._link_logpdf((z + origin[rows]).T).T - fall / 2
-        return logs
 
-    # The likelihood's panels widen outward until they span the prior's too.
-    own = priors._edges() - origin
+def _log_density(
+    priors: Continuous, centre: Floats, se: Floats, df: Floats, rows: Indices, z: Floats
+) -> Floats:
+    square, freedom = ((z - centre[rows]) / se[rows]) ** 2, df[rows]
+    fall = np.where(freedom < np.inf, (freedom + 1) * np.log1p(square / freedom), square)
+    logs: Floats = rows_of(priors, rows)._link_logpdf(z.T).T - fall / 2
+    return logs
+
+
+def _tabulated(priors: Continuous, centre: Floats, se: Floats, df: Floats) -> Tabulated:
+    """The likelihood's panels widen outward until they span the prior's too."""
+    own = priors._edges()
     scores = (own - centre) / se
     first = np.arcsinh(np.minimum(scores[:, :1], -_REACH))
     last = np.arcsinh(np.maximum(scores[:, -1:], _REACH))
     spanning = centre + se * np.sinh(first + (last - first) * _EDGE_SHARES)
     edges = np.concatenate([own, spanning], axis=1)
-    table = Tabulated.batch(log_density, edges, IDENTITY)
-    return table._take(np.arange(estimate.size).reshape(estimate.shape))
+    return Tabulated.batch(partial(_log_density, priors, centre, se, df), edges, IDENTITY)
 
 
 def _check(prior: Distribution, shape: tuple[int, ...]) -> None:

@@ -6,7 +6,7 @@ lognormal is assumed, since a wrong shape favours an arm however much data there
 """
 
 from abc import abstractmethod
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from posterity.distributions.base import Distribution
 from posterity.distributions.continuous import Continuous
 from posterity.distributions.normal import Normal
 from posterity.distributions.pairs import prob_greater
+from posterity.distributions.shifted import shifted
 from posterity.distributions.student_t import StudentT
 from posterity.errors import option
 from posterity.families.normal_mean import NORMAL_MEAN
@@ -50,17 +51,22 @@ class Measured(Metric[S]):
     @abstractmethod
     def _fit(self) -> Fit: ...
 
-    def _about(self, origin: Floats | float, given: object) -> Continuous:
+    def _posterior_under(self, given: object) -> Continuous:
         estimate, se, df, _ = self._fit
-        estimate, se = np.where(self.usable, estimate, origin), np.where(self.usable, se, 1)
-        df = df if np.isinf(df).all() else np.where(self.usable, df, 100)
+        if not self.usable.all():
+            estimate = np.where(self.usable, estimate, self._of_narrowest(estimate))
+            se = np.where(self.usable, se, 1)
+            df = df if np.isinf(df).all() else np.where(self.usable, df, 100)
         if (prior := _informative(given)) is not None:
             from posterity.analyses.compare.arm_priors import informed_mean
 
-            return informed_mean(prior, estimate, se, df, origin)
-        if np.isinf(df).all():
-            return Normal._of(estimate - origin, se)
-        return StudentT._of(df, estimate - origin, se)
+            return informed_mean(prior, estimate, se, df)
+        return Normal._of(estimate, se) if np.isinf(df).all() else StudentT._of(df, estimate, se)
+
+    def _of_narrowest(self, values: Floats) -> Floats:
+        """In each row, the value of the arm that is known best."""
+        narrowest = np.where(self.usable, self._fit.se, np.inf).argmin(axis=1)
+        return np.where(self.usable, values, 0.0)[np.arange(len(narrowest)), narrowest, None]
 
     def _prior_words(self, unknown: str) -> str:
         if (prior := _informative(self.prior)) is None:
@@ -69,13 +75,12 @@ class Measured(Metric[S]):
 
     @cached_property
     def posterior(self) -> Continuous:
-        return self._under_priors(partial(self._about, 0.0))
+        return self._under_priors(self._posterior_under)
 
     @cached_property
     def centred(self) -> Continuous:
-        narrowest = np.where(self.usable, self._fit.se, np.inf).argmin(axis=1)
-        origin = np.nan_to_num(self._fit.estimate[np.arange(len(narrowest)), narrowest, None])
-        return self._under_priors(partial(self._about, origin))
+        places = self.posterior.median() if self.is_informed else self._fit.estimate
+        return shifted(self.posterior, -self._of_narrowest(places))
 
     def other_priors(self) -> dict[str, object]:
         flat: dict[str, object] = {"the flat prior": None}
@@ -94,7 +99,7 @@ class Measured(Metric[S]):
         if (prior := _informative(given)) is None:
             return None
         priors = prior._broadcast(self.usable.shape)
-        above = prob_greater(priors[:, arms], self._about(0.0, None)[:, arms])
+        above = prob_greater(priors[:, arms], self._posterior_under(None)[:, arms])
         return np.asarray(2 * np.minimum(above, 1 - above))
 
     @property
@@ -154,7 +159,7 @@ class Mean(Measured[Shape | Moments]):
     def _fit(self) -> Fit:
         shape = self.statistics
         if isinstance(shape, Moments):
-            shape = Shape(shape.count, shape.mean, shape.squares, np.zeros_like(shape.mean))
+            shape = Shape(shape.count, shape.mean, shape.squares, np.zeros(shape.batch_shape))
         return Fit(shape.y, standard_error(shape), shape.count - 1, shape)
 
     def words(self) -> tuple[str, str]:
