@@ -1,8 +1,7 @@
 """Fuzz our parsers through the public verbs: `python -m benchmarks.fuzz [WORD] [--seconds N]`.
 
 Inputs are built from each grammar and then damaged, so that many get past the parser and into a
-fit. Each must give a result or an `InputError`, with no warning and no hang. The one other honest
-answer, to a valid but absurd prior, is an `AccuracyError`, and those are counted apart.
+fit. Each must give a result or an `InputError`, with no warning and no hang.
 """
 
 import inspect
@@ -28,7 +27,8 @@ from posterity.families.priors import KINDS
 
 MEMORY = 2 * 2**30
 SAVED = sorted(Path(__file__).parents[1].glob("tests/saving/format*/*.json"))
-NUMBERS = ["1", "2", "0.5", "3", "10", "1/3"] * 5 + ["0", "-1", "1e-9", "1e12", "1e-320", "1e308"]
+NUMBERS = ["1", "2", "0.5", "3", "10", "1/3"] * 5 + ["0", "-1", "0.05", "1e-320", "1e308"]
+NUMBERS += ["1e-9", "1e12", "1e-30", "1e30", "1e-149", "1e149"]
 NOISE = [*"()[]+-*/,=~:^.`'\"\\ \n\0;%{}é²٣", "**", "1e999", "nan", "__import__('os')", "(" * 999]
 VALUES = [None, True, -1, 0, 1, 2, 0.5, 1e-300, 1e300, 2**63, "", "a", "inf", "nan", [], [0], {}]
 ROWS = np.arange(24.0)
@@ -49,6 +49,7 @@ FITS = {
     "normal, known sd": lambda text: po.normal([1, 2.5, 2], 1, text),
     "multinomial": lambda text: po.multinomial([1, 4], text),
     "compare": lambda text: po.compare(**COUNTS, prior=text),
+    "compare means": lambda text: po.compare(mean=[0, 1], sd=1, n=30, prior=text),
     "shrink": lambda text: po.shrink(**COUNTS, prior=f"concentration={text}"),
     "meta": lambda text: po.meta(**ESTIMATES, prior=f"tau={text}"),
     "regress": lambda text: po.regress(TABLE, "y ~ x", prior=text),
@@ -130,8 +131,8 @@ class Parser(NamedTuple):
         shown, call = self.make(rng)
         try:
             json.dumps(call().to_dict(), allow_nan=False)
-        except (po.InputError, po.AccuracyError) as error:
-            return "InputError" if isinstance(error, po.InputError) else "AccuracyError"
+        except po.InputError:
+            return "InputError"
         except Exception as error:
             raise RuntimeError(f"{shown!r:.200} gave {error!r:.200}") from error
         return "result"

@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmarks.fuzz import PARSERS
+import posterity as po
+from benchmarks.fuzz import FITS, PARSERS
 from benchmarks.trials import run_trials
 
 
@@ -11,3 +12,19 @@ def test_each_input_gives_a_result_or_a_clear_error(parser):
     answers, failures = run_trials(f"{parser.name} 0", parser.trial, 200)
     assert failures == []
     assert {"result", "InputError"} <= set(answers)
+
+
+@pytest.mark.parametrize(
+    ("verb", "text", "words"),
+    [
+        ("meta", "beta(1, 1e-320)", r"In 'beta.*too extreme.*1e-150 to 1e\+150"),
+        ("compare", "beta(1e308, 2)", r"In 'beta.*too extreme"),
+        ("poisson", "gamma(1e100/1e-100, 1)", r"1e\+200 is too extreme"),
+        ("meta", "beta(1, 0.2)", r"tau, Beta\(1, 0.2\), piles up.*flatter"),
+        ("shrink", "uniform(0, 1) + 0*beta(1, 1e-9)", "piles up"),
+        ("regress", "normal(1e12, 1e-9)", r"Normal\(1e\+12, 1e-09\) is narrower.*Point"),
+    ],
+)
+def test_an_absurd_prior_is_named_with_a_remedy(verb, text, words):
+    with pytest.raises(po.InputError, match=words):
+        FITS[verb](text)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 from posterity.errors import InputError
+from posterity.tokens import Tokens
 
 # Each distribution's module, which is imported only when its name is used.
 _HOMES = {
@@ -35,10 +36,11 @@ _HOMES = {
 }
 KINDS = [name for name in _HOMES if name != "Mixture"]
 _NAMES = {name.lower(): name for name in KINDS} | {"t": "StudentT", "invgamma": "InverseGamma"}
-_NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_TOKEN = re.compile(rf"{_NUMBER}|[A-Za-z][A-Za-z_-]*|\S")
+_NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_TOKEN = re.compile(rf"{_NUMBER.pattern}|[A-Za-z][A-Za-z_-]*|\S")
 _LONGEST = 100_000
 _DEEPEST = 2
+_EXTREME = 1e150  # squares stay finite, and above zero
 
 
 def parse_distribution(text: str, names: Collection[str] = ()) -> Any:
@@ -67,7 +69,7 @@ def distribution_class(name: str) -> Any:
     return getattr(import_module(f"posterity.distributions.{_HOMES[name]}"), name)
 
 
-class _Parser:
+class _Parser(Tokens):
     """Recursive descent over this grammar::
 
     mixture = [number "*"] call {"+" [number "*"] call}
@@ -77,8 +79,8 @@ class _Parser:
     """
 
     def __init__(self, text: str, names: Collection[str]) -> None:
-        self.text, self.names = text, names
-        self.tokens: list[str] = ["", *reversed(_TOKEN.findall(text))]
+        super().__init__(text, _TOKEN)
+        self.names = names
 
     def mixture(self) -> Any:
         weights: list[float] = []
@@ -143,29 +145,18 @@ class _Parser:
         return items
 
     def _number(self, wanted: str = "a number") -> float:
-        value = -self._decimal(wanted) if self._accept("-") else self._decimal(wanted)
-        if not self._accept("/"):
-            return value
-        return value / (self._decimal("a number") or self._fail("it divides by zero"))
-
-    def _decimal(self, wanted: str) -> float:
-        if not re.fullmatch(_NUMBER, self.tokens[-1]):
-            self._expected(wanted)
-        return float(self.tokens.pop())
+        value = (-1 if self._accept("-") else 1) * self._decimal(_NUMBER, wanted)
+        if self._accept("/"):
+            value /= self._decimal(_NUMBER) or self._fail("it divides by zero")
+        if value and not 1 / _EXTREME <= abs(value) <= _EXTREME:
+            raise InputError(
+                f"In {self.text!r:.80}, {value:.3g} is too extreme to compute with. Use numbers "
+                f"from {1 / _EXTREME:g} to {_EXTREME:g} in size, or point(x) for a known value."
+            )
+        return value
 
     def _at_name(self) -> bool:
         return self.tokens[-1][:1].isalpha()
-
-    def _accept(self, symbol: str) -> bool:
-        return self.tokens[-1] == symbol and bool(self.tokens.pop())
-
-    def _require(self, symbol: str) -> None:
-        if not self._accept(symbol):
-            self._expected(repr(symbol))
-
-    def _expected(self, wanted: str) -> NoReturn:
-        found = f"{self.tokens[-1]!r:.20}" if self.tokens[-1] else "the end"
-        self._fail(f"expected {wanted} but found {found}")
 
     def _fail(self, problem: str) -> NoReturn:
         named = f", or one of the names {', '.join(self.names)}" if self.names else ""

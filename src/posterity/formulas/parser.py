@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from posterity.errors import InputError
 from posterity.formulas.terms import FUNCTIONS, Formula, Term, Variable
+from posterity.tokens import Tokens
 
 MOST_COLUMNS = 5_000
 HIGHEST_DEGREE = 30
@@ -49,7 +50,7 @@ def parse(
     return _Parser(text, find, columns, labels).formula()
 
 
-class _Parser:
+class _Parser(Tokens):
     """Recursive descent over this grammar::
 
     formula  = variable "~" sum
@@ -64,8 +65,8 @@ class _Parser:
     def __init__(
         self, text: str, find: Callable[[str], str], columns: Sequence[str], labels: Collection[str]
     ) -> None:
-        self.text, self.find, self.columns, self.labels = text, find, columns, labels
-        self.tokens: list[str] = ["", "", *reversed(_TOKEN.findall(text))]
+        super().__init__(text, _TOKEN)
+        self.find, self.columns, self.labels = find, columns, labels
         self.intercept, self.depth = True, 0
 
     def formula(self) -> Formula:
@@ -176,7 +177,7 @@ class _Parser:
         if name != "I":
             variable = replace(variable, steps=(*variable.steps, name))
         elif self._accept(*_POWER):
-            power = -self._number() if self._accept("-") else self._number()
+            power = (-1 if self._accept("-") else 1) * self._decimal(_NUMBER)
             variable = replace(variable, steps=(*variable.steps, power))
         self._close()
         return variable
@@ -188,11 +189,6 @@ class _Parser:
         if not re.search(r"\w", token) or _NUMBER.fullmatch(token):
             self._expected("a column")
         return self.find(self.tokens.pop())
-
-    def _number(self) -> float:
-        if not _NUMBER.fullmatch(self.tokens[-1]):
-            self._expected("a number")
-        return float(self.tokens.pop())
 
     def _whole(self, what: str) -> int:
         if self.tokens[-1] not in map(str, range(1, HIGHEST_DEGREE + 1)):
@@ -215,16 +211,6 @@ class _Parser:
                 f"The formula {self.text!r:.80} has more than {MOST_COLUMNS:,} terms, which is the "
                 "limit. Use fewer columns or interactions."
             )
-
-    def _accept(self, *symbols: str) -> str:
-        return self.tokens.pop() if self.tokens[-1] in symbols else ""
-
-    def _require(self, *symbols: str) -> str:
-        return self._accept(*symbols) or self._expected(repr(symbols[0]))
-
-    def _expected(self, wanted: str) -> NoReturn:
-        found = f"{self.tokens[-1]!r:.40}" if self.tokens[-1] else "the end"
-        self._fail(f"expected {wanted} but found {found}")
 
     def _fail(self, problem: str) -> NoReturn:
         raise InputError(

@@ -21,6 +21,7 @@ from posterity.numerics.special import log1m_exp, softplus
 _FAR_OUT = np.array([80.0, 100.0])
 _QUARTILES = np.array([0.25, 0.75])
 _WIDEST_LOG, _NARROWEST = 230.0, 1e-7
+_INSET, _MOST_IN_INSET = 1e-12, 1e-5
 _DEFAULTS_REACH = np.linspace(-60.0, 60.0, 21)
 
 
@@ -65,7 +66,7 @@ class Hyperprior:
         from_low = low + softplus(free - low) - softplus(free - high)
         coordinate = from_low if low > -np.inf else high - softplus(high - free)
         log_slope = np.log(-np.expm1(low - high)) - softplus(low - free) - softplus(free - high)
-        inset = 1e-12 * (1 + abs(coordinate))  # rounding must not carry a node out of the support
+        inset = _INSET * (1 + abs(coordinate))  # rounding must not carry a node out of the support
         return np.clip(coordinate, low + inset, high - inset), log_slope
 
     def release(self, coordinate: Floats) -> Floats:
@@ -151,6 +152,23 @@ class Hyperprior:
             )
         if not isinstance(prior, Point) and not high - low > _NARROWEST * max(abs(low), 1):
             raise InputError(f"{start}, {prior!r}, is too narrow to integrate. Give one number.")
+        if not isinstance(prior, Point) and _piled_at_an_end(prior, self.link):
+            raise InputError(
+                f"{start}, {prior!r}, piles up at an end of its range, closer to it than numbers "
+                f"can show. Give a flatter one, such as {option('prior', example)}."
+            )
+
+
+def _piled_at_an_end(prior: Distribution, link: Link) -> bool:
+    """Whether the inset that `confine` leaves at a bound would hold weight that matters."""
+    if isinstance(prior, Mixture):
+        return any(_piled_at_an_end(part, link) for part in prior.components)
+    ends = link.to_real(np.array(prior._support()))
+    if not (bounded := np.isfinite(ends)).any():
+        return False
+    ends = np.where(bounded, ends, 0.0)
+    low, high = link.from_real(ends + _INSET * (1 + abs(ends)) * [1, -1])
+    return bool((np.array([prior.cdf(low), prior.sf(high)])[bounded] > _MOST_IN_INSET).any())
 
 
 def _has_smooth_density(prior: Distribution) -> bool:

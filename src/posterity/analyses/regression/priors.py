@@ -33,6 +33,7 @@ _OPTIONS = {
     "ard": ("strength", "method"),
 }
 _EXTREME = 1e70
+_FINEST = 1e-16
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,6 +205,8 @@ def _explicit(problem: Problem, noise: Noise, prior: Any, scaled: bool) -> Fit:
     if isinstance(prior, Normal | MvNormal | Mixture | Point):
         sizes = np.hypot(prior.mean(), prior.std())
         require(sizes <= _EXTREME, "The prior's size", sizes, f"at most {_EXTREME:g}")
+        for part in prior.components if isinstance(prior, Mixture) else [prior]:
+            _require_width(part)
     if isinstance(prior, MvNormal) and not prior.batch_shape:
         spectrum = gaussian.joint_spectrum(problem, prior.loc, prior.scale)
     elif isinstance(prior, Normal) and shape:
@@ -215,6 +218,14 @@ def _explicit(problem: Problem, noise: Noise, prior: Any, scaled: bool) -> Fit:
 
         return most_probable(problem, noise, choices, words, scaled)
     return gaussian.exact(spectrum, noise, words, scaled=scaled)
+
+
+def _require_width(prior: Any) -> None:
+    if isinstance(prior, Normal) and (prior.sd < _FINEST * abs(prior.loc)).any():
+        raise InputError(
+            f"The prior {prior!r:.80} is narrower than the rounding of its mean. Widen it, or "
+            f"fix a weight with a Point, as in {option('prior', 'point(1)')}."
+        )
 
 
 def _moderate(given: Any, name: str, largest: float) -> Floats:
