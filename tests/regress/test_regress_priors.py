@@ -275,3 +275,11 @@ def test_a_prior_far_from_the_data_gives_way_or_blames_the_noise():
     for weight, variance in ((1e3, noise.var()), (1e6, 1e28 * x.var())):
         r = po.regress(1e8 * x, 1e8 * weight * x + noise, prior="normal(0, 1)")
         assert r.noise_variance.median() == pytest.approx(variance, rel=0.01)
+
+
+@pytest.mark.parametrize("prior", ["ridge", "zs", "normal(0, 3)", "point(0) + normal(0, 3)"])
+def test_a_line_without_noise_gives_its_own_coefficients(prior):
+    for rows in range(5, 25):
+        x = np.arange(rows)
+        interval = po.regress(x, 3 + 2 * x, prior=prior).coefficients.interval()
+        np.testing.assert_allclose(interval, [[3, 2], [3, 2]], rtol=1e-10)

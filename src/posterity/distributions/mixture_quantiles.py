@@ -57,7 +57,7 @@ def normal_quantiles(
         rows, level = np.divmod(positions, len(levels))
         steepness = precision.take(rows, axis=0)
         below, height = standard(x[:, None] * steepness - offsets.take(rows, axis=0))
-        score = special.ndtri(below @ weights)
+        score = special.ndtri(np.minimum(below @ weights, 1.0))  # the weights may round above one
         return score - scores[level], (height * steepness) @ weights * np.exp(0.5 * score * score)
 
     if guesses is None:

@@ -1,7 +1,9 @@
 """Array types, argument checks and the chunked loop that large batches share."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -15,6 +17,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
+_Item = TypeVar("_Item")
 
 WIDEST_SHARED = 300  # columns, past which BLAS shares out a matrix better than we share out rows
 
@@ -145,16 +148,26 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
     if size <= chunk:
         return function(slice(0, size))
     chunks = slices(size, chunk)
-    if len(chunks) < 4:
-        return np.concatenate([function(rows) for rows in chunks])
+    return np.concatenate(list(map_on_cores(function, chunks, fewest=4, ahead=len(chunks))))
+
+
+def map_on_cores(
+    function: Callable[[_Item], _T], items: Iterable[_Item], *, fewest: int, ahead: int
+) -> Iterator[_T]:
+    """`map`, on threads if there are the `fewest` items worth them, with `ahead` in hand."""
+    rest = iter(items)
+    first = deque(islice(rest, fewest))
+    if len(first) < fewest:
+        return map(function, first)
     from posterity.numerics.threads import threaded_map
 
-    return np.concatenate(list(threaded_map(function, chunks, ahead=len(chunks))))
+    handed_over = (first.popleft() for _ in range(fewest))  # so that their memory is freed
+    return threaded_map(function, chain(handed_over, rest), ahead)
 
 
-def blas_for(width: int) -> AbstractContextManager[None]:
-    """One BLAS thread, at the widths where others would wake, gain nothing and keep spinning."""
-    if not 16 <= width <= WIDEST_SHARED:
+def blas_for(width: int, length: int = 0) -> AbstractContextManager[None]:
+    """One BLAS thread, for the shapes where others would wake, gain nothing and keep spinning."""
+    if width > WIDEST_SHARED or (width < 16 and length < 10_000):
         return nullcontext()
     from posterity.numerics.threads import one_blas_thread
 

@@ -42,7 +42,8 @@ def interpolate(
         return np.split(function(points), 2)[0]
     joined = np.empty((len(values), points.shape[1]))
     for side in map(np.flatnonzero, (below, ~below)):
-        joined[:, side] = interpolate(function, points.take(side, axis=1))
+        for row, part in zip(joined, interpolate(function, points.take(side, axis=1)), strict=True):
+            row[side] = part
     return joined
 
 

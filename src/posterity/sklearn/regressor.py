@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 from posterity.analyses.regression.combinations import Combinations
 from posterity.analyses.regression.priors import Settings, fit
@@ -93,10 +93,14 @@ class BayesianRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return result
 
     def _summarise(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Summary:
-        x, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, reset=reset)
+        x, y = validate_data(
+            self, X, y, dtype=np.float64, y_numeric=True, reset=reset, ensure_all_finite=False
+        )
         weights = None if sample_weight is None else repeats(sample_weight, len(x))
         intercept = as_flag(self.fit_intercept, "fit_intercept")
         summary = Summary.of(Observations.of(x, y, weights, intercept=intercept))
+        if summary.products.count < len(x):  # a NaN leaves its row out, where it must be an error
+            assert_all_finite(x, input_name="X")
         products = summary.products.as_repeats()
         response = products.select([-1])
         return replace(summary, products=products, response=response, weighting=None, sources=())

@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.triangular import householder, root_by_blocks, triangular_root
 
-# Cross-products lose about as many digits as the largest variance inflation factor has.
-_MOST_INFLATION = 1e5
-_FEW_CELLS = 20_000
+_SAMPLED = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +49,24 @@ class Products:
     def of_rows(cls, rows: Floats, weights: Floats | None = None) -> Self:
         """Summarise one or more rows. A constant column has a root of exactly zero."""
         shares = np.ones(len(rows)) if weights is None else weights
-        origin, weight = rows[shares.argmax()], float(shares.sum())
-        gaps = rows - origin
-        offset = shares @ gaps / weight
-        gaps -= offset
-        if weights is not None:
-            gaps *= np.sqrt(weights)[:, None]
+        heaviest, some = shares.argmax(), slice(None, None, len(rows) // _SAMPLED + 1)
+        toward_mean = shares[some] @ (rows[some] - rows[heaviest])
+        origin = rows[heaviest] + toward_mean / (shares[some].sum() + shares[heaviest])
+
+        def gaps(chosen: slice) -> Floats:
+            block = np.empty_like(rows, shape=(chosen.stop - chosen.start, len(origin) + 1))
+            block[:, 0] = 1.0
+            np.subtract(rows[chosen], origin, out=block[:, 1:])
+            if weights is not None:
+                block *= np.sqrt(weights[chosen, None])
+            return block
+
+        # A leading column of ones takes out what `origin` left of the mean.
+        root = root_by_blocks(gaps, len(rows), len(origin) + 1)
         log_weights = 0.0 if weights is None else float(np.log(weights).sum())
-        return cls(len(rows), weight, log_weights, origin, offset, triangular_root(gaps))
+        offset, centred = root[0, 1:] / root[0, 0], np.zeros_like(root[: len(origin), 1:])
+        centred[: len(root) - 1] = root[1:, 1:]
+        return cls(len(rows), float(shares.sum()), log_weights, origin, offset, centred)
 
     @classmethod
     def of_groups(
@@ -74,7 +83,7 @@ class Products:
         gaps *= np.sqrt(shares)[:, None]
         within = np.pad(triangular_root(gaps), ((0, 0), (shared.shape[1], 0)))
         between = cls.of_rows(np.hstack([shared, means.T]), np.asarray(totals, np.float64))
-        root = _householder(np.vstack([between.root, within]))
+        root = householder(np.vstack([between.root, within]))
         origin, log_weights = np.append(0 * shared[0], own[0]), float(np.log(shares).sum())
         return cls(len(own), between.weight, log_weights, origin, between.mean, root)
 
@@ -102,7 +111,7 @@ class Products:
             self.log_weights + other.log_weights,
             self.origin,
             self.offset + share * gap,
-            _householder(stacked),
+            householder(stacked),
         )
 
     @property
@@ -120,7 +129,7 @@ class Products:
         """The root of the products about the mean, or else about zero."""
         if mean:
             return self.root
-        return _householder(np.vstack([np.sqrt(self.weight) * self.mean, self.root]))
+        return householder(np.vstack([np.sqrt(self.weight) * self.mean, self.root]))
 
     def as_repeats(self) -> Self:
         """The same summary, if each weight is the number of times that its row occurs."""
@@ -128,45 +137,10 @@ class Products:
 
     def select(self, columns: Any) -> Self:
         """The summary of some of the columns, in the order given."""
-        root = _householder(self.root[:, columns])
+        root = householder(self.root[:, columns])
         return replace(self, origin=self.origin[columns], offset=self.offset[columns], root=root)
 
     def mapped(self, matrix: Floats, shift: Floats) -> Self:
         """The summary of ``rows @ matrix + shift``."""
-        origin, root = self.origin @ matrix + shift, _householder(self.root @ matrix)
+        origin, root = self.origin @ matrix + shift, householder(self.root @ matrix)
         return replace(self, origin=origin, offset=self.offset @ matrix, root=root)
-
-
-@quiet
-def triangular_root(rows: Floats) -> Floats:
-    """The R of a QR factorisation, by way of the cross-products where they lose few digits."""
-    if rows.size < _FEW_CELLS or not 2 < 2 * rows.shape[1] < len(rows):
-        return _householder(rows)
-    products = rows.T @ rows
-    norms = np.sqrt(products.diagonal()[:-1])
-    try:
-        root = np.linalg.cholesky(products[:-1, :-1] / np.outer(norms, norms), upper=True)
-        inverse = np.linalg.inv(root)
-    except np.linalg.LinAlgError:
-        return _householder(rows)
-    inflation = (inverse**2).sum(axis=1).max()
-    if not inflation < _MOST_INFLATION:
-        return _householder(rows)
-    inverse /= norms[:, None]
-    scores = products[-1, :-1] @ inverse
-    left = products[-1, -1] - scores @ scores
-    if (
-        left * _MOST_INFLATION < inflation * products[-1, -1]
-    ):  # a close fit needs its residuals themselves
-        residuals = rows @ np.append(-inverse @ scores, 1.0)
-        missed = (residuals @ rows)[:-1] @ inverse
-        scores, left = scores + missed, max(residuals @ residuals - missed @ missed, 0.0)
-    return np.block([[root * norms, scores[:, None]], [0 * norms, np.sqrt(left)]])
-
-
-def _householder(rows: Floats) -> Floats:
-    piece = max(2**18 // max(rows.shape[1], 1), 8 * rows.shape[1])  # short pieces stay in the cache
-    if len(rows) > 2 * piece:
-        rows = np.vstack([_householder(rows[i : i + piece]) for i in range(0, len(rows), piece)])
-    root = np.asarray(np.linalg.qr(rows, mode="r"))
-    return np.asarray(root * np.where(root.diagonal() < 0, -1.0, 1.0)[:, None])

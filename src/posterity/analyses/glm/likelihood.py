@@ -14,7 +14,7 @@ from posterity.analyses.glm.families import Family, Terms
 from posterity.analyses.regression.problem import Problem
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
-from posterity.numerics.arrays import WIDEST_SHARED, Floats, quiet, slices
+from posterity.numerics.arrays import WIDEST_SHARED, Floats, map_on_cores, quiet, slices
 from posterity.statistics.batches import Block, Source
 from posterity.statistics.products import Products
 
@@ -135,11 +135,9 @@ class Likelihood:
             return of_piece(piece, eta, self.family.terms(eta, piece.y, piece.size))
 
         held = self._held or []
-        if len(held) < _SHARED_FROM or len(theta) > WIDEST_SHARED:
+        if not held or len(theta) > WIDEST_SHARED:
             return self._over(lambda pieces: reduce(_added, map(of_one, pieces)), _added)
-        from posterity.numerics.threads import threaded_map
-
-        return reduce(_added, threaded_map(of_one, held, ahead=len(held)))
+        return reduce(_added, map_on_cores(of_one, held, fewest=_SHARED_FROM, ahead=len(held)))
 
     def _survey(self, pieces: Iterable[_Piece]) -> Floats:
         totals = np.zeros(4)

@@ -36,7 +36,7 @@ class LeastSquares:
         # About a first fit, the cross-products lose no digits to an offset or a steep slope.
         weighted = x.T / v
         self.first_fit = np.linalg.solve(weighted @ x, weighted @ y)
-        self.residuals = y - x @ self.first_fit
+        self.residuals = y - np.dot(x, self.first_fit)  # `@` is slow on a single column
         self._intercept = intercept
         self._variances, self._counts, self._products = _cross_products([*x.T, self.residuals], v)
 

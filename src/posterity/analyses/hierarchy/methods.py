@@ -10,7 +10,7 @@ from posterity.analyses.hierarchy.model import Model
 from posterity.analyses.hierarchy.pooling import Hyperparameters, Pooling
 from posterity.analyses.hierarchy.posterior import nodes_of
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import quiet
+from posterity.numerics.arrays import blas_for, quiet
 from posterity.statistics import Estimates, Events, Moments, Statistic, Trials
 
 METHODS = ("full", "map2", "ml2", "reml", "separate", "pooled", "james-stein")
@@ -62,7 +62,8 @@ def _hierarchy(
     statistics: Statistic, design: Design | None, method: str, prior: object, *, spread: bool
 ) -> Pooling:
     if design is None:
-        model = fit.model_of(statistics, prior)
+        with blas_for(1, next(iter(statistics.fields.values())).size):
+            model = fit.model_of(statistics, prior)
     else:
         model = _linear_model(statistics, method, prior, design)
     if not spread:

@@ -120,7 +120,7 @@ class NormalModel(Model):
 
         intercept = self._mu if isinstance(self._mu, Normal) else None
         self._fit = LeastSquares(self._design[:groups], y - self._offsets[:groups], v, intercept)
-        self._offsets = self._offsets + self._design @ self._fit.first_fit
+        self._offsets = self._offsets + np.dot(self._design, self._fit.first_fit)
         self._residuals = np.concatenate([self._fit.residuals, np.zeros(2 + q)])
 
     def _set_tau(self, given: object, v: Floats) -> None:

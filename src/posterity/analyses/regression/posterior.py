@@ -59,8 +59,11 @@ class Posterior:
         distances = spectrum.squares(pivot) / about
         pulls = spectrum.scores**2 * spectrum.variances(pivot)[:, 0]
         slopes = np.matvec(spectrum.variances(variances), pulls) * variances
-        change = dof * logs - np.expm1(logs) * (spectrum.residual[:, None] / about + slopes)
-        likelihood = 0.5 * (change - (distances - distances.min()))
+        change = np.expm1(logs) * (spectrum.residual[:, None] / about + slopes)
+        excess = change + (distances - distances.min())
+        if (far := logs < -1).any():  # there the change would cancel a poor pattern's distance
+            excess[:, far] = spectrum.squares(variances[far]) / variances[far] - distances.min()
+        likelihood = 0.5 * (dof * logs - excess)
         log_joint = spectrum.log_occam(variances) + likelihood + log_prior
         log_base = float(log_normal(distances.min() * about, dof, about))
         return cls(spectrum, variances, variances + 0 * log_joint, np.inf, log_joint, log_base)

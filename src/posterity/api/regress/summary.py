@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from posterity.api.observations import Observations
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
 from posterity.formulas.summing import products_of
-from posterity.numerics.arrays import WIDEST_SHARED, Floats, as_finite
+from posterity.numerics.arrays import WIDEST_SHARED, Floats, as_finite, blas_for, map_on_cores
 from posterity.numerics.matrices import as_positive_definite
 from posterity.render.words import rows_were
 from posterity.statistics import Moments
@@ -115,22 +114,13 @@ def _summarise(design: Design, batches: Iterator[Cells]) -> _Pair:
         response = design.values_of(design.formula.response, cells)
         return products_of(design, cells), Products.of_rows(np.asarray(response, float)[:, None])
 
-    first = list(islice(batches, 2))
-    if len(first) == 1:
-        return of_cells(first[0])
-    from posterity.numerics.threads import threaded_map
-
     # A transform may ask the reader to name a row, which only this thread may do.
-    shared = design.is_plain and design.width <= WIDEST_SHARED
-    stream = chain(_handed_over(first), batches)
-    parts = threaded_map(of_cells, stream, _AHEAD) if shared else map(of_cells, stream)
-    return reduce(_both_added, parts)
-
-
-def _handed_over(batches: list[Cells]) -> Iterator[Cells]:
-    """The list's items, none of which it holds on to."""
-    while batches:
-        yield batches.pop(0)
+    if design.is_plain and design.width <= WIDEST_SHARED:
+        parts = map_on_cores(of_cells, batches, fewest=2, ahead=_AHEAD)
+    else:
+        parts = map(of_cells, batches)
+    with blas_for(design.width):
+        return reduce(_both_added, parts)
 
 
 def _both_added(first: _Pair, second: _Pair) -> _Pair:

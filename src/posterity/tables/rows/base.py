@@ -167,7 +167,7 @@ def complete_cells(
 
 def piece_rows(columns: int) -> int:
     """How many rows to read at a time: enough to make merging their summaries cheap."""
-    return int(np.clip(2**20 // max(columns, 1), 4 * columns, 2**15))
+    return min(max(2**20 // max(columns, 1), 4 * columns), 2**15)
 
 
 def share_of_numbers(cells: Iterable[object]) -> float:

@@ -9,9 +9,10 @@ import numpy as np
 from posterity.errors import InputError
 from posterity.formulas.design import Design
 from posterity.numerics.arrays import Floats, Indices
+from posterity.numerics.triangular import triangular_root
 from posterity.statistics import Moments
 from posterity.statistics.batches import Cells, Labels
-from posterity.statistics.products import Products, triangular_root
+from posterity.statistics.products import Products
 
 _LEAST_SINGULAR_VALUE = 1e-10
 _ROUNDING = 4 * np.finfo(float).eps
