@@ -32,6 +32,18 @@ def test_empty_cells_are_zeros_but_a_blank_row_is_no_user(users, tmp_path, name,
     assert_same(result, po.compare(users.fillna(0), by="arm", **outcome))
 
 
+@pytest.mark.parametrize("verb", [po.estimate, po.shrink, po.rank, po.borrow])
+def test_it_means_the_same_in_every_verb_of_groups(users, tmp_path, verb):
+    users["arm"] = np.arange(400) % 5
+    users[:200].to_csv(path := tmp_path / "first.csv")
+    result = verb(path, by="arm", successes="won", empty="zero").update(users[200:])
+    filled = verb(users.fillna(0), by="arm", successes="won")
+    assert result.to_dict()["rows"] == {"read": 400, "used": 400}
+    assert result.table().iloc[:, 1:].equals(filled.table().iloc[:, 1:])
+    with pytest.raises(po.InputError, match="needs by="):
+        verb(users, successes="won", empty="zero")
+
+
 def test_it_holds_for_one_metric_and_through_updates(users, tmp_path):
     metrics = {"per user": "value=spend,empty=zero", "per order": "value=spend"}
     first = po.compare(users[:200], by="arm", successes="won", empty="zero", metrics=metrics)

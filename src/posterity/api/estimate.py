@@ -52,6 +52,7 @@ def estimate(
     observed: object = None,
     category: object = None,
     counts: object = None,
+    empty: str | None = None,
     prior: object = None,
     level: float = 0.95,
     **read: Any,
@@ -67,6 +68,8 @@ def estimate(
         sd: With `mean`, sample standard deviations. With `value`, one known number.
         times: Waiting times, with `observed` 0 where they are censored.
         category: Labels, each row counting once or `counts` times.
+        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default its
+            row is left out.
         prior: Every group's prior, as for the fit of the same family, such as `binomial`.
         level: The probability in each reported interval.
         **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.
@@ -92,6 +95,7 @@ def estimate(
         "observed": observed,
         "category": category,
         "counts": counts,
+        "empty": empty,
     }
     options = {"prior": prior, "sd": known_sd, "level": as_level(level)}
     result: Estimate = ESTIMATE.call(data, columns | read, options)
@@ -102,6 +106,7 @@ class _Estimating(Grouped):
     name = "estimate"
     kinds = (*OUTCOMES, Waits, CategoryCounts)
     keys = ("by", "category")
+    takes_empty = True
 
     def reduce(self, data: object, columns: Mapping[str, Any]) -> Reduced:
         given = {keyword: value for keyword, value in columns.items() if value is not None}

@@ -19,10 +19,12 @@ class Grouped(Analysis[Reduced]):
     Attributes:
         kinds: The statistics that the outcome may be.
         keys: The keywords that label groups.
+        takes_empty: Whether its rows may be units, whose empty amounts can mean zero.
     """
 
     kinds: tuple[type[Statistic], ...] = OUTCOMES
     keys: tuple[str, ...] = ("by",)
+    takes_empty = False
 
     def call(self, data: object, columns: Mapping[str, Any], options: Mapping[str, Any]) -> Any:
         """The verb's result. `columns` holds the outcome, keys, covariates and reading options."""
@@ -35,8 +37,9 @@ class Grouped(Analysis[Reduced]):
         outcome = {keyword: rest.pop(keyword) for keyword in columns if keyword in spelled}
         keys = {key: rest.pop(key, None) for key in self.keys}
         covariates = rest.pop("covariates", None)
+        empty = rest.pop("empty", None) if self.takes_empty else None
         reading = ReadOptions.of(rest, verb_named(self.name))
-        return reduce(data, outcome, keys, reading, self.kinds, covariates)
+        return reduce(data, outcome, keys, reading, self.kinds, covariates, empty=empty)
 
     def read(self, data: object, columns: Mapping[str, Any], like: Reduced) -> Reduced:
         return self.reduce(data, columns)

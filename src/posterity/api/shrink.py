@@ -26,6 +26,7 @@ def shrink(
     mean: object = None,
     sd: object = None,
     n: object = None,
+    empty: str | None = None,
     covariates: object = None,
     method: str = "full",
     prior: object = None,
@@ -50,6 +51,8 @@ def shrink(
         mean: Such measurements in summary, with their `sd` and `n`.
         sd: The sample standard deviations.
         n: The sample sizes.
+        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default its
+            row is left out.
         covariates: What each group's expectation depends on: names of columns, as in
             ``["age", "log(size)", "C(year)"]``, or a dict of arrays. Text is categorical.
         method: "full" integrates the hyperparameters out. "ml2", "reml" and "map2" plug in the
@@ -84,6 +87,7 @@ def shrink(
         "mean": mean,
         "sd": sd,
         "n": n,
+        "empty": empty,
         "covariates": covariates,
     }
     options = {"method": method, "prior": prior, "transform": transform, "shape": shape}
@@ -93,6 +97,7 @@ def shrink(
 
 class _Shrinking(Grouped):
     name = "shrink"
+    takes_empty = True
 
     def fit(self, summary: Reduced, options: Mapping[str, Any]) -> Shrinkage:
         method, prior, transform = options["method"], options["prior"], options["transform"]

@@ -16,11 +16,7 @@ from posterity.cli.running import run
 @options.column("--covariate", "A measurement from before the experiment, to reduce noise (CUPED).")
 @options.column("--covariates", "The same, as shrink spells it.")
 @options.estimates
-@click.option(
-    "--empty",
-    type=click.Choice(["zero"]),
-    help="Read an empty outcome as 0, as for a user who bought nothing.  [default: leave it out]",
-)
+@options.empty
 @options.column("--experiment", "Labels of independent experiments, each compared on its own.")
 @options.column("--within", "Labels of segments of one experiment, whose effects are pooled.")
 @options.column("--date", "Dates or day numbers, to show the course over time.")

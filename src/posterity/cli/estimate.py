@@ -22,6 +22,7 @@ _NUMBERS = "successes trials events exposure estimate se value mean sd n times o
 @options.column("--observed", "1 where a time ended in the event, 0 where it is censored.")
 @options.column("--category", "Labels, whose shares are wanted.")
 @options.column("--counts", "How many times each row's category was seen.  [default: 1]")
+@options.empty
 @click.option(
     "--prior",
     metavar="PRIOR",

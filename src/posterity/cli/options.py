@@ -52,6 +52,12 @@ measurements = together(
     column("--n", "Their sample sizes."),
 )
 
+empty = click.option(
+    "--empty",
+    type=click.Choice(["zero"]),
+    help="Read an empty outcome as 0, as for a user who bought nothing.  [default: leave it out]",
+)
+
 covariates = click.option(
     "--covariates",
     metavar="COLUMNS",

@@ -13,6 +13,7 @@ from posterity.cli.running import run
 @options.counts
 @options.estimates
 @options.measurements
+@options.empty
 @options.covariates
 @click.option(
     "--method",

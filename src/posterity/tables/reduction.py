@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from posterity.errors import InputError
+from posterity.errors import InputError, option
 from posterity.render.description import Table
 from posterity.render.words import rows_were
 from posterity.statistics import Statistic
@@ -18,11 +18,12 @@ from posterity.tables.groups import Groups
 from posterity.tables.memory import reduce_arrays, reduce_dict
 from posterity.tables.options import ReadOptions
 from posterity.tables.output import Library, to_frame
-from posterity.tables.request import MOST_GROUPS, OUTCOMES, Request
+from posterity.tables.request import MOST_GROUPS, ONE_GROUP, OUTCOMES, Request
 from posterity.tables.spelling import spelling_notes
 from posterity.tables.totals import settle_totals
 
 _DEFAULTS = ReadOptions()
+_AMOUNTS = ("successes", "events", "value", "per", "covariate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def reduce(
     kinds: tuple[type[Statistic], ...] = OUTCOMES,
     covariates: object = None,
     most: int | None = None,
-    zeros: tuple[str, ...] = (),
+    empty: object = None,
 ) -> Reduced:
     """Validate a table and reduce it to one statistic for each distinct set of keys.
 
@@ -76,8 +77,7 @@ def reduce(
         kinds: The statistics that the outcome may be.
         covariates: Names or values that describe each group, when "by" is the only key.
         most: A limit on groups below `MOST_GROUPS`. Past either, `TooManyGroupsError` is raised.
-        zeros: Keywords of the outcome in which an empty cell is 0. Only a "by" column tells such a
-            row from a blank one.
+        empty: "zero" if an empty amount is 0. By default its row is left out.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
@@ -86,7 +86,7 @@ def reduce(
     """
     wanted = CovariateRequest.of(covariates, data)
     request = Request.of(outcome, {**keys, **wanted.keys}, kinds)
-    request = request._replace(most=most or MOST_GROUPS, zeros=zeros)
+    request = request._replace(most=most or MOST_GROUPS, zeros=_zeros(empty, request))
     library = text = described = None
     if data is None:
         groups = reduce_arrays(request)
@@ -129,6 +129,24 @@ def reduce(
         described,
         by_row,
     )
+
+
+def _zeros(empty: object, request: Request) -> tuple[str, ...]:
+    """The keywords in which an empty cell is 0. Only a label tells such a row from a blank one."""
+    if empty is None:
+        return ()
+    if not (isinstance(empty, str) and empty == "zero"):
+        raise InputError(
+            f"{option('empty', empty)} is not known. Give {option('empty', 'zero')}, or leave it "
+            "out to leave out the rows with an empty cell."
+        )
+    zeros = tuple(keyword for keyword in _AMOUNTS if keyword in request.outcome)
+    if not zeros or request.keys.get("by", ONE_GROUP) is ONE_GROUP:
+        raise InputError(
+            f"{option('empty', empty)} needs {option('by')}, and {option('value')}, "
+            f"{option('successes')} or {option('events')}. Give those, or leave it out."
+        )
+    return zeros
 
 
 def _reduce_files(

@@ -17,7 +17,6 @@ from posterity.tables import ReadOptions, Reduced, reduce
 from posterity.tables.request import Request, TooManyGroupsError
 
 ROW_KEYS = ("experiment", "within", "date")
-_AMOUNTS = ("successes", "events", "value", "per", "covariate")
 STORED_KINDS: tuple[type[Statistic], ...] = (TrialRows, EventRows, Estimates, Moments, Shape, Pairs)
 
 
@@ -58,9 +57,9 @@ def read_metric(
     key = next((key for key in keys if key != "by"), None)
     if key is not None and "by" not in keys:
         raise InputError(f"With {option(key)}, name the arms' labels with {option('by')}.")
-    most, zeros = None if key else MOST_ARMS, _zeros(empty, outcome, keys)
+    most = None if key else MOST_ARMS
     try:
-        reduced = reduce(data, outcome, keys, options, _KINDS, most=most, zeros=zeros)
+        reduced = reduce(data, outcome, keys, options, _KINDS, most=most, empty=empty)
     except TooManyGroupsError as error:
         raise (error if key else too_many_arms()) from None
     if type(reduced.statistics) is Trials:
@@ -68,24 +67,6 @@ def read_metric(
     if type(reduced.statistics) is _AdjustedSuccesses:
         return replace(reduced, statistics=Pairs(**reduced.statistics.fields))
     return reduced
-
-
-def _zeros(empty: object, outcome: Collection[str], keys: Collection[str]) -> tuple[str, ...]:
-    """The keywords in which an empty cell is 0."""
-    if empty is None:
-        return ()
-    if not (isinstance(empty, str) and empty == "zero"):
-        raise InputError(
-            f"{option('empty', empty)} is not known. Give {option('empty', 'zero')}, or leave it "
-            "out to leave out the rows with an empty cell."
-        )
-    zeros = tuple(keyword for keyword in _AMOUNTS if keyword in outcome)
-    if not zeros or "by" not in keys:
-        raise InputError(
-            f"{option('empty', empty)} needs {option('by')}, and {option('value')}, "
-            f"{option('successes')} or {option('events')}. Give those, or leave it out."
-        )
-    return zeros
 
 
 def _as_rows(
