@@ -52,6 +52,7 @@ VERBS = {
     "shrink": lambda d: po.shrink(d, by="g", value="y", covariates=["log(size)"]),
     "rank": lambda d: po.rank(d, by="g", **RATES),
     "borrow": lambda d: po.borrow(d, by="g", **RATES),
+    "borrow estimates": lambda d: po.borrow(d, by="g", estimate="y", se="hours"),
     "meta": lambda d: po.meta(d, by="g", estimate="y", se="hours"),
     "linear": lambda d: po.regress(d, "y ~ poly(x, 2) + g", weights="hours"),
     "logistic": lambda d: po.regress(d, "won ~ x + kind", family="logistic", strength=1),

@@ -34,6 +34,7 @@ class Polars(Backend):
     """A lazy frame."""
 
     name = "Polars"
+    spills = False
     quiet = True
 
     def numbered(self, frame: Frame) -> Frame:
