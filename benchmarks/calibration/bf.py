@@ -12,7 +12,18 @@ from scipy.special import expit, logit, softmax
 
 import posterity as po
 from benchmarks.calibration import Study, rank_among
+from benchmarks.references.regression import columns_root, summary_of
 from benchmarks.trials import log_uniform
+from posterity.analyses.bf.anova.layout import Filled, Subjects
+from posterity.api.bf.anovas import ANOVA
+from posterity.api.bf.experiment import Experiment
+from posterity.api.bf.regressions import REGRESSION
+from posterity.api.bf.settings import SHARED
+from posterity.api.recipe import Recipe
+from posterity.formulas.codings import Factor
+from posterity.formulas.design import Design
+from posterity.formulas.parser import parse
+from posterity.statistics import Moments
 
 ALTERNATIVES = ("two-sided", "greater", "less")
 
@@ -146,37 +157,52 @@ def centred_effects(rng, scale, *levels):
     return effects
 
 
+def anova_of(rng, codes, counts, means, subject=()):
+    """The test of some cells, with unit noise. `codes` has any subjects' numbers first."""
+    squares = 2 * rng.gamma((counts - 1) / 2)
+    filled = Filled(codes, Moments(counts * 1.0, rng.normal(means, counts**-0.5), squares))
+    names = "ab"[: codes.shape[1] - len(subject)]
+    levels = [tuple(map(str, range(most + 1))) for most in codes.max(axis=0)]
+    factors = {k: Factor(k, own) for k, own in zip(names, levels[len(subject) :], strict=True)}
+    design = Design(parse("y ~ " + " * ".join(names), labels=names), factors)
+    own = (subject, levels[0], Subjects.of(design, filled)) if subject else ()
+    data = Experiment(design, filled.without_subjects(design), int(counts.sum()), (), *own)
+    return ANOVA.fit(data, SHARED | {"null": None, "scale": 0.5, "subject_scale": 1.0})
+
+
 def two_factors(rng):
     """Unbalanced, and with empty cells when small. The model is drawn from all five."""
-    n = int(log_uniform(rng, 4, 2000))
-    a, b = np.append([0, 1, 0], rng.integers(2, size=n - 3)), np.arange(n) % 3
+    counts = rng.multinomial(size(rng, 4) - 3, rng.dirichlet([3] * 6)) + np.tile([1, 0], 3)
+    a, b = np.divmod(np.flatnonzero(counts), 3)
     of_a, of_b, both = (centred_effects(rng, 0.5, *levels) for levels in ([2], [3], [2, 3]))
     model = rng.integers(5)
     mean = (model in (1, 3, 4)) * of_a[a] + (model >= 2) * of_b[b] + (model == 4) * both[a, b]
-    result = po.bf.anova({"y": mean + rng.normal(size=n), "a": a, "b": b}, "y ~ a * b")
+    result = anova_of(rng, np.column_stack([a, b]), counts[counts > 0], mean)
     probabilities = softmax(list(result.log_bf_models.values()))
     found = {"model": hypothesis_quantile(probabilities, model, rng)}
     return found | ({"effect": result.posterior[2].cdf(of_b[0])} if model == 4 else {})
 
 
 def repeated_measures(rng):
-    is_h1, subjects = rng.random() < 0.5, int(log_uniform(rng, 2, 1000))
+    """Each subject has one row or many in each cell, but for one cell that is missing."""
+    is_h1, subjects = rng.random() < 0.5, int(log_uniform(rng, 2, 5000))
     who, a = np.divmod(np.arange(3 * subjects - 1), 3)
     effects, own = centred_effects(rng, 0.5, 3), rng.normal(size=subjects) / abs(rng.normal())
-    y = is_h1 * effects[a] + own[who] + rng.normal(size=len(a))
-    result = po.bf.anova({"y": y, "a": a, "id": who}, "y ~ a", subject="id")
+    counts = np.full(len(a), max(size(rng, 1) // len(a), 1))
+    means = is_h1 * effects[a] + own[who]
+    result = anova_of(rng, np.column_stack([who, a]), counts, means, ("id",))
     found = quantiles(result, is_h1, None, rng)
     return found | ({"effect": result.posterior[0].cdf(effects[0])} if is_h1 else {})
 
 
 def regression(rng):
-    is_h1, n = rng.random() < 0.5, int(log_uniform(rng, 4, 10_000))
-    x = rng.normal(size=(n, 2)) @ [[1, 0.5], [0, 1]]
-    used = (x - x.mean(axis=0))[:, : 1 + is_h1]
-    g = n / 8 / rng.normal() ** 2
-    weights = np.linalg.solve(np.linalg.qr(used, "r"), rng.normal(0, g**0.5, 1 + is_h1))
-    table = {"y": used @ weights + rng.normal(size=n), "a": x[:, 0], "b": x[:, 1]}
-    result = po.bf.regression(table, "y ~ a + b", "a")
+    is_h1, n = rng.random() < 0.5, size(rng, 4)
+    root, weights, used = columns_root(rng, n, 2), np.zeros(2), 1 + is_h1
+    scores = rng.normal(0, (n / 8) ** 0.5 / abs(rng.normal()), used)
+    weights[:used] = np.linalg.solve(root[:used, :used], scores)
+    summary = summary_of(rng, n, root, rng.normal(size=2), 3.0, weights, 1.0)
+    options = SHARED | {"null": "x0", "scale": 8**-0.5}
+    result = Recipe(REGRESSION, summary, {}, options).fit()
     found = quantiles(result, is_h1, None, rng)
     return found | ({"effect": result.posterior[2].cdf(weights[1])} if is_h1 else {})
 

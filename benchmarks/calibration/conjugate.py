@@ -1,23 +1,29 @@
 """Every conjugate family, mixture priors, `select` and `custom`, from 1 to 1e9 observations.
 
 NumPy draws the parameters and the data. Long sequences of measurements are drawn as their
-sufficient statistics, and a multivariate one as a few rows.
+sufficient statistics.
 """
 
 from functools import partial
 
 import numpy as np
+from scipy import stats
 from scipy.special import expit, xlog1py, xlogy
 
 import posterity as po
 from benchmarks.calibration import Study, rank_among
 from benchmarks.trials import log_uniform
+from posterity.api.conjugate import _EXPONENTIAL, _MVNORMAL
+from posterity.api.samples import Sample
+from posterity.statistics.vectors import Scatter
+from posterity.statistics.waits import Waits
 
 DRAWS = 50
+MOST_ROWS = 1_000
 
 
-def size(rng, most=1e9):
-    return int(log_uniform(rng, 1, most))
+def size(rng):
+    return int(log_uniform(rng, 1, 1e9))
 
 
 def quantiles(posterior, truth, log_likelihood, rng):
@@ -57,13 +63,24 @@ def poisson(rng):
     return quantiles(fit.posterior, truth, lambda r: xlogy(y, r) - r * exposure, rng)
 
 
+def fit_to(analysis, statistics, prior):
+    """A conjugate fit, for data that are too many to list."""
+    return analysis.start(Sample.recorded(statistics, None, False), prior)
+
+
 def exponential(rng):
+    """The test stops at a chosen event, and censors the rest. Their total time is then a gamma."""
     shape, rate = log_uniform(rng, 0.5, 100, 2)
-    truth = rng.gamma(shape) / rate
-    waits, limit = rng.exponential(1 / truth, size(rng, 1e4)), rate / shape
-    times, ended = np.minimum(waits, limit), waits < limit
-    fit = po.exponential(times, ended, po.Gamma(shape, rate))
-    return quantiles(fit.posterior, truth, lambda r: xlogy(ended.sum(), r) - r * times.sum(), rng)
+    truth, prior, n = rng.gamma(shape) / rate, po.Gamma(shape, rate), size(rng)
+    ended = rng.integers(n) + 1
+    if n <= MOST_ROWS:
+        waits = np.sort(rng.exponential(1 / truth, n))
+        times = np.minimum(waits, waits[ended - 1])
+        fit, total = po.exponential(times, np.arange(n) < ended, prior), times.sum()
+    else:
+        total = rng.gamma(ended) / truth
+        fit = fit_to(_EXPONENTIAL, Waits(*np.array([ended, total])), prior)
+    return quantiles(fit.posterior, truth, lambda r: xlogy(ended, r) - r * total, rng)
 
 
 def normal_mean(rng):
@@ -118,13 +135,20 @@ def mvnormal(rng):
     root = rng.normal(size=(df, columns))
     cov = np.linalg.inv(root.T @ root)
     mean = rng.multivariate_normal(np.zeros(columns), cov / 2)
-    rows = rng.multivariate_normal(mean, cov, size(rng, 1e3))
-    fit = po.mvnormal(rows, po.NormalInverseWishart(np.zeros(columns), 2, df, np.eye(columns)))
+    n, prior = size(rng), po.NormalInverseWishart(np.zeros(columns), 2, df, np.eye(columns))
+    if n <= MOST_ROWS:
+        rows = rng.multivariate_normal(mean, cov, n)
+        fit, centre = po.mvnormal(rows, prior), rows.mean(axis=0)
+        products = (rows - centre).T @ (rows - centre)
+    else:
+        centre = rng.multivariate_normal(mean, cov / n)
+        products = np.atleast_2d(stats.wishart.rvs(n - 1, cov, random_state=rng))
+        fit = fit_to(_MVNORMAL, Scatter(np.array(float(n)), centre, products), prior)
 
     def log_likelihood(mean, cov):
-        gaps = rows - mean[..., None, :]
-        squares = (gaps @ np.linalg.inv(cov) * gaps).sum(axis=(-2, -1))
-        return -len(rows) * np.linalg.slogdet(cov)[1] - squares
+        gap = centre - mean
+        scatter = products + n * gap[..., None] * gap[..., None, :]
+        return -n * np.linalg.slogdet(cov)[1] - (np.linalg.inv(cov) * scatter).sum(axis=(-2, -1))
 
     draws = log_likelihood(*fit.posterior.sample(DRAWS, rng))
     return {
