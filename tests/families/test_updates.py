@@ -74,3 +74,8 @@ def test_a_posterior_that_is_read_late_is_that_of_the_data_as_they_were():
     fit = po.binomial(successes, 5)
     successes[:] = 0
     assert fit.posterior == po.Beta([2, 5], [5, 2])
+
+
+def test_a_group_without_exposure_has_a_log_evidence_of_zero():
+    evidence = po.poisson([0, 0], [0, 3], "gamma(2,1)").log_evidence
+    assert evidence.tolist() == [0, pytest.approx(2 * np.log(1 / 4))]

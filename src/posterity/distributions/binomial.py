@@ -23,7 +23,7 @@ from posterity.numerics.special import (
     log1m_exp,
     log_factorial_remainder,
     log_multiset_remainder,
-    weighted_log_ratio,
+    opposed_log_ratios,
 )
 from posterity.numerics.sums import sum_terms
 
@@ -154,8 +154,7 @@ def beta_binomial_logpmf(successes: Floats, trials: Floats, a: Floats, b: Floats
         log_multiset_remainder(a, successes)
         + log_multiset_remainder(b, failures)
         - log_multiset_remainder(weight, trials)
-        + weighted_log_ratio(successes, trials * p, excess)
-        + weighted_log_ratio(failures, trials * q, -excess)
-        + (weighted_log_ratio(a, weight * p, -excess) + weighted_log_ratio(b, weight * q, excess))
+        + opposed_log_ratios(successes, trials * p, failures, trials * q, excess)
+        + opposed_log_ratios(b, weight * q, a, weight * p, excess)
     )
     return log_pmf

@@ -14,7 +14,7 @@ from posterity.numerics.special import (
     deviance,
     log_factorial_remainder,
     log_multiset_remainder,
-    weighted_log_ratio,
+    opposed_log_ratios,
 )
 
 _LARGEST_DRAWN = 1e18  # NumPy's limit, at which the Poisson is normal to nine digits
@@ -107,16 +107,15 @@ def poisson_logpmf(count: Floats, mean: Floats) -> Floats:
 
 
 @quiet
-def negative_binomial_logpmf(count: Floats, shape: Floats, rate: Floats) -> Floats:
-    """log P(count) for a Poisson whose mean is Gamma(shape, rate), for count ≥ 0.
+def negative_binomial_logpmf(
+    count: Floats, shape: Floats, rate: Floats, exposure: Floats | float = 1.0
+) -> Floats:
+    """log P(count) for a Poisson whose mean is exposure × Gamma(shape, rate), for count ≥ 0.
 
     As in `beta_binomial_logpmf`, this is likelihood × prior / posterior at the posterior mean.
     """
-    total, seen = shape + count, 1 / (rate + 1)
-    unseen = rate * seen
+    total, whole = shape + count, rate + exposure
+    seen, unseen = exposure / whole, rate / whole
     excess = shape * seen - count * unseen
-    return (
-        log_multiset_remainder(shape, count)
-        + weighted_log_ratio(count, total * seen, excess)
-        + weighted_log_ratio(shape, total * unseen, -excess)
-    )
+    ratios = opposed_log_ratios(count, total * seen, shape, total * unseen, excess)
+    return ratios + log_multiset_remainder(shape, count)

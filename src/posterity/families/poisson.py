@@ -61,12 +61,8 @@ class PoissonFamily(RateFamily):
     )
 
     def conjugate_evidence(self, prior: Gamma, statistics: Events) -> Floats:
-        def evidence(events: Floats, exposure: Floats, shape: Floats, rate: Floats) -> Floats:
-            log_pmf = negative_binomial_logpmf(events, shape, rate / exposure)
-            return np.where(exposure > 0, log_pmf, 0.0)
-
-        counts = statistics.events, statistics.exposure
-        return elementwise(evidence, *counts, prior.shape, prior.rate, chunk=EVIDENCE_CHUNK)
+        values = statistics.events, prior.shape, prior.rate, statistics.exposure
+        return elementwise(negative_binomial_logpmf, *values, chunk=EVIDENCE_CHUNK)
 
     def log_likelihood(self, value: Floats, statistics: Events) -> Floats:
         return poisson_logpmf(statistics.events, value * statistics.exposure)

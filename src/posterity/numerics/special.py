@@ -68,9 +68,23 @@ def weighted_log_ratio(count: Floats, mean: Floats, excess: Floats) -> Floats:
 
     This is ``excess - deviance``, and much cheaper where the excesses of several terms cancel.
     """
-    size = np.fmin(np.log1p(abs(excess) / np.minimum(count, mean)), _LARGEST_LOG_RATIO)
-    value: Floats = count * np.copysign(size, excess)
+    return np.copysign(_log_ratio_size(count, mean, abs(excess)), excess)
+
+
+def opposed_log_ratios(
+    count: Floats, mean: Floats, other: Floats, other_mean: Floats, excess: Floats
+) -> Floats:
+    """The sum of two `weighted_log_ratio`s, of which the second has the opposite excess."""
+    gap = abs(excess)
+    value = _log_ratio_size(count, mean, gap) - _log_ratio_size(other, other_mean, gap)
+    value *= np.sign(excess)
     return value
+
+
+def _log_ratio_size(count: Floats, mean: Floats, gap: Floats) -> Floats:
+    size: Floats = np.fmin(np.log1p(gap / np.minimum(count, mean)), _LARGEST_LOG_RATIO)
+    size *= count
+    return size
 
 
 def log_rising_factorial(x: Floats, n: Floats) -> Floats:
