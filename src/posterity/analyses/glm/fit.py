@@ -57,11 +57,13 @@ class Approximation:
     @quiet
     def dispersion(self) -> float:
         """A cautious estimate of the counts' variance over the model's: 1 unless it is clear."""
+        from posterity.render.check import FALSE_ALARMS
+
         dof = self.likelihood.products.count - self.maximum.parameters
         if self.likelihood.repeats or dof < 1:
             return 1.0
         pearson = self.likelihood.pearson(self.top.mode)
-        return pearson / dof if special.chdtrc(dof, pearson) < 1e-3 else 1.0
+        return pearson / dof if special.chdtrc(dof, pearson) < FALSE_ALARMS else 1.0
 
     @cached_property
     @quiet

@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from posterity.render.check import Check
     from posterity.statistics.batches import Source
 
-_OVERDISPERSED = 1.5
 _ROUGH = 0.1
 
 
@@ -266,12 +265,14 @@ class CountRegression(Regression):
         return replace(table, columns=(*table.columns, ratios))
 
     def _notes(self) -> tuple[str, ...]:
+        from posterity.render.check import NOTABLE_RATIO
+
         dispersion = self._approximation.dispersion
         notes = {
             "The terms separate the outcomes, so only the prior keeps some coefficients finite: "
             "trust their signs more than their sizes.": self.separated,
             f"The counts' variance is {number(dispersion, 2)} times what the model allows, so the "
-            "intervals are too narrow.": dispersion > _OVERDISPERSED,
+            "intervals are too narrow.": dispersion >= NOTABLE_RATIO,
             "The posterior is skewed, so its normal approximation is rough.": self.error > _ROUGH,
         }
         own = tuple(note for note, applies in notes.items() if applies)
