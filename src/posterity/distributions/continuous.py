@@ -217,6 +217,11 @@ class ExponentialTails(Continuous):
     coefficients times two features of z, which every member shares.
     """
 
+    @property
+    @abstractmethod
+    def _centre(self) -> Floats:
+        """The mode on the link's scale."""
+
     @abstractmethod
     def _coefficients(self, about: Floats) -> tuple[Floats, Floats]:
         """The first is about the size of the terms that cancel, for each unit of z."""

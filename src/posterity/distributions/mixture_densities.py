@@ -52,21 +52,16 @@ def shared_densities(
     rows in a bucket are one matrix product. It is None if rows lie too far apart for the digits
     to last; `marks` (buckets, size, m) span the bulk of each.
     """
-    about, nodes = marks[:, :1, marks.shape[2] // 2, None], len(log_weights)
-    firsts, each_about = buckets.reshape(-1, 1) * nodes, about[:, 0].repeat(buckets.shape[1], 0)
-    parts = [  # few enough at a time to stay in the cache
-        components._take(firsts[rows] + np.arange(nodes))._link_logpdf(each_about[rows])
-        for rows in slices(len(firsts), _CHUNK // 4 // nodes + 1)
-    ]
-    logs = np.concatenate(parts).reshape(*buckets.shape, nodes)
+    about = marks[:, :1, marks.shape[2] // 2]
+    of_priors = priors._coefficients(about)
+    of_rows = components._take(buckets * len(log_weights) + widest)._coefficients(about)
+    in_tails = (of_rows[0] * abs(marks - about[..., None]).max(axis=2)).max()
+    logs, in_bulk = _logs_at(components, log_weights, buckets, about)
     leading = logs[:, :1].copy()
     factors = logs - leading
     scales = factors.max(axis=2, keepdims=True)
     factors -= scales
-    of_priors = priors._coefficients(about[:, 0])
-    of_rows = components._take(buckets * nodes + widest)._coefficients(about[:, 0])
-    cancelled = (of_rows[0] + of_priors[0].max(axis=1)[:, None]) * abs(marks - about).max(axis=2)
-    if not (max(cancelled.max(), -logs.min()) < _MOST_CANCELLED and factors.min() > -240):
+    if not (in_tails + in_bulk < _MOST_CANCELLED and factors.min() > 0.8 * _LOG_FLOOR):
         return None
     np.exp(factors, out=factors)
     of_nodes, likelihoods = np.empty((*leading.shape[::2], 3)), np.empty((*buckets.shape, 3))
@@ -76,7 +71,7 @@ def shared_densities(
 
     def densities(rows: Indices, z: Floats) -> Floats:
         features = np.ones((len(rows), 3, z.shape[1]))
-        features[:, 0], features[:, 1] = priors._features(about[rows, 0], z)
+        features[:, 0], features[:, 1] = priors._features(about[rows], z)
         terms = of_nodes[rows] @ features
         top = terms.max(axis=1, keepdims=True)
         terms -= top
@@ -87,3 +82,18 @@ def shared_densities(
         return density
 
     return densities
+
+
+def _logs_at(
+    components: ExponentialTails, log_weights: Floats, buckets: Indices, about: Floats
+) -> tuple[Floats, float]:
+    """Each component's log density at its bucket's point, and what cancels on the way back."""
+    nodes, points = len(log_weights), about.repeat(buckets.shape[1], axis=0)
+    weights = np.maximum(np.exp(log_weights), 1e-6)  # even a light one must not blow up
+    logs, cancelled = np.empty((buckets.size, nodes)), 0.0
+    for rows in slices(buckets.size, _CHUNK // 4 // nodes + 1):  # few enough to stay in the cache
+        some = components._take(buckets.reshape(-1, 1)[rows] * nodes + np.arange(nodes))
+        logs[rows] = some._link_logpdf(points[rows])
+        sizes = some._coefficients(points[rows])[0] * abs(some._centre - points[rows]) - logs[rows]
+        cancelled = max(cancelled, (sizes @ weights).max())
+    return logs.reshape(*buckets.shape, nodes), cancelled
