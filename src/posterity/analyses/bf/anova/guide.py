@@ -6,6 +6,8 @@ design that is the posterior itself. For a tangled one, guides at several points
 fitted to a weighted sample (Cappé et al. 2008, Statistics and Computing 18, 447–459).
 """
 
+from collections.abc import Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +21,16 @@ _PRECISION_SCORES = np.linspace(-5, 5, 17)
 _SUBJECT_SCORES = np.arange(-6.0, 7)
 _DROP = 13.0
 _LEAST_SHARE = 1e-7
-_MOST_COMPONENTS = 40
+_MOST_COMPONENTS = 64
 _ROUNDS = 6
 _SMOOTHING_NODES = 2.5
 _PRIOR_POINTS = 0.5
 _BROAD_SHARE = 0.15
 _BROADENING = 0.4
+_INSET = 1.5
+_LEAST_APART = 3.0
+_STEEPNESS = 1.5
+_EVENING = 0.7  # of the corners' log masses, which are rough
 
 
 class Guide(NamedTuple):
@@ -88,7 +94,7 @@ def joined(guides: list[Guide], weights: Floats) -> Guide:
 
 def through(model: Model, axes: list[Floats], anchor: Floats) -> Guide:
     """The posterior, were the determinant's log and Q sums of their changes along each axis."""
-    return _normalised(*_lines(model, axes, anchor, 1.0))
+    return _normalised(*_lines(model, axes, anchor, {}))
 
 
 def by_subjects(model: Model, axes: list[Floats], anchor: Floats, sd: float) -> Guide:
@@ -99,21 +105,43 @@ def by_subjects(model: Model, axes: list[Floats], anchor: Floats, sd: float) -> 
     knots = np.unique(np.clip(anchor[-1] + sd * _SUBJECT_SCORES, axes[-1][0], axes[-1][-1]))
     hats = (np.interp(axes[-1], knots, row) for row in np.eye(len(knots)))
     parts = [
-        _lines(model, axes, np.append(anchor[:-1], knot), hat)
+        _lines(model, axes, np.append(anchor[:-1], knot), {-1: hat})
         for knot, hat in zip(knots, hats, strict=True)
     ]
     log_shares, tables = zip(*parts, strict=True)
     return _normalised(np.concatenate(log_shares), list(map(np.vstack, zip(*tables, strict=True))))
 
 
+def by_corners(model: Model, axes: list[Floats], largest: float) -> Guide:
+    """One product for each choice of which variances are small, and which near the `largest`.
+
+    With empty cells, many sets of terms can stand in for one another, and each set is a peak.
+    """
+    small = model.log_units + _INSET
+    middles = (small + np.maximum(largest - _INSET, small + _LEAST_APART)) / 2
+    above = [special.expit(_STEEPNESS * (nodes - middles[k])) for k, nodes in enumerate(axes)]
+    corners = np.array(list(product([False, True], repeat=len(axes))))
+    anchors = np.where(corners, 2 * middles - small, small)
+    heights = model.log_density(anchors)
+    masses, products = [], []
+    for k in np.flatnonzero(heights > heights.max() - _DROP):
+        windows = {axis: w if corners[k, axis] else 1 - w for axis, w in enumerate(above)}
+        log_shares, tables = _lines(model, axes, anchors[k], windows)
+        masses.append(log_sum_exp(log_shares))
+        products.append([special.softmax(log_shares) @ table for table in tables])
+    tables = list(map(np.vstack, zip(*products, strict=True)))
+    return _normalised(_EVENING * np.array(masses), tables)
+
+
 def _lines(
-    model: Model, axes: list[Floats], anchor: Floats, window: Floats | float
+    model: Model, axes: list[Floats], anchor: Floats, windows: Mapping[int, Floats]
 ) -> tuple[Floats, list[Floats]]:
-    """Each component's log mass, and the tables, of which the last is seen through a window."""
+    """Each component's log mass, and the tables, some of which are seen through windows."""
     level, squares = model.at(anchor[None])[:, 0]
     lines = [model.along(anchor[None], axis, nodes)[:, 0] for axis, nodes in enumerate(axes)]
     fixed = [model.log_prior(k, axes[k]) + line[0] - level for k, line in enumerate(lines)]
-    fixed[-1] += np.log(window + 1e-300)
+    for axis, window in windows.items():
+        fixed[axis] += np.log(window + 1e-300)
 
     def given(log_ratios: Floats) -> tuple[Floats, list[Floats]]:
         precisions, tables = model.dof / squares * np.exp(log_ratios), []

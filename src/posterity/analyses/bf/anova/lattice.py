@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from posterity.analyses.bf.anova.axes import Peak, cover, find_peaks, widen
-from posterity.analyses.bf.anova.guide import Guide, by_subjects, joined, through
+from posterity.analyses.bf.anova.guide import Guide, by_corners, by_subjects, joined, through
 from posterity.analyses.bf.anova.model import Model
 from posterity.numerics.arrays import Floats
 from posterity.numerics.special import log_sum_exp
@@ -27,20 +27,27 @@ _GENERATOR = np.array([pow(8643, power, 1 << 16) for power in range(9)])
 _COPIES = 8
 _SHIFTS = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23])
 _SIZES = [1 << power for power in range(6, 16)]
-_REPEATS = 11  # of the largest size, with new shifts, in no more memory
-_FITTED_SIZES = range(256, 2049)
+_REPEATS = 47  # of the largest size, with new shifts, in no more memory
+_FITTED_SIZES = range(256, 4097)
 _UNEVEN = 6.0
+_CORNERS_SIZE = 128
+_UNEVEN_AT_FIRST = 2.0
 _FIRST_SHARE = 0.2
 _NEW_GUIDES = 6
 
 
 class Sample(NamedTuple):
-    """Points, log weights whose mean estimates the Bayes factor, and the best estimate so far."""
+    """Points, log weights whose mean estimates the Bayes factor, and the best estimate so far.
+
+    Attributes:
+        least_error: The part of the error that no number of points removes.
+    """
 
     points: Floats
     log_weights: Floats
     log_bf: float
     error: float
+    least_error: float
 
 
 def sum_lattice(model: Model, rounds: int | None = None) -> tuple[float, float]:
@@ -49,7 +56,8 @@ def sum_lattice(model: Model, rounds: int | None = None) -> tuple[float, float]:
     Eight copies can agree by chance, so no error is stated below the tolerance.
     """
     for done, sample in enumerate(islice(samples(model), rounds), 1):
-        if sample.error <= (TOLERANCE if done < len(_SIZES) else PROMISED):
+        goal = TOLERANCE if done < len(_SIZES) else PROMISED
+        if sample.error <= max(goal, 2 * sample.least_error):
             break
     return sample.log_bf, max(sample.error, TOLERANCE)
 
@@ -66,7 +74,7 @@ def samples(model: Model) -> Iterator[Sample]:
             break
         axes = wider
     first, log_volume = guide, sum(np.log(nodes[1] - nodes[0]) for nodes in axes)
-    copies = np.empty(0)
+    copies, least_error = np.empty(0), tails + model.rounding(peaks[0].point)
     for size in _SIZES + _SIZES[-1:] * _REPEATS:
         picked = guide.pick(_lattice(size, len(axes) + 1, len(copies)))
         points = np.column_stack([nodes[k] for nodes, k in zip(axes, picked, strict=True)])
@@ -76,9 +84,13 @@ def samples(model: Model) -> Iterator[Sample]:
         logs = (model.log_density(points[distinct]) + log_volume - np.log(chances))[places]
         found = np.append(copies, log_sum_exp(logs.reshape(_COPIES, size)) - np.log(size))
         log_bf, error = _averaged(found)
-        yield Sample(points, logs, log_bf, error + tails + model.rounding(peaks[0].point))
+        yield Sample(points, logs, log_bf, error + least_error, least_error)
         copies, weights = found if size == _SIZES[-1] else copies, np.exp(logs - log_bf)
-        if size in _FITTED_SIZES and weights.max() > _UNEVEN:
+        if size == _CORNERS_SIZE and model.confounded and weights.max() > _UNEVEN_AT_FIRST:
+            # Fitting cannot find a peak that no point has reached, so all are looked for.
+            corners = by_corners(model, axes, np.average(points.max(axis=1), weights=weights))
+            guide = first = joined([first, corners], np.array([_FIRST_SHARE, 1 - _FIRST_SHARE]))
+        elif size in _FITTED_SIZES and weights.max() > _UNEVEN:
             # The heaviest points mark where the guide is most lacking.
             heaviest = points[np.argsort(-weights, kind="stable")[:_NEW_GUIDES]]
             guides = [guide, *(through(model, axes, point) for point in heaviest)]
