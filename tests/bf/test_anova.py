@@ -13,7 +13,10 @@ from scipy import special, stats
 
 import anova_reference as reference
 import posterity as po
+from keeping import assert_grows
 from posterity.analyses.bf.anova import grid, lattice
+from posterity.analyses.bf.anova.model import Model, Scales
+from posterity.api.bf.anovas import ANOVA
 from support import EXAMPLES, invoke
 
 TEETH, SLEEP = EXAMPLES / "toothgrowth.csv", EXAMPLES / "sleep.csv"
@@ -91,6 +94,71 @@ def test_three_factors_with_and_without_subjects(repeats, effect):
         result = po.bf.anova(table, "y ~ a * b * c", subject="s")
         full, null = (reference.balanced_log_bf(table, terms, "s") for terms in (THREE, []))
         assert abs(result.log_bf - (full - null)) < result.error <= 1e-3
+
+
+def trials(seed, spread):
+    """Twelve subjects with 20 rows in each cell. The effect varies between them about zero."""
+    rng, (s, a) = np.random.default_rng(seed), np.divmod(np.arange(480) // 20, 2)
+    return {"y": spread * rng.normal(size=(12, 2))[s, a] + rng.normal(size=480), "s": s, "a": a}
+
+
+def test_rows_are_averaged_if_the_effect_differs_between_subjects(tmp_path):
+    def test(table):
+        return po.bf.anova(table, "y ~ a", subject="s")
+
+    table = trials(0, 1)
+    means = {name: column.reshape(-1, 20).mean(axis=1) for name, column in table.items()}
+    result = test(table)
+    expected = np.subtract(*(reference.log_bf(means, t, "s", order=60) for t in (["a"], [])))
+    assert result.log_bf == pytest.approx(expected, abs=1e-5)
+    assert result.to_dict()["rows"]["used"] == 480
+    assert "each subject's mean in each cell" in result.describe().notes[0]
+    assert [axis[-1] for axis in result.by_rows()] == pytest.approx([480, expected], abs=1e-5)
+    assert_grows(test, table, 200, tmp_path, 1e-7)
+    assert not test(trials(0, 0)).describe().notes
+
+
+def test_many_rows_a_subject_make_no_false_effects():
+    factors = [po.bf.anova(trials(seed, 1), "y ~ a", subject="s").bf for seed in range(30)]
+    assert sum(factor > 10 for factor in factors) <= 1
+
+
+def tangled(seed):
+    """The full model of three factors with strong effects, and up to 40% of their cells empty."""
+    rng = np.random.default_rng(seed)
+    levels = rng.integers(2, 5, 3)
+    cells = np.indices(levels).reshape(3, -1).T
+    cells = cells[rng.random(len(cells)) > rng.uniform(0.15, 0.4)]
+    rows = tuple(cells.repeat(rng.integers(1, 8, len(cells)), axis=0).T)
+    size, means = 10 ** rng.uniform(0, 2), np.zeros(levels)
+    for term in range(1, 8):
+        if rng.random() < 0.6:
+            means += size * rng.normal(size=np.where(term >> np.arange(3) & 1, levels, 1))
+    table = dict(zip("yabc", (means[rows] + rng.normal(size=len(rows[0])), *rows), strict=True))
+    return Model(ANOVA.read(table, {"formula": "y ~ a * b * c"}).layout(), range(7), Scales(0.5, 1))
+
+
+def sampled_log_bf(model, rng, size=150_000):
+    """By draws that make each variance small or large, at the odds of either of two patterns."""
+    shares = np.array([[0.6, 0.6, 0.1, 1, 0.9, 1, 0.5], [0.95, 0.1, 0.9, 0.9, 0.2, 0.2, 1]])
+    small, large = stats.logistic(-0.9, 0.8), stats.logistic([5.4, 5, 5.5, 6.7, 5.6, 6.2, 6.4], 0.8)
+    is_large = rng.random((size, 7)) < shares[np.arange(size) % 2]
+    points = np.where(is_large, large.rvs((size, 7), rng), small.rvs((size, 7), rng))
+    chances = shares[:, None] * large.pdf(points) + (1 - shares[:, None]) * small.pdf(points)
+    logs = model.log_density(points) - np.log(chances.prod(axis=2).mean(axis=0))
+    return special.logsumexp(logs) - np.log(size)
+
+
+def test_every_set_of_terms_that_explains_the_filled_cells_is_found():
+    """One set, which lies far from the others, holds 8% of the integral."""
+    model = tangled(52)
+    log_bf, error = lattice.sum_lattice(model, 8)
+    assert log_bf == pytest.approx(sampled_log_bf(model, np.random.default_rng(0)), abs=0.03)
+    assert error < 0.01
+
+
+def test_a_tangled_design_reaches_the_promised_accuracy():
+    assert lattice.sum_lattice(tangled(65))[1] <= 1e-3
 
 
 def test_three_factors_have_nineteen_models():

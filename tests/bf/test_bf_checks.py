@@ -23,10 +23,6 @@ def subjects(rng):
     return 5 * rng.normal(size=10)[CELLS["id"]]
 
 
-def slopes(rng):
-    return 3 * rng.normal(size=(10, 3))[CELLS["id"], CELLS["b"]]
-
-
 SOUND = {
     "t": lambda rng: po.bf.ttest(rng.normal(0.707 * rng.standard_cauchy(), 1, N)),
     "t, null": lambda rng: po.bf.ttest(rng.normal(size=N), alternative="greater"),
@@ -59,7 +55,6 @@ BROKEN = [
         lambda rng: po.bf.ttest(*rng.normal(0, [1, 3], (30, 2)).T, equal_var=True),
     ),
     ("unequal variance", lambda rng: anova(rng.normal(size=N) * 2.0 ** CELLS["b"])),
-    ("subjects' effects", lambda rng: anova(slopes(rng) + rng.normal(size=N), subject="id")),
     (
         "overdispersion",
         lambda rng: po.bf.rates(rng.negative_binomial(2, 0.2, N), by=ARMS, dispersion=1),

@@ -13,8 +13,6 @@ from posterity.statistics import Moments
 from posterity.statistics.arrays import Place
 from posterity.statistics.vectors import Scatter
 
-SUBJECTS = "subjects' effects"
-
 _FEWEST_FOR_SHAPE = 8
 _MOST_FOR_SHAPE = 4000
 _NEARLY_NORMAL = 0.97  # Shapiro and Wilk's W, above which no departure matters to these tests
@@ -132,18 +130,3 @@ def equal_variances(groups: Moments, remedy: str) -> Check:
     if chances[worst] * len(ratios) > FALSE_ALARMS:
         return Check(name, "ok", f"{finding}, which is slight or could be chance.")
     return Check(name, "flag", f"{finding}, but the model has one for all groups.", remedy)
-
-
-def same_in_all_subjects(squares: float, dof: float, inside: float, repeats: float) -> Check:
-    """Test the residual squares against their part `inside` a subject's cell, on `repeats` dof."""
-    if not 0 < repeats < dof:
-        return Check(
-            SUBJECTS, "skipped", "It matters only where a subject has several rows a cell."
-        )
-    ratio = max(squares - inside, 0) / (dof - repeats) / max(inside / repeats, 1e-30)
-    if ratio < NOTABLE_RATIO or special.fdtrc(dof - repeats, repeats, ratio) > FALSE_ALARMS:
-        return Check(SUBJECTS, "ok", "The effects could be the same in all subjects.")
-    finding = (
-        f"The effects differ between subjects (F = {number(ratio)}), which inflates the factors."
-    )
-    return Check(SUBJECTS, "flag", finding, "Give each subject's mean in each cell as one row.")

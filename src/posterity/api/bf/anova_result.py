@@ -36,6 +36,10 @@ _ALIASED = (
     "The prior decides between them."
 )
 _SATURATED = "The full model leaves nothing to measure the noise, so its factor rests on the prior."
+_AVERAGED = (
+    "The effects differ between subjects, so a subject's rows in one cell are not independent. "
+    "The test is of each subject's mean in each cell."
+)
 _TANGLED = "The effects are so entangled that some Bayes factors are not good to 0.1%."
 
 
@@ -63,7 +67,7 @@ class Anova(Nested):
         self.terms = data.design.names
         _require_contrasts(data)
         self._nesting = nesting_of(data.design, null, data.subject)
-        self._full = self._full_model(data.layout())
+        self._full = self._full_model(data.tested.layout())
         directed = not settings.hypotheses.is_plain
         self._build = partial(
             anova_test,
@@ -81,6 +85,7 @@ class Anova(Nested):
 
     def _notes(self) -> tuple[str, ...]:
         notes = {_ALIASED: self._full.aliased, _SATURATED: self._full.rank >= self._full.dof}
+        notes[_AVERAGED] = self._data.subjects_differ
         crowded = (
             f"Each of the {len(factor.levels):,} values of {name!r} counts as a group of its own. "
             "If it is a measurement, use bf.regression."
@@ -128,20 +133,23 @@ class Anova(Nested):
         return super().log_bf_bic
 
     def _history(self, summary: Experiment) -> tuple[Floats, Test]:
-        stops, count = stops_among(int(self._full.layout.count), _MOST_STEPS), 0
+        stops, count = stops_among(self._data.count, _MOST_STEPS), 0
         stretches: list[tuple[Labelled, bool]] = []
         for rows in summary.unchanged().sources:
             stretches += rows.stretches(stops - count)
             count += rows.table.rows_used
         totals = zip(accumulate(cells for cells, _ in stretches), stretches, strict=True)
-        layouts = list(
-            filter(None, (self._layout_of(cells) for cells, (_, stop) in totals if stop))
-        )
-        return np.array([layout.count for layout in layouts]), self._build(layouts)
+        counts, layouts = [], []
+        for cells, (_, stop) in totals:
+            if stop and (layout := self._layout_of(cells)):
+                counts.append(cells.filled.moments.count.sum())
+                layouts.append(layout)
+        return np.array(counts), self._build(layouts)
 
     def _layout_of(self, cells: Labelled) -> Layout | None:
         """Of some first rows, unless they are too few to test."""
         design, filled = self._design, cells.coded(self._design)
+        filled = filled.averaged() if self._data.subjects_differ else filled
         subjects = Subjects.of(design, filled) if cells.subject else None
         try:
             layout = Layout.of(design, filled.without_subjects(design), subjects)
@@ -170,7 +178,7 @@ class Anova(Nested):
         """The models, terms and effects, then the test, other priors and, if asked, its course."""
         data, space, models = self._data, self._space, self._main_table()
         notes = data.notes + self._notes() + (_TANGLED,) * bool(space.errors.max() > PROMISED)
-        found = self._described(Origin(data.rows_read, int(self._full.layout.count), notes), {})
+        found = self._described(Origin(data.rows_read, data.count, notes), {})
         included = report.inclusion_table(list(self.log_inclusion_bf), space.inclusion)
         more = f" {report.finding(models, self.log_inclusion_bf)}" * (models.length > 2)
         tables = models, included, self._effects

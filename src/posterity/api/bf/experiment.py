@@ -1,14 +1,17 @@
 """All that an ANOVA keeps of its data, and how further rows join it."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Self
+
+from scipy import special
 
 from posterity.analyses.bf.anova.layout import Filled, Layout, Subjects
 from posterity.api.bf.factorial import Factorial, Labelled, require_small
 from posterity.errors import InputError, option
 from posterity.formulas.design import Design
+from posterity.render.check import FALSE_ALARMS, NOTABLE_RATIO
 from posterity.tables.output import Library
 
 
@@ -21,6 +24,8 @@ class Experiment:
         subject: The name of the subjects' column, if there is one.
         names: The subjects' labels, which keep one from being counted as two.
         sources: The tables themselves, for the jobs that read rows. No file has them.
+        averaged: If a subject has several rows in a cell, the same of each subject's mean in each.
+        inside: The squares of the rows about those means.
     """
 
     design: Design
@@ -32,6 +37,8 @@ class Experiment:
     subjects: Subjects | None = None
     library: Library | None = None
     sources: tuple[Factorial, ...] = ()
+    averaged: Self | None = None
+    inside: float = 0.0
 
     @classmethod
     def of(cls, rows: Factorial, *, further: bool = False) -> Self:
@@ -41,15 +48,44 @@ class Experiment:
             found.require_repeats()
         design = require_small(found.design(rows.formula))
         filled, names = found.coded(design), found.labels[rows.subject[0]] if rows.subject else []
-        subjects = Subjects.of(design, filled) if rows.subject else None
-        cells = filled.without_subjects(design)
-        own = rows.subject, tuple(sorted(names)), subjects
-        return cls(design, cells, table.rows_read, table.notes, *own, table.library, (rows,))
+
+        def of_cells(cells: Filled) -> Self:
+            subjects = Subjects.of(design, cells) if rows.subject else None
+            own = rows.subject, tuple(sorted(names)), subjects
+            return cls(design, cells.without_subjects(design), table.rows_read, (), *own)
+
+        data = replace(of_cells(filled), notes=table.notes, library=table.library, sources=(rows,))
+        if not rows.subject or filled.moments.count.max() == 1:
+            return data
+        inside = float(filled.moments.squares.sum())
+        return replace(data, averaged=of_cells(filled.averaged()), inside=inside)
 
     @property
     def labels(self) -> dict[str, list[str]]:
         """Each factor's levels."""
         return {name: list(factor.levels) for name, factor in self.design.factors.items()}
+
+    @property
+    def count(self) -> int:
+        """How many rows were used."""
+        return int(self.cells.moments.count.sum())
+
+    @cached_property
+    def subjects_differ(self) -> bool:
+        """Whether the effects vary between subjects, by an F-test against the rows of one cell."""
+        if not self.averaged:
+            return False
+        layout, repeats = self.layout(), self.count - self.averaged.count
+        (squares, dof), inside = layout.least_squares()[2:], self.inside / layout.unit**2
+        if dof <= repeats:
+            return False
+        ratio = (squares - inside) / (dof - repeats) / max(inside / repeats, 1e-30)
+        return ratio > NOTABLE_RATIO and special.fdtrc(dof - repeats, repeats, ratio) < FALSE_ALARMS
+
+    @property
+    def tested(self) -> Self:
+        """The rows, or their means if a subject's rows share more than the model allows."""
+        return self.averaged if self.averaged and self.subjects_differ else self
 
     def layout(self) -> Layout:
         """The statistics as the models take them."""
@@ -70,6 +106,9 @@ class Experiment:
         if self.subjects and other.subjects:
             first, second = self.subjects, other.subjects
             subjects = first.recoded(self.design, design) + second.recoded(other.design, design)
+        averaged = None
+        if self.averaged or other.averaged:
+            averaged = (self.averaged or self) + (other.averaged or other)
         return replace(
             self,
             design=design,
@@ -79,6 +118,8 @@ class Experiment:
             names=tuple(sorted(self.names + other.names)),
             subjects=subjects,
             sources=self.sources + other.sources if self.sources and other.sources else (),
+            averaged=averaged,
+            inside=self.inside + other.inside,
         )
 
     def unchanged(self) -> Self:
@@ -95,4 +136,4 @@ class Experiment:
                 "The data have changed since they were tested, or are other rows. Give all the "
                 f"rows as {option('data')}, or run the test again."
             )
-        return replace(self, sources=again.sources)
+        return replace(self, sources=again.sources, averaged=again.averaged, inside=again.inside)

@@ -22,16 +22,14 @@ def factor_checks(data: Experiment, *, has_rows: bool) -> Iterator[Check]:
     logs = f"log({data.design.formula.response.column}) ~ ..."
     remedy = f"Transform the response, as in {option('formula', logs)}."
     yield residuals.equal_variances(data.cells.moments[None], remedy)
+    if data.subject:
+        finding = "The test allows for any clear difference between the subjects' effects."
+        yield Check("subjects' effects", "ok", finding)
     if not has_rows:
-        yield from without_rows("outliers", "shape", *[residuals.SUBJECTS] * len(data.subject))
+        yield from without_rows("outliers", "shape")
         return
     layout = data.layout()
     yield from residuals.normal_checks([_survey(rows, layout) for rows in data.sources], remedy)
-    if data.subject:
-        cells = [rows.read().filled.moments for rows in data.sources]
-        inside = sum(moments.squares.sum() for moments in cells) / layout.unit**2
-        repeats = layout.count - sum(len(moments.count) for moments in cells)
-        yield residuals.same_in_all_subjects(*layout.least_squares()[2:], inside, repeats)
 
 
 def _survey(rows: Factorial, layout: Layout) -> residuals.Survey:

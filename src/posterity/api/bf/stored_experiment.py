@@ -17,6 +17,8 @@ from posterity.api.regress.stored import (
 from posterity.api.saving.fields import Fields
 from posterity.statistics import Moments
 
+_KEYS = ("design", "cells", "statistics", "subjects", "rows_read", "notes")
+
 
 def store_experiment(data: Experiment) -> dict[str, Any]:
     """Everything but the rows, and the kind of frame that they came in."""
@@ -29,7 +31,7 @@ def store_experiment(data: Experiment) -> dict[str, Any]:
             for size, means in data.subjects.between.items()
         ],
     }
-    return {
+    stored = {
         "design": store_design(data.design),
         "cells": data.cells.codes.astype(np.int64),
         "statistics": data.cells.moments,
@@ -37,11 +39,27 @@ def store_experiment(data: Experiment) -> dict[str, Any]:
         "rows_read": data.rows_read,
         "notes": list(data.notes),
     }
+    if data.averaged:
+        stored |= {"averaged": store_experiment(data.averaged), "inside": data.inside}
+    return stored
 
 
 def restore_experiment(stored: Fields) -> Experiment:
     """The inverse, which checks everything."""
-    stored.only("design", "cells", "statistics", "subjects", "rows_read", "notes")
+    stored.only(*_KEYS, "averaged", "inside")
+    data = _restore_rows(stored)
+    if "averaged" not in stored.values:
+        return data
+    stored.part("averaged").only(*_KEYS)
+    averaged, inside = _restore_rows(stored.part("averaged")), stored.number("inside")
+    ours, theirs = ((d.design.formula, d.labels, d.subject, d.names) for d in (data, averaged))
+    alike = data.subject and ours == theirs and averaged.count < data.count
+    stored.require(alike, "averaged", "be means of the same subjects' rows")
+    stored.require(inside >= 0, "inside", "be a sum of squares")
+    return replace(data, averaged=averaged, inside=inside)
+
+
+def _restore_rows(stored: Fields) -> Experiment:
     design = restore_design(stored.part("design"))
     checked_formula(design.formula, ())
     stored.require(not design.formula.response.is_factor, "design", "have numbers as response")

@@ -32,6 +32,11 @@ class Filled(NamedTuple):
         parts = zip(*(each.moments.fields.values() for each in (self, *others)), strict=True)
         return Filled(codes[first], Moments(*map(np.concatenate, parts)).pooled(cells, len(first)))
 
+    def averaged(self) -> "Filled":
+        """Each cell's mean as its only row."""
+        mean = self.moments.mean
+        return Filled(self.codes, Moments(np.ones(len(mean)), mean, np.zeros(len(mean))))
+
     def without_subjects(self, design: Design) -> "Filled":
         """One cell for each combination of levels."""
         return Filled(self.codes[:, -len(design.factors) :], self.moments).merged()
