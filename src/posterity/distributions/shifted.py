@@ -1,6 +1,6 @@
 """Distributions moved along the line, so that a far location costs their shape no digits."""
 
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -19,10 +19,10 @@ def shifted(source: Continuous, shift: Floats) -> Continuous:
     if isinstance(source, StudentT):
         return StudentT._of(source.df, source.loc + shift, source.scale)
     if isinstance(source, Mixture):
-        blocks = [shifted(block, shift[..., None]) for block in source._blocks]
+        blocks = [shifted(cast(Continuous, block), shift[..., None]) for block in source._blocks]
         return Mixture._of(blocks, source.log_weights)
     if isinstance(source, _Shifted):
-        source, shift = source.source, source.shift + shift
+        return _Shifted(source.source, source.shift + shift)
     return _Shifted(source, np.broadcast_to(shift, source.batch_shape))
 
 

@@ -1,6 +1,6 @@
 """Arms under priors of their own, such as a control that borrows from history."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import numpy as np
@@ -11,12 +11,16 @@ from posterity.distributions.expectation import is_smooth
 from posterity.distributions.links import IDENTITY
 from posterity.distributions.mixture import Mixture
 from posterity.distributions.shifted import shifted
+from posterity.distributions.student_t import StudentT
 from posterity.distributions.tabulated import Tabulated
 from posterity.errors import AccuracyError, InputError, option
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, Mask, quiet
 
 _MOST_ARMS = 20_000
 _REACH = 9.0
+_FEWEST_DF = 0.1
+_FURTHEST = 1e10  # in widths, past which rounding shows in a probability
+_QUARTILES = np.array([0.25, 0.5, 0.75])
 _EDGE_SHARES = np.linspace(0, 1, 13)
 
 
@@ -86,10 +90,30 @@ def _check(prior: Distribution, shape: tuple[int, ...]) -> None:
             f"For a mean, {option('prior')} takes a Normal, a StudentT or a mixture of them, such "
             f"as 'normal(10, 2)'. A prior on the lift belongs in {option('past')}."
         )
+    parts = as_mixture(prior)._blocks
+    if any(isinstance(part, StudentT) and (part.df < _FEWEST_DF).any() for part in parts):
+        raise InputError(
+            f"The prior {prior!r:.80} has tails too heavy to integrate. Give it {_FEWEST_DF} "
+            "degrees of freedom or more."
+        )
     if prior.batch_shape not in ((), shape[1:], shape):
         raise InputError(f"Give {option('prior')} one distribution, or one for each arm.")
     if np.prod(shape) > _MOST_ARMS:
         raise InputError(f"With a prior on means, a call takes {_MOST_ARMS:,} arms. Split it.")
+
+
+@quiet
+def common_origin(arms: Continuous, usable: Mask, pick: Callable[[Floats], Floats]) -> Floats:
+    """The median that `pick` chooses in each row. No arm's width may be lost in its distance."""
+    low, middle, high = arms._quantiles(_QUARTILES)
+    origin = pick(middle)
+    if (usable & ~(abs(middle - origin) <= _FURTHEST * (high - low))).any():
+        raise InputError(
+            f"Under {option('prior')}, the arms' means lie over {_FURTHEST:g} of their standard "
+            "deviations apart, which is too far to compare them. Give the prior in the data's "
+            "units, widen it, or leave it out."
+        )
+    return origin
 
 
 def as_mixture(distribution: Distribution) -> Mixture:

@@ -79,8 +79,12 @@ class Measured(Metric[S]):
 
     @cached_property
     def centred(self) -> Continuous:
-        places = self.posterior.median() if self.is_informed else self._fit.estimate
-        return shifted(self.posterior, -self._of_narrowest(places))
+        if not self.is_informed:
+            return shifted(self.posterior, -self._of_narrowest(self._fit.estimate))
+        from posterity.analyses.compare.arm_priors import common_origin
+
+        origin = common_origin(self.posterior, self.usable, self._of_narrowest)
+        return shifted(self.posterior, -origin)
 
     def other_priors(self) -> dict[str, object]:
         flat: dict[str, object] = {"the flat prior": None}

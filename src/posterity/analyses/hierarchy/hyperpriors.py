@@ -144,6 +144,8 @@ class Hyperprior:
             raise InputError(
                 f"{start} must have a density with no jump inside its range, or be one Point."
             )
+        for part in prior.components if isinstance(prior, Mixture) else ():
+            self._require_usable(part)
         low, high = self.link.to_real(prior._quantiles(_QUARTILES))
         if self.link is not IDENTITY and not -_WIDEST_LOG < low <= high < _WIDEST_LOG:
             raise InputError(
@@ -161,8 +163,6 @@ class Hyperprior:
 
 def _piled_at_an_end(prior: Distribution, link: Link) -> bool:
     """Whether the inset that `confine` leaves at a bound would hold weight that matters."""
-    if isinstance(prior, Mixture):
-        return any(_piled_at_an_end(part, link) for part in prior.components)
     ends = link.to_real(np.array(prior._support()))
     if not (bounded := np.isfinite(ends)).any():
         return False

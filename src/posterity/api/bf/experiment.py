@@ -48,17 +48,17 @@ class Experiment:
             found.require_repeats()
         design = require_small(found.design(rows.formula))
         filled, names = found.coded(design), found.labels[rows.subject[0]] if rows.subject else []
-
-        def of_cells(cells: Filled) -> Self:
-            subjects = Subjects.of(design, cells) if rows.subject else None
-            own = rows.subject, tuple(sorted(names)), subjects
-            return cls(design, cells.without_subjects(design), table.rows_read, (), *own)
-
-        data = replace(of_cells(filled), notes=table.notes, library=table.library, sources=(rows,))
+        bare = cls(design, filled, table.rows_read, (), rows.subject, tuple(sorted(names)))
+        data = replace(bare._of(filled), notes=table.notes, library=table.library, sources=(rows,))
         if not rows.subject or filled.moments.count.max() == 1:
             return data
         inside = float(filled.moments.squares.sum())
-        return replace(data, averaged=of_cells(filled.averaged()), inside=inside)
+        return replace(data, averaged=bare._of(filled.averaged()), inside=inside)
+
+    def _of(self, filled: Filled) -> Self:
+        """With the statistics of these cells, in which any subjects are still apart."""
+        subjects = Subjects.of(self.design, filled) if self.subject else None
+        return replace(self, cells=filled.without_subjects(self.design), subjects=subjects)
 
     @property
     def labels(self) -> dict[str, list[str]]:
@@ -80,7 +80,8 @@ class Experiment:
         if dof <= repeats:
             return False
         ratio = (squares - inside) / (dof - repeats) / max(inside / repeats, 1e-30)
-        return ratio > NOTABLE_RATIO and special.fdtrc(dof - repeats, repeats, ratio) < FALSE_ALARMS
+        chance = float(special.fdtrc(dof - repeats, repeats, ratio))
+        return ratio > NOTABLE_RATIO and chance < FALSE_ALARMS
 
     @property
     def tested(self) -> Self:
