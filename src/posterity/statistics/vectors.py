@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, blas_for
 from posterity.numerics.matrices import outer, scaled
 from posterity.statistics.events import Events
 from posterity.statistics.rules import Rule, Values, count_rules
@@ -77,7 +77,9 @@ class Scatter:
         gaps = rows - anchor[..., None, :]
         shift = np.einsum("...nd->...d", gaps) / max(count, 1)
         gaps -= shift[..., None, :]
-        return cls(np.full(rows.shape[:-2], float(count)), anchor + shift, gaps.mT @ gaps)
+        with blas_for(rows.shape[-1], count):
+            products = gaps.mT @ gaps
+        return cls(np.full(rows.shape[:-2], float(count)), anchor + shift, products)
 
     @property
     def batch_shape(self) -> tuple[int, ...]:
