@@ -8,7 +8,7 @@ from scipy import special, stats
 import posterity as po
 from posterity.analyses.hierarchy.multisets import MultisetSum
 from posterity.distributions.binomial import beta_binomial_logpmf
-from posterity.numerics.interpolation import Cloud
+from posterity.numerics.interpolation import Cloud, interpolate
 
 FEW = {"successes": [1, 7, 4], "trials": [10, 20, 30]}
 
@@ -176,3 +176,25 @@ def test_sums_of_log_multisets_match_mpmath(largest):
             for v in map(mpmath.mpf, x)
         ]
     np.testing.assert_allclose(sums(x), np.array(exact, float), rtol=1e-12, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_tail_falls_outside_the_panels_when_sizes_differ_widely(seed):
+    rng = np.random.default_rng(seed)
+    sizes = np.round(10 ** rng.uniform(2, 11, 4))
+    counts = rng.binomial(sizes.astype(int), rng.beta(0.3, 12, 4))
+    fixed = {"prior": {"concentration": 1.0}, "events": counts, "exposure": sizes}
+    for result in po.shrink(successes=counts, trials=sizes), po.shrink(**fixed):
+        high = result.posterior.ppf(0.975)
+        np.testing.assert_allclose(result.posterior.cdf(high), 0.975, atol=result.error)
+
+
+def test_interpolation_sees_through_a_dip_in_the_series():
+    def with_tolerance(points):
+        x = points[0]
+        return np.array([np.log(0.2 + (x - 0.35) ** 2), np.full(len(x), tolerance)])
+
+    points = np.array([np.linspace(-1, 1, 300), np.zeros(300)])
+    for tolerance in np.geomspace(1e-9, 1e-3, 40):
+        found = interpolate(with_tolerance, points, lenient=True)
+        assert abs(found[0] - with_tolerance(points)[0]).max() < 1.5 * tolerance

@@ -11,7 +11,7 @@ from posterity.numerics.special import floored_exp
 
 _LOG_FLOOR = -300.0
 _exp = partial(floored_exp, floor=_LOG_FLOOR)
-_MOST_CANCELLED = 3e7
+_MOST_CANCELLED = 2e8
 _CHUNK = 1 << 15
 
 Densities = Callable[[Indices, Floats], Floats]

@@ -7,7 +7,7 @@ from posterity.errors import AccuracyError
 from posterity.numerics.arrays import Floats, Indices
 from posterity.numerics.quadrature import merge_edges
 
-_BULK_SCORES = np.array([-6.4, -2.8, 0.0, 2.8, 6.4])
+_BULK_SCORES = np.array([-5.8, -2.8, 0.0, 2.8, 5.8])
 _ONE_SD = np.array([[-1.0], [0.0], [1.0]])
 _LOG_TAIL = np.log(1e-10)
 _SHOULDER = 12.0
@@ -71,26 +71,26 @@ def first_edges(
 ) -> Floats:
     """Panels over the bulk of a bucket's rows, growing outward to where the last tail ends."""
     nodes, each = len(weights), np.arange(len(buckets))
+    # Which row reaches furthest can differ between the typical node and the widest.
+    anchors = components._take(buckets * nodes + widest)._landmarks(6 * _SIDES)
+    ends = _SIDES * np.array([anchors, [marks[..., 0], marks[..., -1]]])
+    outermost = buckets[each, ends.argmax(axis=3)]
     if narrow:
         vaguest = buckets[each, (marks[..., -1] - marks[..., 0]).argmax(axis=1)]
         needles = components._take(vaguest[:, None, None] * nodes + np.array(narrow)[:, None])
         fine = needles._landmarks(_BULK_SCORES)
         marks = np.concatenate([marks, fine, 0.7 * fine[:, :1] + 0.3 * marks[:, :1]], axis=1)
-    anchors = components._take(buckets * nodes + widest)
-    furthest = (_SIDES * anchors._landmarks(6 * _SIDES)).argmax(axis=2)
-    outermost = buckets[each, furthest]
     # A component of little weight matters only near its own middle.
     scores = np.sqrt(2 * np.maximum(np.log(weights) - _LOG_TAIL, 0.5))
-    reach = components._take(outermost[..., None] * nodes + np.arange(nodes))._landmarks(
-        _SIDES * scores
-    )
-    bulk = merge_edges(marks)
+    furthest = components._take(outermost[..., None] * nodes + np.arange(nodes))
+    reach = (_SIDES * furthest._landmarks(_SIDES * scores)).max(axis=(0, 3))[..., None]
+    bulk = merge_edges(marks, outward=True)  # the next panel can be too wide to see a tail
     # A tiny shape parameter makes the bulk itself one long tail, with its shoulder at the mode.
     modes = marks[..., 2]
     first = np.maximum(bulk[:, 0], modes.min(axis=1) - _SHOULDER)
     last = np.minimum(bulk[:, -1], modes.max(axis=1) + _SHOULDER)
     inner, step = np.array([first, last])[..., None], np.minimum((last - first) / 2, 3.0)[:, None]
-    length = np.maximum((_SIDES * (reach - inner)).max(axis=2, keepdims=True) / step, 0.1)
+    length = np.maximum((reach - _SIDES * inner) / step, 0.1)
     if not np.isfinite(longest := length.max()):
         raise AccuracyError("A posterior is too spread out to find its quantiles.")
     count = int(np.log1p(longest) / np.log(3.5)) + 1

@@ -33,7 +33,7 @@ def interpolate(
         return np.split(function(points), 2)[0]
     values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
     coefficients, losses = _series(values, tolerances.min(axis=1))
-    if losses[:, -2].max() <= 4:  # the terms left out are smaller still
+    if _beyond(losses) <= 1:
         rows, columns = np.maximum((losses > 0.5).sum(axis=1), 1)
         return _evaluate(coefficients[:, :rows, :columns], points, centre, half)
     axis = int(losses[:, -2].argmax())
@@ -111,6 +111,15 @@ def _series(values: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
     sizes = (abs(coefficients).T / tolerance).max(axis=2).T
     losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
     return coefficients, losses
+
+
+def _beyond(losses: Floats) -> float:
+    """The tolerances that the terms after the last would add up to, if they keep falling.
+
+    The fall is judged over four terms, as they can dip. They count twice, because they alias.
+    """
+    last, before = losses[:, -4], losses[:, -8] - losses[:, -4]
+    return float((2 * last * last / np.maximum(before - last, last + 1e-300)).max())
 
 
 def _evaluate(coefficients: Floats, points: Floats, centre: Floats, half: Floats) -> Floats:

@@ -185,18 +185,22 @@ def integrate(
     return refine(attempt, edges, tolerance)[:, 0]
 
 
-def merge_edges(edges: Floats) -> Floats:
+def merge_edges(edges: Floats, *, outward: bool = False) -> Floats:
     """One set of edges (rows, m) that resolves each of several sets (rows, sets, n).
 
     Each edge moves to a power-of-two lattice finer than its own neighbours, so that sets which
-    are alike share edges, and a narrow one keeps its own.
+    are alike share edges, and a narrow one keeps its own. With `outward`, no set's ends move in.
     """
     gaps = edges[..., 1:] - edges[..., :-1]
     spacing = np.concatenate(
         [gaps[..., :1], np.minimum(gaps[..., :-1], gaps[..., 1:]), gaps[..., -1:]], axis=-1
     )
     lattice = np.exp2(np.floor(np.log2(np.maximum(spacing, 1e-290))))
-    snapped = np.where(spacing > 0, np.rint(edges / lattice) * lattice, edges)
+    steps = edges / lattice
+    if outward:
+        steps[..., 0] -= 0.5
+        steps[..., -1] += 0.5
+    snapped = np.where(spacing > 0, np.rint(steps) * lattice, edges)
     return distinct_edges(snapped.reshape(len(edges), -1))
 
 
