@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from posterity.distributions.continuous import Continuous, ExponentialTails
-from posterity.numerics.arrays import Floats, Indices, in_chunks, slices
+from posterity.numerics.arrays import Floats, Indices, blas_for, in_chunks, slices
 from posterity.numerics.special import floored_exp
 
 _LOG_FLOOR = -300.0
@@ -78,7 +78,8 @@ def shared_densities(
         density: Floats = likelihoods[rows] @ features
         density += top
         _exp(density)
-        density *= factors[rows] @ _exp(terms)
+        with blas_for(factors.shape[1], terms[0].size):
+            density *= factors[rows] @ _exp(terms)
         return density
 
     return densities
