@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import wraps
 from itertools import chain, islice
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
@@ -29,7 +30,14 @@ np.empty(24 << 20, np.uint8)
 
 def quiet(function: Callable[_P, _T]) -> Callable[_P, _T]:
     """Silence NumPy's floating-point warnings: working in logs, infinities are ordinary values."""
-    return np.errstate(all="ignore")(function)
+
+    # NumPy's own decorator is quicker, but what it returns cannot be sent to a cluster's workers.
+    @wraps(function)
+    def quieted(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        with np.errstate(all="ignore"):
+            return function(*args, **kwargs)
+
+    return quieted
 
 
 def require(valid: Mask | np.bool_, name: str, values: Floats, requirement: str) -> None:
