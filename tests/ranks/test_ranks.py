@@ -12,6 +12,7 @@ from scipy import stats
 
 import posterity as po
 from posterity.analyses.ranks import ranks
+from posterity.analyses.ranks.scenarios import Contest
 from support import EXAMPLES, invoke
 
 SCHOOLS = {"estimate": [28, 8, -3, 7, -1, 1, 18, 12], "se": [15, 10, 16, 11, 9, 11, 10, 18]}
@@ -226,3 +227,32 @@ def test_drawn_ranks_follow_the_values_and_share_ties_evenly(lower_is_better):
     orders, counts = np.unique(drawn[:, ::2], axis=0, return_counts=True)
     assert_array_equal(orders, list(itertools.permutations([2, 3, 4])))
     assert_allclose(counts / len(values), 1 / 6, atol=0.01)
+
+
+@pytest.mark.parametrize("covariates", [None, {"kind": ["a", "b", "c"] * 700}])
+def test_precise_groups_near_the_cut_feel_the_doubt_that_all_share(monkeypatch, covariates):
+    rng = np.random.default_rng(3)
+    se = rng.lognormal(-2, 1.5, 2100)
+    fit = po.shrink(estimate=rng.normal(0, np.hypot(0.1, se)), se=se, covariates=covariates)
+    assert ranks._scenario_count(Contest(fit._pooling)) == 1
+    found = po.rank(fit, top=700).prob_top
+    assert found.sum() == pytest.approx(700)
+    monkeypatch.setattr(ranks, "_scenario_count", lambda _: 32)
+    assert_allclose(found, po.rank(fit, top=700).prob_top, atol=0.004)
+
+
+def test_many_separate_means_allow_for_their_shared_variance():
+    mean = np.random.default_rng(0).normal(size=2100)
+    fit = po.shrink(mean=mean, sd=np.ones(2100), n=np.full(2100, 2), method="separate")
+    expected = (drawn_ranks(fit, 2_000) <= 100).mean(axis=0)
+    assert_allclose(po.rank(fit, top=100).prob_top, expected, atol=0.04)
+
+
+@pytest.mark.parametrize(("side", "other"), [("above", "below"), ("below", "above")])
+def test_a_threshold_s_column_is_an_attribute(side, other):
+    r = po.rank(**SCHOOLS, **{side: 5})
+    table = r.table()
+    by_group = np.asarray(table[f"prob_{side}"])[np.argsort(table["group"])]
+    assert_array_equal(getattr(r, f"prob_{side}"), by_group)
+    with pytest.raises(po.InputError, match=f"Give {other}="):
+        getattr(r, f"prob_{other}")

@@ -101,6 +101,21 @@ class Ranking(Result):
             raise InputError(f"There is no threshold. Give {option('above')} or {option('below')}.")
         return self._threshold.prob_beyond(self.fit.posterior)
 
+    @property
+    def prob_above(self) -> Floats:
+        """`prob_beyond` under its name in the table, for a threshold given as `above`."""
+        return self._prob_on("above")
+
+    @property
+    def prob_below(self) -> Floats:
+        """`prob_beyond` under its name in the table, for a threshold given as `below`."""
+        return self._prob_on("below")
+
+    def _prob_on(self, side: str) -> Floats:
+        if self._threshold is None or self._threshold.side != side:
+            raise InputError(f"There is no threshold to lie {side}. Give {option(side)}.")
+        return self.prob_beyond
+
     @cached_property
     def _claim(self) -> tuple[str, Floats]:
         """What a discovery claims, and each group's probability that it is false."""

@@ -1,6 +1,7 @@
 """One scenario's line of true values, cut into cells that hold even shares of the ranks."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -56,8 +57,23 @@ class Line:
             ends = self._atom + np.array([0, self._gap])
             marks = np.append(marks + self._gap * (marks > self._atom), ends)
         self._scores = _tail_scores(members) if isinstance(members, Beta | Gamma) else None
+        self._log_doubt: Floats | None = None
         first = self.census(np.quantile(marks, np.linspace(0, 1, _FIRST_CELLS + 1)))
         self._coarse = self.recut(first, _FIRST_CELLS, self._evenly)
+
+    def allow_for(self, moved: Iterable[Distribution]) -> None:
+        """Stand for all scenarios, given the members with each shared unknown moved by its sd.
+
+        However many groups there are, they move together by about as much as the count above a
+        point varies anyway, which matters to a precise group near a cut-off.
+        """
+        edges, mean, _ = self._coarse
+        other, doubt = copy.copy(self), np.full(len(edges), 1e-300)
+        for members in moved:
+            assert isinstance(members, Continuous)
+            other._members = members
+            doubt += (other.census(edges).mean - mean) ** 2
+        self._log_doubt = np.log(doubt)
 
     def _marks(self, smooth: Continuous) -> Floats:
         blocks = smooth._blocks if isinstance(smooth, Mixture) else (smooth,)
@@ -89,7 +105,14 @@ class Line:
         sums = self.each(
             edges, lambda p, repeats: np.array([[repeats @ p, repeats @ (p * (1 - p))]])
         )
-        return Census(edges, *np.maximum(sums.sum(axis=0), 0.0))
+        mean, variance = np.maximum(sums.sum(axis=0), 0.0)
+        return Census(edges, mean, variance + self.doubt(edges))
+
+    def doubt(self, edges: Floats) -> Floats:
+        """The part of each count's variance that comes from what the groups share."""
+        if self._log_doubt is None:
+            return np.zeros_like(edges)
+        return np.exp(np.interp(edges, self._coarse.edges, self._log_doubt))
 
     def recut(self, census: Census, cells: int, measure: Callable[[Floats], Floats]) -> Census:
         """New edges at even steps in `measure`, a rising function of the count, over its range."""

@@ -67,7 +67,10 @@ def _slices(above: Floats, census: Census) -> tuple[Floats, Floats, Floats]:
 def prob_fewer_above(cuts: Cuts, shares: Floats, limit: int) -> Floats:
     """Each member's probability that fewer than `limit` groups exceed it."""
     each = [_fewer_above(line, census, limit - 0.5) for line, census in cuts]
-    return np.clip(shares @ np.array(each), 0.0, 1.0)
+    p, repeats = np.clip(shares @ np.array(each), 0.0, 1.0), cuts[0][0].repeats
+    # Exactly `limit` groups have such a place, which one small shift of all the log odds restores.
+    shift = (limit - repeats @ p) / (repeats @ (p * (1 - p)) + 1e-300)
+    return np.asarray(p + np.clip(shift, -1, 1) * p * (1 - p))
 
 
 def _fewer_above(line: Line, census: Census, bar: float) -> Floats:
@@ -104,6 +107,8 @@ def _fewer_above(line: Line, census: Census, bar: float) -> Floats:
         return np.array([products])
 
     whole = line.each(census.edges, product).prod(axis=0)
+    # The line's doubt enters as a difference of two Poisson counts, which keeps N whole.
+    whole = whole * np.exp(line.doubt(_middles(census.edges)) * turns.real)
     terms = whole * np.exp(-1j * angles * bar) / (period * np.sin(angles / 2))
     # Im(term / factor) = (a + b·p) / (1 + c·p(1 - p)), which needs no complex division.
     fractions = np.stack([terms.imag, (terms * turns.conj()).imag, 2 * turns.real], axis=1)

@@ -18,7 +18,9 @@ _MOST_EXACT_WORK = 3e6
 _APPROXIMATE_ERROR = 0.01
 _ROUGH_ERROR, _FEW_GROUPS = 0.03, 100  # with covariates, or no more groups than this
 _GROUP_SCENARIOS = 8000
+_MANY_GROUPS = 2000
 _LITTLE_DOUBT = 0.1
+_LITTLE_SHARED = 0.01
 _DOUBT_PER_PAIR = 0.15
 _MEMBER_CELLS = 4e6
 _FEWEST_CELLS = 128
@@ -81,9 +83,7 @@ def _affordable_rule(contest: Contest) -> Scenarios | None:
 
 def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: bool) -> Ranks:
     repeats, groups = contest.repeats, len(contest.member_of)
-    shares, given = contest.some_scenarios(_scenario_count(contest))
-    everyone = np.arange(len(repeats))
-    lines = [Line(given(everyone, np.array([one])), repeats) for one in range(len(shares))]
+    shares, lines = _lines(contest)
     affordable = _MEMBER_CELLS / (len(repeats) * len(lines))
     cells = int(np.clip(min(affordable, 8 * groups), _FEWEST_CELLS, _MOST_CELLS))
     cuts = [(line, line.cut(cells)) for line in lines]
@@ -99,13 +99,29 @@ def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: boo
     return Ranks(expected, low, high, prob_top, None, error)
 
 
+def _lines(contest: Contest) -> tuple[Floats, list[Line]]:
+    """Each scenario's share and its line."""
+    if (count := _scenario_count(contest)) == 1:
+        steps = contest.steps()
+        line = Line(next(steps), contest.repeats)
+        line.allow_for(steps)
+        return np.ones(1), [line]
+    (shares, given), everyone = contest.some_scenarios(count), np.arange(len(contest.repeats))
+    members = (given(everyone, np.array([one])) for one in range(len(shares)))
+    return shares, [Line(some, contest.repeats) for some in members]
+
+
 def _scenario_count(contest: Contest) -> int:
-    """The more groups there are, the less doubt is left about what they share."""
+    """The more groups there are, the less doubt is left about what they share.
+
+    Once that is little, one scenario can allow for it to first order.
+    """
     groups, dimensions = len(contest.member_of), contest.dimensions
+    is_settled = groups > _MANY_GROUPS and contest.doubt < _LITTLE_DOUBT
+    if is_settled and (dimensions <= 1 or contest.shared_variance < _LITTLE_SHARED):
+        return 1
     if dimensions > 1:
         return 2 * max(min(4 * _GROUP_SCENARIOS // groups, 128), 2 * dimensions)
-    if groups > _GROUP_SCENARIOS // 2 and contest.doubt < _LITTLE_DOUBT:
-        return 1
     # But groups that barely differ leave their spread in doubt, however many they are.
     fewest = min(int(contest.doubt / _DOUBT_PER_PAIR) + 1, 4)
     return 2 * max(min(_GROUP_SCENARIOS // groups, 32), fewest)

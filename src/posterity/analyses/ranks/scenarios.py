@@ -1,6 +1,6 @@
 """Values of all that groups share, given which they are independent and can be ranked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import hermite_e
 from scipy import special
 
+from posterity.analyses.hierarchy.nodes import centre_of
 from posterity.analyses.hierarchy.pooling import Pooling
 from posterity.analyses.hierarchy.posterior import HyperPosterior
 from posterity.distributions.base import Distribution
@@ -23,6 +24,7 @@ from posterity.numerics.arrays import Floats, Indices
 _SCORES, _SCORE_WEIGHTS = hermite_e.hermegauss(15)
 _SD_SCORES = np.linspace(-6, 6, 49)
 _NEGLIGIBLE_WEIGHT = 2e-10
+_NO_STEP = 1e-9
 
 
 class Scenarios(NamedTuple):
@@ -60,12 +62,28 @@ class Contest:
 
     @property
     def doubt(self) -> float:
-        """The posterior sd of the log variance between the groups, if they have one."""
+        """The posterior sd of the log of the variance that the groups share, if they do."""
+        if self._shares_sd:
+            assert isinstance(self._groups, StudentT)
+            return float(np.sqrt(2 / self._groups.df.flat[0]))
         if self._hyper is None:
             return 0.0
         _, s, log_weights = self._hyper.joint
         weights = np.exp(log_weights)
         return float(np.sqrt(weights @ (s - weights @ s) ** 2))
+
+    @property
+    def shared_variance(self) -> float:
+        """The greatest part of any group's variance that is due to the coefficients."""
+        if self._hyper is None or not self.dimensions:
+            return 0.0
+        model, (t, s, _) = self._hyper.model, centre_of(self._hyper.joint)
+
+        def part(members: Indices) -> Floats:
+            own = model.given_scores(members, t, s, np.zeros((1, self.dimensions)))
+            return 1 - own._var() / model.components(members, t, s)._var()
+
+        return float(self._hyper.over(self.member_of, part).max())
 
     def every_scenario(self) -> Scenarios | None:
         """A full quadrature rule, unless several coefficients put one out of reach."""
@@ -83,8 +101,27 @@ class Contest:
         given = partial(self._given, t[node], s[node], _SCORES[score, None][:, : self.dimensions])
         return Scenarios(weights[node, score] / weights[node, score].sum(), given)
 
+    def steps(self) -> Iterator[Distribution]:
+        """All members at the mean of what they share, then one sd along each of its axes."""
+        everyone = np.arange(len(self.repeats))
+        if self._shares_sd:
+            levels = special.ndtr(np.array([0.0, 1.0]))
+            yield from (self._given_sd(levels, everyone, np.array([step])) for step in (0, 1))
+            return
+        if self._hyper is None:
+            yield self._independent(everyone, everyone)
+            return
+        t, s, log_weights = self._hyper.joint
+        weights, nodes = np.exp(log_weights), np.array([t, s])
+        variances, axes = np.linalg.eigh(np.cov(nodes, aweights=weights, bias=True))
+        steps = np.eye(3 + self.dimensions, 2 + self.dimensions, -1)
+        steps[1:3, :2] = (axes * np.sqrt(abs(variances))).T
+        t, s = (nodes @ weights + steps[:, :2]).T
+        for step in np.flatnonzero(np.append(True, abs(steps[1:]).max(axis=1) > _NO_STEP)):
+            yield self._given(t, s, steps[:, 2:], everyone, np.array([step]))
+
     def some_scenarios(self, count: int) -> Scenarios:
-        """One or an even number of equally likely scenarios, spread evenly over the posterior."""
+        """An even number of equally likely scenarios, spread evenly over the posterior."""
         evenly, middles = np.full(count, 1 / count), (np.arange(count) + 0.5) / count
         if self._shares_sd:
             return Scenarios(evenly, partial(self._given_sd, middles))
@@ -128,8 +165,6 @@ def _lattice(count: int, dimensions: int) -> Floats:
 
     They step by the powers of a generalised golden ratio, the root of x^(d + 1) = x + 1.
     """
-    if count == 1:
-        return np.full((1, dimensions), 0.5)
     ratio = 2.0
     for _ in range(60):
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
