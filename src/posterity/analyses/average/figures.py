@@ -8,7 +8,8 @@ from scipy import special
 from posterity.analyses.average.fit import Averaging
 from posterity.analyses.regression.figures import MOST_ROWS
 from posterity.numerics.special import expit
-from posterity.render.figure import Axis, Bars, Figure, Line, Points
+from posterity.render import inclusion
+from posterity.render.figure import Axis, Figure, Line, Points
 
 _NEGLIGIBLE = 1e-4
 
@@ -16,18 +17,9 @@ _NEGLIGIBLE = 1e-4
 def inclusion_figure(averaging: Averaging, names: Sequence[str]) -> Figure:
     """The free terms, from the most probable down."""
     shown = np.argsort(-averaging.findings.log_odds, kind="stable")[:MOST_ROWS]
-    rows = np.arange(float(len(shown)))
-    marks = (
-        Bars(rows, expit(averaging.findings.log_odds[shown]), label="posterior"),
-        Points(expit(averaging.prior_log_odds[shown]), rows, label="prior", tone=1),
-    )
-    most = f"The {MOST_ROWS} most probable of {len(names):,} terms"
-    return Figure(
-        "Which terms belong" if len(names) <= MOST_ROWS else most,
-        Axis("probability of being in the model", percent=True, limits=(0, 1)),
-        Axis("", rows=[names[term] for term in shown]),
-        marks,
-        "A bar that passes its dot is a term that the data speak for.",
+    prior, posterior = averaging.prior_log_odds[shown], averaging.findings.log_odds[shown]
+    return inclusion.inclusion_figure(
+        [names[term] for term in shown], expit(prior), expit(posterior), len(names)
     )
 
 
