@@ -53,6 +53,11 @@ def with_covariates(outcome, groups, rng, folder):
     return table(outcome, {"covariates": covariates}, groups, rng, folder)
 
 
+def with_levels(outcome, verb, levels, rng, _folder):
+    data, kind = simulate(outcome, 20_000, rng), (np.arange(20_000) % levels).astype(str)
+    return lambda: verb(**data, covariates={"kind": kind}).table()
+
+
 def follow_up(outcome, work, groups, rng, folder):
     return partial(work, po.shrink(**simulate(outcome, groups, rng)), folder)
 
@@ -73,6 +78,9 @@ def jobs():
         yield job(f"shrink, {name}", partial(table, "typical", options))
     for outcome in ("typical", "counts", "estimates"):
         yield job(f"shrink, {outcome}, covariates", partial(with_covariates, outcome))
+    for outcome, verb in (("typical", po.shrink), ("estimates", po.shrink), ("estimates", po.rank)):
+        work = partial(with_levels, outcome, verb)
+        yield Job(f"{verb.__name__}, {outcome}, by levels", work, 2, 5, "levels")
     for interface in ("pandas", "command line"):
         yield job(f"shrink, {interface}", partial(from_table, interface))
     for name, work in FOLLOW_UPS.items():
