@@ -30,8 +30,8 @@ def test_rates_are_tested_on_counts_divided_by_their_dispersion():
     assert result.posterior.cdf(1.2) == pytest.approx(
         stats.betaprime.cdf(1.2, first + 1, second + 1)
     )
-    assert result.by_rows().log_bf[-1] == pytest.approx(expected, abs=1e-6)
-    assert result.by_width([1]).log_bf == pytest.approx(expected, abs=1e-6)
+    assert result.by_rows()[1][-1] == pytest.approx(expected, abs=1e-6)
+    assert result.by_width([1]) == pytest.approx(expected, abs=1e-6)
     assert f"{rows.sum()}" in repr(result)
 
 

@@ -21,7 +21,7 @@ def test_each_input_gives_a_result_or_a_clear_error(parser):
         ("compare", "beta(1e308, 2)", r"In 'beta.*too extreme"),
         ("poisson", "gamma(1e100/1e-100, 1)", r"1e\+200 is too extreme"),
         ("meta", "beta(1, 0.2)", r"tau, Beta\(1, 0.2\), piles up.*flatter"),
-        ("shrink", "uniform(0, 1) + 0*beta(1, 1e-9)", r"Beta\(1, 1e-09\), puts much of"),
+        ("shrink", "uniform(0, 1) + 0*beta(1, 1e-9)", r"Beta\(1, 1e-09\), is too narrow"),
         ("meta", "lomax(1e-9, 1) + 3*gamma(1/3, 0.05)", r"Lomax\(1e-09, 1\), puts much of"),
         ("compare means", "normal([1/3, 1e12], 2)", "too far to compare.*data's units"),
         ("compare means", "t(1e-30, 0, 10)", "tails too heavy.*0.1 degrees"),
