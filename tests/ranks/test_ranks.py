@@ -256,3 +256,13 @@ def test_a_threshold_s_column_is_an_attribute(side, other):
     assert_array_equal(getattr(r, f"prob_{side}"), by_group)
     with pytest.raises(po.InputError, match=f"Give {other}="):
         getattr(r, f"prob_{other}")
+
+
+def test_groups_measured_almost_exactly_have_the_larger_stated_error():
+    rng = np.random.default_rng(0)
+    errors = []
+    for least in (0.2, 1e-4):
+        se = np.where(np.arange(300) % 5, 0.2, least)
+        r = po.rank(estimate=rng.normal(0, np.hypot(0.1, se)), se=se, top=100)
+        errors.append(r.to_dict()["error"])
+    assert errors == pytest.approx([0.01, 0.03], abs=1e-6)

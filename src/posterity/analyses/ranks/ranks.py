@@ -16,7 +16,7 @@ MOST_EXACT_GROUPS = 100
 _MOST_EXACT_WORK = 3e6
 # These cover the errors measured against exact ranks and joint draws.
 _APPROXIMATE_ERROR = 0.01
-_ROUGH_ERROR, _FEW_GROUPS = 0.03, 100  # with covariates, or no more groups than this
+_ROUGH_ERROR, _FEW_GROUPS = 0.03, 100  # with covariates, precise groups, or no more than this
 _GROUP_SCENARIOS = 8000
 _MANY_GROUPS = 2000
 _LITTLE_DOUBT = 0.1
@@ -94,7 +94,7 @@ def _approximate(contest: Contest, top: int, tails: Floats, lower_is_better: boo
         mean, quantiles, prob_top = last - mean, last - quantiles[:, ::-1], 1 - prob_top
     columns = np.stack([mean + 1, *(quantiles.T + 1), prob_top])
     expected, low, high, prob_top = columns[:, contest.member_of]
-    is_rough = contest.dimensions > 1 or groups <= _FEW_GROUPS
+    is_rough = contest.dimensions > 1 or groups <= _FEW_GROUPS or contest.has_precise_groups
     error = _ROUGH_ERROR if is_rough else _APPROXIMATE_ERROR
     return Ranks(expected, low, high, prob_top, None, error)
 

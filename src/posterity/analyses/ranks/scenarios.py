@@ -73,6 +73,12 @@ class Contest:
         return float(np.sqrt(weights @ (s - weights @ s) ** 2))
 
     @property
+    def has_precise_groups(self) -> bool:
+        """Whether some group is known better than the place of a cut-off among so many."""
+        means, variances = self._groups._mean(), self._groups._var()
+        return bool(variances.min() * len(means) < means.var())
+
+    @property
     def shared_variance(self) -> float:
         """The greatest part of any group's variance that is due to the coefficients."""
         if self._hyper is None or not self.dimensions:
