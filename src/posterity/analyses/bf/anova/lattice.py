@@ -19,6 +19,7 @@ from posterity.numerics.special import log_sum_exp
 
 TOLERANCE = 5e-4
 PROMISED = 1e-3
+_LAST_TOLERANCE = 7e-4  # the error is a 99% bound, so it must stop short of the promise
 _DROP = 15.0
 _TAIL = 2e-6
 _FINENESS = 2.0
@@ -56,7 +57,7 @@ def sum_lattice(model: Model, rounds: int | None = None) -> tuple[float, float]:
     Eight copies can agree by chance, so no error is stated below the tolerance.
     """
     for done, sample in enumerate(islice(samples(model), rounds), 1):
-        goal = TOLERANCE if done < len(_SIZES) else PROMISED
+        goal = TOLERANCE if done < len(_SIZES) else _LAST_TOLERANCE
         if sample.error <= max(goal, 2 * sample.least_error):
             break
     return sample.log_bf, max(sample.error, TOLERANCE)
