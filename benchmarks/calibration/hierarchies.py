@@ -42,7 +42,7 @@ def quantiles(result, truths, hyper, log_likelihood, rng):
 
 
 def counted(outcome, with_covariate, rng):
-    """The default priors, but for the mean of counts, whose default is centred on the data."""
+    """The default priors, without the parts that are centred on the data."""
     n, options, shift = sizes(rng, 30 if with_covariate else 1), {}, 0.0
     concentration = rng.uniform() ** -2 - 1
     if with_covariate:
@@ -53,7 +53,7 @@ def counted(outcome, with_covariate, rng):
         logit = np.log(mean / (1 - mean)) + shift + np.zeros(len(n))
         truths = rng.beta(concentration * expit(logit), concentration * expit(-logit))
         y = rng.binomial(n, truths)
-        result = po.shrink(successes=y, trials=n, **options)
+        result = po.shrink(successes=y, trials=n, prior="uniform", **options)
     else:
         mean = MEAN_RATE.sample(rng=rng)
         truths = rng.gamma(concentration, mean * np.exp(shift) / concentration, len(n))

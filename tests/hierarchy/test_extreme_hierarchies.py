@@ -44,7 +44,7 @@ def test_a_new_group_beside_one_huge_one_has_the_stated_quantiles():
 
 def test_interpolated_quantiles_of_groups_with_no_successes_are_within_the_error():
     n = np.unique(np.geomspace(500, 1e7, 700).astype(int))
-    result = po.shrink(successes=0 * n, trials=n)
+    result = po.shrink(successes=0 * n, trials=n, prior="uniform")
     high = result.posterior.ppf(0.975)
     assert 5e-7 <= result.error <= 1e-6
     for i in (0, 350, 699):
@@ -198,3 +198,30 @@ def test_interpolation_sees_through_a_dip_in_the_series():
     for tolerance in np.geomspace(1e-9, 1e-3, 40):
         found = interpolate(with_tolerance, points, lenient=True)
         assert abs(found[0] - with_tolerance(points)[0]).max() < 1.5 * tolerance
+
+
+@pytest.mark.parametrize("events", [0, 1, 3])
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_few_rare_events_leave_every_group_near_the_pooled_rate(events, mirrored):
+    y, n = (np.arange(300) < events).astype(float), np.full(300, 20_000)
+    rate = (events + 0.5) / n.sum()
+    result = po.shrink(successes=n - y if mirrored else y, trials=n)
+    for distribution in (result[299], result.hyper["mean"]):
+        low, high = distribution.interval()
+        assert low < (1 - rate if mirrored else rate) < high
+    assert "r(a+b)" in result.to_dict()["model"]
+    assert "r(a+b)" not in po.shrink(successes=y, trials=n, prior="uniform").to_dict()["model"]
+
+
+def test_the_evidence_of_rare_events_matches_brute_force():
+    y, n = np.array([0.0, 2, 0, 1]), np.array([900.0, 4000, 2500, 700])
+    logit, logit_u = np.linspace(-22, 16, 500)[:, None], np.linspace(-24, 24, 400)
+    mean, u = special.expit(logit), special.expit(logit_u)
+    total = special.expit(-logit_u) * (1 + u) / u**2 / (3.5 / (n.sum() + 1))
+    logs = sum(
+        beta_binomial_logpmf(k, size, mean * total, (1 - mean) * total)
+        for k, size in zip(y, n, strict=True)
+    )
+    areas = mean * (1 - mean) * u * (1 - u) * (38 / 499) * (48 / 399)
+    expected = np.log((np.exp(logs) * areas).sum())
+    assert po.shrink(successes=y, trials=n).log_evidence == pytest.approx(expected, abs=1e-6)

@@ -131,7 +131,7 @@ def rests_on_prior(statistics: Statistic) -> tuple[str, ...]:
         if not counts.any():
             return (
                 f"There are no {name} at all, so the average rate and a new group's rest largely "
-                "on the prior, which allows for unseen groups quite unlike these.",
+                "on the prior.",
             )
     return ()
 

@@ -59,9 +59,9 @@ def shrink(
             maximum of their likelihood, restricted likelihood or posterior. "separate" and
             "pooled" are the extremes, "james-stein" is the classical estimator, and "all" lays
             every method side by side.
-        prior: A name ("gelman" for rates, "flat" for counts and means), or a distribution for any
-            of the hyperparameters, as in ``{"tau": HalfNormal(0.5)}``. For "separate" and "pooled"
-            it is the prior of the rate or mean itself.
+        prior: A name ("uniform" or "gelman" for rates, "flat" for counts and means), or a
+            distribution for any of the hyperparameters, as in ``{"tau": HalfNormal(0.5)}``. For
+            "separate" and "pooled" it is the prior of the rate or mean itself.
         transform: Shrink on a scale with a constant variance: "arcsine" for rates, "sqrt" for
             counts, "sqrt" or "log" for measurements, or the variance as a function of the mean.
         shape: Learn the population as a mixture: "peak" around one centre, or "free".

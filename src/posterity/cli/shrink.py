@@ -31,7 +31,8 @@ from posterity.cli.running import run
     "--prior",
     metavar="TEXT",
     help="Hyperpriors, such as 'mu=normal(0,10); tau=half-normal(5)' or "
-    "'concentration=gamma(2,0.1)'; or 'gelman' for rates, 'flat' for counts and means.",
+    "'concentration=gamma(2,0.1)'; or 'uniform' or 'gelman' for rates, and 'flat' for counts "
+    "and means.",
 )
 @click.option(
     "--shape",

@@ -115,7 +115,7 @@ def conflict_of_update(groups: Groups, prior: object) -> Check:
 @quiet
 def conflict(pooling: Pooling, refit: Refit, prior: object, level: float) -> Check:
     """Flag any hyperprior that the user set, under which such data are very unlikely."""
-    given = by_name(prior, _NAMES, {"flat": {}, "gelman": {}})
+    given = by_name(prior, _NAMES, {"flat": {}, "gelman": {}, "uniform": {}})
     tails: dict[str, tuple[float, Pooling]] = {}
     for name, own in given.items():
         if own is not None and name in pooling.hyper and not is_flat(own):

@@ -1,5 +1,8 @@
 """The beta-binomial hierarchy."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from posterity.analyses.hierarchy.conjugate import CountedModel, default_concentration
@@ -22,6 +25,13 @@ def _gelman_density(s: Floats) -> Floats:
 
 _MEAN = Hyperprior("mean", LOGIT, "a/(a+b) uniform on (0, 1)", LOGIT.log_jacobian)
 _GELMAN = Hyperprior("concentration", LOG, "(a+b)^(-1/2) flat", _gelman_density, proper=False)
+_CONCENTRATION = default_concentration("a+b")
+_PRESETS = {"uniform": {"concentration": _CONCENTRATION}, "gelman": {"concentration": _GELMAN}}
+_RARE, _FEW = 0.002, 20
+
+
+def _scaled_density(log_rate: float, s: Floats) -> Floats:
+    return _CONCENTRATION.log_density(s + log_rate)
 
 
 class RateModel(CountedModel):
@@ -40,14 +50,29 @@ class RateModel(CountedModel):
             MultisetSum(x[:-1], self.repeats) for x in (self.counts, self.others, self.sizes)
         )
         self.s_range = (-5.0, np.log(self.total_size + 1) + 2)
-        given = by_name(prior, self.hyperparameters, {"gelman": {"concentration": _GELMAN}})
+        given = by_name(prior, self.hyperparameters, _PRESETS)
         self.inner = _MEAN.replaced_by(given.get("mean"))
-        self.outer = default_concentration("a+b").replaced_by(given.get("concentration"))
+        self.outer = self._default_concentration().replaced_by(given.get("concentration"))
         if self.outer is _GELMAN and not (self.counts * self.others).any():
             raise InputError(
                 f"{option('prior', 'gelman')} leaves the posterior improper unless some group has "
                 "both successes and failures. Use the default prior, which is proper."
             )
+
+    def _default_concentration(self) -> Hyperprior:
+        """Where an outcome is rare, a small a+b says that nearly every group's rate is nil.
+
+        A handful of events cannot overrule that, so the prior is then on the rarer outcome's
+        share of a+b, as it is for counts.
+        """
+        rarer = min(self.total_count, self.total_size - self.total_count)
+        rate = (rarer + 0.5) / (self.total_size + 1)
+        if rate >= _RARE or rarer > max(_FEW, len(self.member_of) ** 0.5):
+            return _CONCENTRATION
+        prior = default_concentration("r(a+b)")
+        words = f"{prior.words}, where r is the pooled rate of the rarer outcome ({rate:.3g})"
+        density = partial(_scaled_density, np.log(rate))
+        return replace(prior, words=words, log_density=density, typical=-np.log(rate))
 
     def tallied_log_likelihood(self, t: Floats, s: Floats) -> tuple[Floats, Floats]:
         total, (a, b) = np.exp(s), self.pseudo_counts(t, s)
