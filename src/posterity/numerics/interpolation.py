@@ -29,7 +29,7 @@ def interpolate(
     centre, half = _box(points)
     # For few points the grid is most of the cost, so it can pay to risk a coarser one.
     order = _LOW_ORDER if lenient and points.shape[1] < _LOW_BELOW else _ORDER
-    if points.shape[1] < _LEAST_SAVING * order ** max(np.count_nonzero(half), 1):
+    if points.shape[1] < _LEAST_SAVING * (order * order if half.all() else order):
         return np.split(function(points), 2)[0]
     values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
     coefficients, losses = _series(values, tolerances.min(axis=1))
