@@ -127,6 +127,15 @@ def test_a_copy_is_known_whatever_levels_and_ranges_came_since(tmp_path, fit):
         grown.merge(fit(tmp_path / "wed-copy.csv"))
 
 
+@pytest.mark.parametrize("step", [0, 1e-30, 1e-9, 1e-4])
+def test_further_rows_may_lie_too_close_for_a_polynomial_of_their_own(step):
+    table = {"x": np.append(np.linspace(-1, 2, 15), [0, step, 2 * step, 3 * step, 1])}
+    table["y"] = TABLE["n"]
+    first = po.regress({k: v[:15] for k, v in table.items()}, "y ~ poly(x, 3)")
+    grown = first.update({k: v[15:] for k, v in table.items()})
+    assert_same(grown, po.regress(table, "y ~ poly(x, 3)"), 1e-8)
+
+
 def test_a_file_is_not_added_twice_by_mistake(tmp_path):
     for name, rows in {"mon": "a,1\nb,2", "tue": "a,3\nc,1", "copy": "c,1\na,3"}.items():
         (tmp_path / f"{name}.csv").write_text(f"g,y\n{rows}\n")

@@ -13,7 +13,7 @@ from posterity.distributions.large_batches import Standardised
 from posterity.distributions.links import LOGIT
 from posterity.distributions.region import Pieces, merge_pieces
 from posterity.distributions.unimodal import LevelPairs, pair_share
-from posterity.numerics.arrays import Floats, as_positive, elementwise
+from posterity.numerics.arrays import Floats, as_positive, elementwise, require
 from posterity.numerics.special import (
     MAX_EXPONENT,
     digamma_minus_log,
@@ -22,6 +22,13 @@ from posterity.numerics.special import (
 )
 
 _HPD_REACH = 0.75
+_LARGEST = 1e20
+
+
+def _as_shape(values: ArrayLike, name: str) -> Floats:
+    shape = as_positive(values, name)
+    require(shape <= _LARGEST, name, shape, f"at most {_LARGEST:g}, or a Point for a known rate")
+    return shape
 
 
 class Beta(Standardised, LevelPairs, ExponentialTails):
@@ -39,7 +46,7 @@ class Beta(Standardised, LevelPairs, ExponentialTails):
     _quantile_reach = 1.05
 
     def __init__(self, a: ArrayLike, b: ArrayLike) -> None:
-        self._store(as_positive(a, "a"), as_positive(b, "b"))
+        self._store(_as_shape(a, "a"), _as_shape(b, "b"))
 
     def _mean(self) -> Floats:
         return self.a / (self.a + self.b)

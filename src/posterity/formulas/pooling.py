@@ -4,8 +4,6 @@ Over one table's own rows, each column of the joint design is an affine function
 columns. That function is found from made-up rows that cover each term's possible values.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.polynomial.chebyshev import chebpts1
 
@@ -27,12 +25,12 @@ def pooled(first: _Summed, second: _Summed) -> _Summed:
     design = joined(first[0], second[0])
     products = recoded(*first, design) + recoded(*second, design)
     curves = {}
-    for variable, polynomial in design.polynomials.items():
+    for variable in design.polynomials:
         if (variable,) not in design.formula.terms:
             raise _no_statistics((variable,))
         columns = design.slices[design.formula.terms.index((variable,))]
-        curves[variable] = orthonormalised(polynomial, products.select(columns))
-    fitted = replace(design, polynomials=curves)
+        curves[variable] = products.select(columns)
+    fitted = orthonormalised(design, curves)
     return fitted, recoded(design, products, fitted)
 
 

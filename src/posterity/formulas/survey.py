@@ -1,8 +1,9 @@
 """The passes that fix a design: each factor's levels, and each polynomial's constants."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import accumulate
 from operator import add
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from posterity.statistics.products import Products
 
 # One pass, given what to make of some batches and how to merge two such results.
 Scan = Callable[[Callable[[Iterator[Cells]], Any], Callable[[Any, Any], Any]], Any]
+_ILL = 1e6  # a condition number at which a change of basis would cost too many digits
 
 
 class _Seen(NamedTuple):
@@ -42,7 +44,8 @@ def survey(formula: Formula, scan: Scan) -> Design:
                 f"{variable} needs {variable.degree + 1} different values, but column "
                 f"{variable.column!r} has {len(values)}. Lower the degree."
             )
-    return _fitted(formula, factors, extremes, scan)
+    design = _spanning(formula, factors, extremes)
+    return orthonormalised(design, _own_curves(design, scan))
 
 
 def survey_further(like: Design, scan: Scan) -> Design:
@@ -54,21 +57,22 @@ def survey_further(like: Design, scan: Scan) -> Design:
     factors, extremes = _look(like, scan)
     if (name := like.formula.response.column) in factors:
         factors[name] = like.factors[name].widened(factors[name].levels)
-    return _fitted(like.formula, factors, extremes, scan)
-
-
-def _fitted(
-    formula: Formula, factors: dict[str, Factor], extremes: dict[Variable, Floats], scan: Scan
-) -> Design:
-    design = _spanning(formula, factors, extremes)
-    if not extremes or any(len(values) <= v.degree for v, values in extremes.items()):
+    design = _spanning(like.formula, factors, extremes)
+    if any(len(values) <= variable.degree for variable, values in extremes.items()):
         return design
+    curves = _own_curves(design, scan)
+    are_sound = all(np.linalg.cond(own.root.astype(float)) < _ILL for own in curves.values())
+    return orthonormalised(design, curves) if are_sound else design
+
+
+def _own_curves(design: Design, scan: Scan) -> dict[Variable, Products]:
+    """The summary of each polynomial's columns. Without any, nothing is read."""
+    if not design.polynomials:
+        return {}
     products = scan(partial(_curves, design), add)
-    fitted, start = {}, 0
-    for variable, polynomial in design.polynomials.items():
-        own = products.select(slice(start, start := start + variable.degree))
-        fitted[variable] = orthonormalised(polynomial, own)
-    return replace(design, polynomials=fitted)
+    stops = accumulate(variable.degree for variable in design.polynomials)
+    pairs = zip(design.polynomials, stops, strict=True)
+    return {v: products.select(slice(stop - v.degree, stop)) for v, stop in pairs}
 
 
 def joined(first: Design, second: Design) -> Design:
@@ -76,12 +80,20 @@ def joined(first: Design, second: Design) -> Design:
     return _spanning(first.formula, *_merged(_seen_by(first), _seen_by(second)))
 
 
-def orthonormalised(polynomial: Polynomial, own: Products) -> Polynomial:
-    """The polynomial that is orthonormal over the rows whose columns `own` summarises."""
-    inverse = np.asarray(np.linalg.inv(own.root), np.float64)
-    matrix = polynomial.matrix @ inverse
-    matrix[0] -= own.mean @ inverse
-    return replace(polynomial, matrix=matrix)
+def orthonormalised(design: Design, curves: Mapping[Variable, Products]) -> Design:
+    """With each polynomial orthonormal over the rows whose columns `curves` summarises."""
+    fitted = {}
+    for variable, own in curves.items():
+        if not own.root.diagonal().all():
+            raise InputError(
+                f"{variable} cannot be fitted, since beside its largest values the others are all "
+                "alike. Lower the degree, or take a log."
+            )
+        inverse = np.asarray(np.linalg.inv(own.root), np.float64)
+        matrix = design.polynomials[variable].matrix @ inverse
+        matrix[0] -= own.mean @ inverse
+        fitted[variable] = replace(design.polynomials[variable], matrix=matrix)
+    return replace(design, polynomials=fitted) if fitted else design
 
 
 def _look(design: Design, scan: Scan) -> _Seen:
