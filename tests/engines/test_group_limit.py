@@ -22,7 +22,6 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
 import duckdb, posterity as po
 path = sys.argv[1]
-late = [path.replace("ids.parquet", "alike.parquet"), path]
 duckdb.sql("SET threads = 2; SET enable_progress_bar = false")
 for by in ("id", None):
     try:
@@ -35,15 +34,10 @@ FEW_THREADS = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "POLARS_MAX_
 
 @pytest.fixture(scope="module")
 def ids(tmp_path_factory):
-    """40 million ids, whose groups would take several gigabytes, in a file of a few kilobytes.
-
-    Beside it is a file with a million rows of one label.
-    """
+    """40 million ids, whose groups would take several gigabytes, in a file of a few kilobytes."""
     path, rows = tmp_path_factory.mktemp("ids") / "ids.parquet", 1_000_000
     schema = pa.schema({"id": pa.int64(), "y": pa.int32()})
     packed = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
-    alike = pa.table([np.zeros(rows, int), np.ones(rows, np.int32)], schema=schema)
-    pq.write_table(alike, path.with_name("alike.parquet"))
     with pq.ParquetWriter(path, schema, **packed) as file:
         for start in range(0, 40 * rows, rows):
             file.write(
@@ -61,10 +55,8 @@ def ids(tmp_path_factory):
         "duckdb.sql('SELECT range::VARCHAR AS id, 1 AS y FROM range(10000000000)')",
         "__import__('polars').scan_parquet(path)",
         "__import__('dask.dataframe').dataframe.read_parquet(path, split_row_groups=1)",
-        "__import__('polars').scan_parquet(late)",
-        "__import__('dask.dataframe').dataframe.read_parquet(late, split_row_groups=1)",
     ],
-    ids=["file", "duckdb", "polars", "dask", "polars, late", "dask, late"],
+    ids=["file", "duckdb", "polars", "dask"],
 )
 def test_ids_are_refused_within_a_gigabyte(ids, data, monkeypatch):
     if "dask" in data:

@@ -3,12 +3,9 @@
 import narwhals as nw
 
 from posterity.tables.backends import Frame, backend_of
-from posterity.tables.request import MOST_GROUPS
 
-_LONG_LOOKS = (2**26, 2**29, 2**32)
-_LOOKS = (2**13, 2**14, 2**18, 2**23, *_LONG_LOOKS)
+_LOOKS = (2**13, 2**14, 2**18, 2**23, 2**26, 2**29, 2**32)
 _COUNTED = 2**18  # past this many rows, only a sample of the labels is counted
-_SPARSEST = 512  # a sample of the most labels allowed is then good to 1%
 _SAMPLING_ERROR = 1.03
 _LONGEST_RUN = 200
 
@@ -24,21 +21,15 @@ def foreseen_groups(labels: Frame, most: int) -> float:
 
     It looks at ever more of the first rows, for as long as new labels come at an undiminished rate.
     So it reads little of an ordinary table, and of a column of ids only enough to pass the limit.
-    Ids may also begin late. An engine that could not survive those has all of a long table counted.
     """
     rate = 0.0
     for rows in _LOOKS:
         seen, groups = _census(labels, rows)
         if seen < rows or groups > most * _SAMPLING_ERROR:
-            return groups / _SAMPLING_ERROR
+            break
         if groups / seen < max(rate / _SAMPLING_ERROR, 1 / _LONGEST_RUN):
             break
         rate = groups / seen
-    if not backend_of(labels).spills and foreseen_rows(labels, MOST_GROUPS) > MOST_GROUPS:
-        for rows in _LONG_LOOKS:
-            seen, groups = _census(labels, rows)
-            if seen < rows or groups > most * _SAMPLING_ERROR:
-                break
     return groups / _SAMPLING_ERROR
 
 
@@ -46,7 +37,7 @@ def _census(labels: Frame, rows: int) -> tuple[int, int]:
     """How many first rows were seen, and about how many of them are distinct."""
     backend = backend_of(labels)
     labels = backend.start(labels, rows)
-    if (step := min(max(rows // _COUNTED, 1), _SPARSEST)) > 1:
+    if (step := max(rows // _COUNTED, 1)) > 1:
         sample = nw.when(nw.col("hash") % step == 0).then("hash").otherwise(0)
         labels = backend.hashed(labels).select(sample=sample)
     counts = labels.group_by(*labels.collect_schema().names()).agg(seen=nw.len())

@@ -24,7 +24,6 @@ class Backend:
         name: What messages call it.
         local: Whether it runs in this process, where rows have positions and sorting is cheap.
         distributed: Whether it can run Python on each partition, through `fold`.
-        spills: Whether groups that outgrow memory go to disk.
         quiet: Whether overflow and division by zero give infinity, and neither raise nor warn.
         least_centre: How far from zero a centre must be, if squares that underflow are errors.
     """
@@ -32,7 +31,6 @@ class Backend:
     name = "The data frame's library"
     local = True
     distributed = False
-    spills = True
     quiet = False
     least_centre = 0.0
 

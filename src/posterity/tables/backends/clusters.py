@@ -20,7 +20,6 @@ class Dask(Backend):
     name = "Dask"
     local = False
     distributed = True
-    spills = False
 
     def start(self, frame: Frame, rows: int) -> Frame:
         # Dask's own `head` reads one partition, or else gathers this many rows from every one.

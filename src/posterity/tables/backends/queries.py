@@ -34,7 +34,6 @@ class Polars(Backend):
     """A lazy frame."""
 
     name = "Polars"
-    spills = False
     quiet = True
 
     def numbered(self, frame: Frame) -> Frame:
