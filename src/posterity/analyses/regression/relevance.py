@@ -28,8 +28,8 @@ def relevance(problem: Problem, noise: Noise) -> Fit:
     for _ in range(MOST_CYCLES):
         tableau, rise = Tableau(problem, np.zeros(problem.size), g), 0.0
         # The strongest columns go first, so that the order in the formula does not matter.
-        owns = np.array([tableau.alone(column) for column in range(problem.size)])
-        for column in np.argsort(-np.nan_to_num(owns[:, 1] ** 2 / owns[:, 0]), kind="stable"):
+        squares, product = tableau.alone(np.arange(problem.size))
+        for column in np.argsort(-np.nan_to_num(product**2 / squares), kind="stable"):
             variance = noise_estimate(problem, noise, tableau.squares, problem.dof)
             squares, product = own = tableau.alone(column)
             seen = squares > (100 * problem.rounding[column]) ** 2

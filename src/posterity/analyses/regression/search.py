@@ -29,7 +29,8 @@ def most_probable(problem: Problem, noise: Noise, prior: Choices, words: str, sc
     require_few(problem)
     possible = np.isfinite(prior.log_shares)
     starts = [np.where(possible, sign * prior.sds, np.inf).argmin(axis=1) for sign in (1, -1)]
-    found = [_Search(problem, noise, prior, scaled).climb(start) for start in starts]
+    climbs = (_Search(problem, noise, prior, scaled).climb(start) for start in starts)
+    found = {search.pattern.tobytes(): search for search in climbs}.values()
     fits = [
         gaussian.exact(prior.spectrum(problem, search.pattern[None]), noise, words, scaled=scaled)
         for search in found
@@ -70,15 +71,17 @@ class _Search:
                 self.tableau = self._refit(prior.means[each, start], prior.sds[each, start] ** 2)
                 if abs(self.variance / variance - 1) < 1e-6:
                     break
-            g, log_sure = prior.sds**2 / (1.0 if self.scaled else variance), 0.0
-            for j in range(len(start)):
-                gains = gain(self.tableau.alone(j), prior.means[j], g[j], variance)
-                gains += prior.log_shares[j]
-                if gains.max() > gains[start[j]] + SETTLED:
-                    start[j] = gains.argmax()
-                    self.tableau.change(j, prior.means[j, start[j]], g[j, start[j]])
-                log_sure += gains[start[j]] - log_sum_exp(gains)
-            self.doubt = float(-np.expm1(log_sure))
+            g, column = prior.sds**2 / (1.0 if self.scaled else variance), 0
+            while True:  # on to the next weight that gains by a change
+                gains = gain(self.tableau.alone(each[:, None]), prior.means, g, variance)
+                gains += prior.log_shares
+                better = np.flatnonzero((gains.max(axis=1) > gains[each, start] + SETTLED)[column:])
+                if not better.size:
+                    break
+                j = column + int(better[0])
+                start[j], column = gains[j].argmax(), j + 1
+                self.tableau.change(j, prior.means[j, start[j]], g[j, start[j]])
+            self.doubt = float(-np.expm1((gains[each, start] - log_sum_exp(gains)).sum()))
             if (start == last).all():
                 break
         return self

@@ -4,7 +4,7 @@ import numpy as np
 
 from posterity.analyses.regression.problem import Noise, Problem
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Floats
+from posterity.numerics.arrays import Floats, Indices
 
 MOST_COLUMNS = 1_000
 MOST_CYCLES = 500
@@ -43,13 +43,11 @@ class Tableau:
         """The weights that reach it."""
         return self.means + np.where(self.g > 0, self.cells[:-1, -1], 0.0)
 
-    def alone(self, column: int) -> tuple[float, float]:
-        """The column's squares and its product with the response, with the others taken out."""
-        pivot, product = self.cells[column, column], self.cells[column, -1]
-        if self.g[column]:
-            pivot, product = -1 / pivot - 1 / self.g[column], -product / pivot
-        pivot = max(pivot, 0.0)
-        return pivot, product + self.means[column] * pivot
+    def alone(self, column: int | Indices) -> tuple[Floats, Floats]:
+        """A column's squares and its product with the response, with the others taken out."""
+        pivot, product, g = self.cells[column, column], self.cells[column, -1], self.g[column]
+        squares = np.maximum(np.where(g > 0, -1 / pivot - 1 / g, pivot), 0.0)
+        return squares, np.where(g > 0, -product / pivot, product) + self.means[column] * squares
 
     def change(self, column: int, mean: float, g: float) -> None:
         """Give one weight another prior."""
@@ -71,7 +69,7 @@ class Tableau:
         self.cells[column, column] = -1 / pivot
 
 
-def gain(own: tuple[float, float], mean: Floats, g: Floats, variance: float) -> Floats:
+def gain(own: tuple[Floats, Floats], mean: Floats, g: Floats, variance: float) -> Floats:
     """The rise in log evidence from giving a weight the prior N(mean, g·σ²) in place of zero."""
     squares, product = own
     explained = mean * (2 * product - mean * squares)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from posterity.errors import InputError
-from posterity.numerics.arrays import Floats, Indices, quiet
+from posterity.numerics.arrays import Floats, Indices, blas_for, quiet
 from posterity.statistics.arrays import Place
 from posterity.statistics.batches import Cells, Labels, Number
 from posterity.statistics.rules import LARGEST_MEASUREMENT
@@ -185,8 +185,8 @@ def _empty(piece: Piece, names: Sequence[str], place: Place) -> NDArray[np.bool_
     """Which cells are empty, or None if none is. An infinite number is an error."""
     values, gaps = piece.numbers, [empty_cells(column) for column in piece.labels]
     flat = values.ravel(order="K")
-    # Unlike BLAS, einsum wakes no threads, which would spin beside those that reduce the rows.
-    squares = np.einsum("i,i", flat, flat)
+    with blas_for(1, flat.size):
+        squares = flat @ flat
     if squares <= LARGEST_MEASUREMENT**2 and not any(gap.any() for gap in gaps):
         return None
     for row, column in np.argwhere(abs(values) > LARGEST_MEASUREMENT)[:1]:
