@@ -33,7 +33,9 @@ def relevance(problem: Problem, noise: Noise) -> Fit:
             variance = noise_estimate(problem, noise, tableau.squares, problem.dof)
             squares, product = own = tableau.alone(column)
             seen = squares > (100 * problem.rounding[column]) ** 2
-            best = max(product**2 / variance - squares, 0.0) / squares**2 if seen else 0.0
+            best = (
+                float(np.maximum(product**2 / variance - squares, 0) / squares**2) if seen else 0.0
+            )
             old, new = gain(own, np.zeros(2), np.array([g[column], best]), variance)
             if new - old > SETTLED / problem.size:
                 tableau.change(column, 0.0, best)
