@@ -68,8 +68,8 @@ def estimate(
         sd: With `mean`, sample standard deviations. With `value`, one known number.
         times: Waiting times, with `observed` 0 where they are censored.
         category: Labels, each row counting once or `counts` times.
-        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default its
-            row is left out.
+        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default,
+            or with "omit", its row is left out.
         prior: Every group's prior, as for the fit of the same family, such as `binomial`.
         level: The probability in each reported interval.
         **read: How to read a text file: `skip`, `decimal`, `thousands`, `encoding`, `totals`.

@@ -27,9 +27,11 @@ class Analysis(ABC, Generic[Summary]):
 
     Attributes:
         name: The verb's public name, such as "shrink" or "bf.ttest".
+        heeded: Keywords of reading that `fit` also finds among its options.
     """
 
     name: str
+    heeded: tuple[str, ...] = ()
 
     def read(self, data: object, columns: Mapping[str, Any], like: Summary) -> Summary:
         """Summarise further rows, so that they can be merged with `like`."""
@@ -109,7 +111,8 @@ class Recipe(Generic[Summary]):
     def fit(self, **changes: Any) -> Any:
         """The result, perhaps under other options, such as another prior."""
         recipe = replace(self, options={**self.options, **changes}) if changes else self
-        result = self.analysis.fit(recipe.summary, recipe.options)
+        heeded = {key: self.columns.get(key) for key in self.analysis.heeded}
+        result = self.analysis.fit(recipe.summary, {**recipe.options, **heeded})
         result._recipe = recipe
         return result
 

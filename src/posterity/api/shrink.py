@@ -51,8 +51,8 @@ def shrink(
         mean: Such measurements in summary, with their `sd` and `n`.
         sd: The sample standard deviations.
         n: The sample sizes.
-        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default its
-            row is left out.
+        empty: "zero" reads an empty cell in `successes`, `events` or `value` as 0. By default,
+            or with "omit", its row is left out.
         covariates: What each group's expectation depends on: names of columns, as in
             ``["age", "log(size)", "C(year)"]``, or a dict of arrays. Text is categorical.
         method: "full" integrates the hyperparameters out. "ml2", "reml" and "map2" plug in the

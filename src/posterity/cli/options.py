@@ -54,8 +54,9 @@ measurements = together(
 
 empty = click.option(
     "--empty",
-    type=click.Choice(["zero"]),
-    help="Read an empty outcome as 0, as for a user who bought nothing.  [default: leave it out]",
+    type=click.Choice(["zero", "omit"]),
+    help="Read an empty outcome as 0, as for a user who bought nothing, or leave its row out.  "
+    "[default: omit]",
 )
 
 covariates = click.option(

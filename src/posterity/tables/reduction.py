@@ -77,7 +77,7 @@ def reduce(
         kinds: The statistics that the outcome may be.
         covariates: Names or values that describe each group, when "by" is the only key.
         most: A limit on groups below `MOST_GROUPS`. Past either, `TooManyGroupsError` is raised.
-        empty: "zero" if an empty amount is 0. By default its row is left out.
+        empty: "zero" if an empty amount is 0. By default, or with "omit", its row is left out.
 
     Example:
         >>> reduced = reduce(None, {"successes": [1, 0, 1]}, {"by": ["b", "a", "b"]})
@@ -133,12 +133,12 @@ def reduce(
 
 def _zeros(empty: object, request: Request) -> tuple[str, ...]:
     """The keywords in which an empty cell is 0. Only a label tells such a row from a blank one."""
-    if empty is None:
+    if empty is None or (isinstance(empty, str) and empty == "omit"):
         return ()
     if not (isinstance(empty, str) and empty == "zero"):
         raise InputError(
-            f"{option('empty', empty)} is not known. Give {option('empty', 'zero')}, or leave it "
-            "out to leave out the rows with an empty cell."
+            f"{option('empty', empty)} is not known. Give {option('empty', 'zero')}, or "
+            f"{option('empty', 'omit')} to leave out the rows with an empty cell."
         )
     zeros = tuple(keyword for keyword in _AMOUNTS if keyword in request.outcome)
     if not zeros or request.keys.get("by", ONE_GROUP) is ONE_GROUP:

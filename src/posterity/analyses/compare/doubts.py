@@ -13,7 +13,7 @@ from posterity.render.check import NOTABLE_RATIO
 from posterity.statistics.dispersion import EventRows, TrialRows
 
 FEWEST_ROWS_FOR_SPREAD = 100
-_SURPRISE = 1e-3  # stricter than a check's level, since these withhold a winner
+SURPRISE = 1e-3  # stricter than a check's level, since these withhold a winner
 
 
 class Doubt(NamedTuple):
@@ -54,7 +54,7 @@ def split_doubt(units: Floats, shares: Floats, observed: Mask) -> Doubt:
     terms = np.where(observed, (units - expected) ** 2 / expected, 0.0)
     chance = special.chdtrc(observed.sum(axis=1) - 1, terms.sum(axis=1))
     return Doubt(
-        (chance < _SURPRISE)[:, None] & (np.arange(units.shape[1]) == terms.argmax(1)[:, None]),
+        (chance < SURPRISE)[:, None] & (np.arange(units.shape[1]) == terms.argmax(1)[:, None]),
         "The split of traffic does not match the intended one, most of all in {}.",
         f"Find out how units were lost or misassigned, or correct {option('split')}.",
         "sample ratio",
@@ -81,7 +81,7 @@ def spread_doubt(counts: TrialRows | EventRows) -> Doubt:
     chance = seen.chance()
     tested = counts.rows >= FEWEST_ROWS_FOR_SPREAD
     return Doubt(
-        tested & (seen.ratio > NOTABLE_RATIO + 4 * np.sqrt(2 / counts.rows)) & (chance < _SURPRISE),
+        tested & (seen.ratio > NOTABLE_RATIO + 4 * np.sqrt(2 / counts.rows)) & (chance < SURPRISE),
         "The counts in {} vary more between rows than the model allows, so it is overconfident.",
         f"Give the counts as {option('value')}, and any totals as {option('per')}.",
         "overdispersion",

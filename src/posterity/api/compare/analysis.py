@@ -34,6 +34,7 @@ class Compare(Analysis[Summary]):
     """The two halves of `compare`."""
 
     name = "compare"
+    heeded = ("empty",)
 
     def read(self, data: object, columns: Mapping[str, Any], like: Summary) -> Summary:
         from posterity.api.compare.verb import compare
@@ -61,11 +62,14 @@ class Compare(Analysis[Summary]):
         main, asked = Grid.of(summary.main), all_further(options)
         if asked.keys() != summary.further.keys():
             raise InputError(f"{option('metrics')} must name the metrics that were read.")
+        guarding = further_metrics(options.get("guardrails"), "guardrails")
         further = {
-            name: (_alongside(main, name, summary.further[name]), _further(question, keywords))
+            name: (
+                _alongside(main, name, summary.further[name]),
+                _further(question, keywords, name in guarding),
+            )
             for name, keywords in asked.items()
         }
-        guarding = further_metrics(options.get("guardrails"), "guardrails")
 
         def experiment_of(view: Callable[[Grid], Grid]) -> Experiment:
             others = {name: Experiment(view(grid), q, level) for name, (grid, q) in further.items()}
@@ -94,16 +98,19 @@ def _question(summary: Summary, options: Mapping[str, Any]) -> Question:
         lower_is_better=as_flag(options.get("lower_is_better", False), "lower_is_better"),
         split=options.get("split"),
         past=past,
+        empty=options.get("empty"),
     )
 
 
-def _further(main: Question, keywords: Mapping[str, Any]) -> Question:
+def _further(main: Question, keywords: Mapping[str, Any], is_guardrail: bool) -> Question:
     return Question(
         rule=Rule.checked(main.rule.certainty, None, keywords.get("margin")),
         control=main.control,
         decides=True,
         prior=keywords.get("prior"),
         lower_is_better=as_flag(keywords.get("lower_is_better", False), "lower_is_better"),
+        empty=keywords.get("empty"),
+        is_guardrail=is_guardrail,
     )
 
 

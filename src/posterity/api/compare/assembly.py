@@ -12,15 +12,17 @@ from posterity.analyses.compare.layout import Layout
 from posterity.analyses.compare.means import Estimate, Mean
 from posterity.analyses.compare.metric import Metric, OwnPrior
 from posterity.analyses.compare.paired import AdjustedMean, RatioOfSums
+from posterity.analyses.compare.readings import verdicts
 from posterity.analyses.decision import Rule
+from posterity.api.compare import hinges
 from posterity.api.compare.grid import Grid
 from posterity.api.compare.settings import likely_control, names_control, priors, shares, unwrapped
 from posterity.api.labels import position_of
 from posterity.distributions.base import Distribution
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Mask, quiet
+from posterity.numerics.arrays import Indices, Mask, quiet
 from posterity.render.words import percent
-from posterity.statistics import Estimates, Moments
+from posterity.statistics import Estimates, Moments, Statistic
 from posterity.statistics.dispersion import EventRows, TrialRows
 from posterity.statistics.shapes import Pairs, Shape
 
@@ -46,6 +48,7 @@ class Question:
         control: The control's label, or None.
         decides: Whether a control is needed, so that the first arm serves if none is named.
         past: A prior on log(1 + lift), and words for it.
+        empty: What the user said an empty cell means, if anything.
     """
 
     rule: Rule
@@ -57,6 +60,8 @@ class Question:
     split: object = None
     past: tuple[Distribution, str] | None = None
     guardrails: Mapping[str, Comparison] = field(default_factory=dict)
+    empty: object = None
+    is_guardrail: bool = False
 
 
 @quiet
@@ -78,10 +83,29 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
     shrunk = None if control is None else _shrunk(metric, layout, control, question)
     rule, lower, guardrails = question.rule, question.lower_is_better, question.guardrails
     checks, cautions = _doubts(grid, metric, question)
-    cautions += _left_out(grid)
-    return Comparison(
-        metric, layout, control, rule, lower, shrunk, checks, cautions, guardrails
-    ), notes
+    fit = Comparison(metric, layout, control, rule, lower, shrunk, checks, cautions, guardrails)
+    return _with_hinges(fit, grid, question), notes
+
+
+def _with_hinges(fit: Comparison, grid: Grid, question: Question) -> Comparison:
+    """The comparison, less any verdict that another fair reading of its rows would not give."""
+
+    def judge(statistics: Statistic | None) -> Indices:
+        if statistics is None:
+            return verdicts(fit, question.is_guardrail)
+        metric, control = replace(fit.metric, statistics=statistics), fit.control
+        shrunk = None if control is None else _shrunk(metric, fit.layout, control, question)
+        return verdicts(replace(fit, metric=metric, shrunk=shrunk), question.is_guardrail)
+
+    found = [doubt for doubt in hinges.on_swings(grid, fit, judge) if doubt.cells.any()]
+    cautions = _left_out(grid) if question.empty is None else ()
+    for caution in cautions:
+        for doubt in hinges.on_empty_cells(grid, fit, judge, question.split, caution):
+            if doubt.cells.any():
+                found, cautions = [*found, doubt], ()
+    if not found and not cautions:
+        return fit
+    return replace(fit, checks=(*fit.checks, *found), cautions=fit.cautions + cautions)
 
 
 def _shrunk(
@@ -106,7 +130,8 @@ def _left_out(grid: Grid) -> tuple[Doubt, ...]:
     reason = f"Only {percent(1 - share)} of the rows are compared."
     remedy = (
         "If an empty cell means zero, as for a user who bought nothing, give "
-        f"{option('empty', 'zero')} (in a further metric, empty=zero): the answer may change."
+        f"{option('empty', 'zero')} (in a further metric, empty=zero): the answer may change. "
+        f"If such rows do not count, give {option('empty', 'omit')}."
     )
     return (Doubt(grid.layout.observed, reason, remedy, "empty cells"),)
 

@@ -81,7 +81,8 @@ def compare(
         estimate: Normal estimates, with the known standard errors `se`.
         se: Their standard errors.
         empty: "zero" reads an empty cell in `successes`, `events`, `value`, `per` or `covariate` as
-            0. By default its row is left out. Each further metric has an `empty` of its own.
+            0, and "omit" leaves its row out. So does the default, but it withholds a verdict that
+            hinges on many empty values. Each further metric has an `empty` of its own.
         experiment: Labels of independent experiments, each compared on its own.
         within: Labels of segments of one experiment, whose effects are partially pooled.
         date: Dates or day numbers, to show the course over time.
