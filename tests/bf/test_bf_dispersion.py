@@ -73,3 +73,13 @@ def test_typed_totals_take_further_rows():
     typed, rows = po.bf.proportion(5, 9), po.bf.proportion("y", "n", data={"y": [2], "n": [3]})
     for both in (typed.merge(rows), rows.merge(typed)):
         assert both.log_bf == pytest.approx(po.bf.proportion(7, 12).log_bf)
+
+
+def test_the_sentence_owns_to_the_discount_and_the_note_points_to_compare():
+    result = po.bf.rates(ROWS, events="y", by="arm")
+    assert "for overdispersion" in result.sentence
+    assert "use compare" in " ".join(result.describe().notes)
+    assert "overdispersion" not in po.bf.rates(ROWS, events="y", by="arm", dispersion=1).sentence
+    assert "use compare" not in " ".join(po.bf.proportion("won", 40, data=ROWS).describe().notes)
+    with pytest.raises(po.InputError, match="below 1"):
+        po.bf.rates([3, 4], dispersion=0)

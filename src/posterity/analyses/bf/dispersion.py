@@ -32,7 +32,8 @@ def allowing(build: Callable[[Any], Test], given: float | None, data: Trials | E
         return test
     discounted = build(kind(*((total.T / factors).T for total in totals)))
     words = f"{test.likelihood}, widened for overdispersion"
-    return replace(discounted, likelihood=words, statistics=test.statistics)
+    design = (*test.design, f"counts divided by {number(factors.max(), 2)} for overdispersion")
+    return replace(discounted, likelihood=words, statistics=test.statistics, design=design)
 
 
 @quiet
@@ -55,10 +56,14 @@ def notes(data: Trials | Events, given: float | None) -> tuple[str, ...]:
     if given is not None:
         return (f"The counts were taken to have {number(given)} times the model's variance.",)
     where = f"In {count:,} of {len(factors):,} tests, the" if len(factors) > 1 else "The"
+    paired = (
+        " If the groups share their days or sites, this hides real effects: use compare, and name "
+        f"that column with {option('within')}."
+    ) * (data.batch_shape[1:] == (2,))
     return (
         f"{where} rows of a group vary more than the model allows, so the counts were taken to "
         f"have {'up to ' * (count > 1)}{number(factors.max(), 2)} times its variance. "
-        f"{option('dispersion', 1)} takes them as they are.",
+        f"{option('dispersion', 1)} takes them as they are.{paired}",
     )
 
 

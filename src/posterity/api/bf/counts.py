@@ -16,7 +16,7 @@ from posterity.api.bf.settings import Given, Settings, one_positive
 from posterity.api.bf.tested import Method, Tested
 from posterity.distributions.beta import Beta
 from posterity.errors import InputError, option
-from posterity.numerics.arrays import Mask
+from posterity.numerics.arrays import Mask, as_single
 from posterity.statistics import Events, Statistic, Trials
 from posterity.statistics.dispersion import EventRows, TrialRows
 
@@ -159,8 +159,10 @@ def _fit_rates(cells: Cells, settings: Settings, *, scale: Any, dispersion: Any 
 
 def _tested(method: Method, cells: Cells, settings: Settings, dispersion: Any) -> Tested:
     """The test, allowing for rows that vary more than its likelihood says."""
-    if dispersion is not None and (dispersion := one_positive(dispersion, "dispersion")) < 1:
-        raise InputError(f"{option('dispersion', dispersion)} is below 1. Give 1 or more.")
+    if dispersion is not None:
+        if (single := as_single(dispersion, "dispersion")) < 1:
+            raise InputError(f"{option('dispersion', dispersion)} is below 1. Give 1 or more.")
+        dispersion = one_positive(single, "dispersion")
     method = method._replace(
         build=partial(spread.allowing, method.build, dispersion),
         notes=partial(spread.notes, given=dispersion),
