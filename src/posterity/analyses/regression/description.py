@@ -45,27 +45,31 @@ def hyper_table(hyper: Mapping[str, Distribution], level: float) -> Table:
     return interval_table("hyper", title, "parameter", rows, list(rows.values()))
 
 
-def finding(design: Design, coefficients: Table, noise_sd: float | None, level: float) -> str:
+def finding(
+    design: Design, coefficients: Table, noise_sd: float | None, level: float, blur: float
+) -> str:
     """Which coefficients have a clear sign, and the size of the noise."""
     size = "the covariance given" if noise_sd is None else f"an sd of about {number(noise_sd)}"
     noise = f"The noise in {design.formula.response} has {size}."
-    return f"{signs(design, coefficients, level)} {noise}".strip()
+    return f"{signs(design, coefficients, level, blur)} {noise}".strip()
 
 
-def signs(design: Design, coefficients: Table, level: float) -> str:
-    """Which coefficients have a clear sign."""
+def signs(design: Design, coefficients: Table, level: float, blur: float = 0.0) -> str:
+    """Which coefficients have a clear sign. Rounding may move one by `blur` intervals' widths."""
     columns = {column.name: column.values[design.intercept :] for column in coefficients.columns}
     if not (count := len(columns["term"])):
         return ""
-    clear = np.flatnonzero((columns["low"] > 0) | (columns["high"] < 0))
+    margin = blur and blur * (columns["high"] - columns["low"])
+    clear = np.flatnonzero((columns["low"] > margin) | (columns["high"] < -margin))
+    zero = "zero by more than rounding" if blur else "zero"
     if not clear.size:
-        return f"No coefficient's {percent(level)} interval excludes zero."
+        return f"No coefficient's {percent(level)} interval excludes {zero}."
     ends = np.sort(abs(np.array([columns["low"], columns["high"]])[:, clear]), axis=0)
     top = clear[np.argmax(ends[0] / ends[1])]
     start, stop = columns["low"][top], columns["high"][top]
     low, high = (number(end, digits_apart(stop, stop - start)) for end in (start, stop))
     return (
-        f"The {percent(level)} interval excludes zero for {clear.size:,} of "
+        f"The {percent(level)} interval excludes {zero} for {clear.size:,} of "
         f"{plural(count, 'coefficient')}, most clearly for {columns['term'][top]} ({low} to "
         f"{high})."
     )

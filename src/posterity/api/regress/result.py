@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from posterity.render.check import Check
     from posterity.statistics.batches import Source
 
+_ROUNDINGS = 10.0
+
 
 class Regression(Fitted):
     """A fitted linear regression.
@@ -156,10 +158,24 @@ class Regression(Fitted):
     def _checks(self, data: object = None) -> Iterator["Check"]:
         from posterity.analyses.regression import checks, conflict
         from posterity.api.regress.sensitivity import of_signs
+        from posterity.render.check import all_skipped
 
-        yield of_signs(self, self._summary)
-        yield conflict.conflict(conflict.tail_probabilities(self._fit, self._settings))
-        yield from self._row_checks(data, checks.NORMAL)
+        clash = conflict.conflict(conflict.tail_probabilities(self._fit, self._settings))
+        if self._is_exact:
+            reason = "The fit is exact, so this would judge only rounding error."
+            yield from (*all_skipped(("prior sensitivity", *checks.NORMAL), reason), clash)
+        else:
+            yield from (of_signs(self, self._summary), clash)
+            yield from self._row_checks(data, checks.NORMAL)
+
+    @property
+    def _is_exact(self) -> bool:
+        """Whether the noise is only rounding error. A firm prior can keep it above that."""
+        spectrum = self._fit.posterior.spectrum
+        if not (self._settings.noise.improper and spectrum.fits_exactly):
+            return False
+        squares = self.noise_variance.median() * spectrum.problem.dof
+        return bool(squares <= (_ROUNDINGS * spectrum.problem.rounding[-1]) ** 2)
 
     def _draw(self, size: int, rng: np.random.Generator) -> Mapping[str, "Variable"]:
         from posterity.api.draws import Variable
@@ -251,6 +267,8 @@ class Regression(Fitted):
         summary, maximum = self._summary, self._maximum
         table, hyper = self._main_table(), description.hyper_table(self.hyper, self.level)
         noise_sd = None if summary.correlated else float(hyper.columns[1].values[0])
+        # Rounding errors do not average out over the rows, as the intervals suppose.
+        blur = _ROUNDINGS * summary.products.count**0.5 if self._is_exact else 0.0
         values: dict[str, Any] = dict.fromkeys(
             ("log_evidence", "log_bf", "log_likelihood", "bic", "aic")
         )
@@ -261,7 +279,7 @@ class Regression(Fitted):
             values |= {"log_likelihood": self.log_likelihood, "bic": self.bic, "aic": self.aic}
         return Description(
             analysis="regress",
-            finding=description.finding(self._design, table, noise_sd, self.level),
+            finding=description.finding(self._design, table, noise_sd, self.level, blur),
             tables=(table, hyper),
             likelihood=self._likelihood,
             prior=description.prior(self._fit, self._settings.noise),
