@@ -3,14 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from posterity.api.recipe import Analysis, Recipe
 from posterity.api.result import Result
 from posterity.api.shrink import shrink
 from posterity.api.shrinkage import Shrinkage
-from posterity.errors import InputError, fixed_by_first_fit, option
-from posterity.tables import Reduced
+from posterity.errors import InputError, fixed_by_first_fit, option, unknown_keyword
+from posterity.tables import ReadOptions, Reduced
 
 if TYPE_CHECKING:
     from posterity.api.saving.fields import Fields
@@ -36,6 +37,9 @@ class OfFit(Analysis[Fit]):
                 f"These groups are already fitted, so {option(next(iter(keywords)))} cannot be "
                 "used. Leave it out, or give the data in place of the fit."
             )
+        known = [*options, *signature(shrink).parameters, *ReadOptions.__dataclass_fields__]
+        for name in keywords.keys() - known:
+            raise unknown_keyword(self.name, name, known)
         fit = data if isinstance(data, Shrinkage) else shrink(data, **keywords)
         result, inner = self.derive(fit, options), fit._kept("used")
         result._recipe = replace(inner, analysis=self, summary=inner, options=options)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from posterity.analyses.ranks import report
 from posterity.api.fitted import OfFit
 from posterity.api.keywords import checked
@@ -43,6 +45,11 @@ def rank(
         >>> print(r.expected_rank.round(1), r.discoveries)
         [1.6 1.5 3. ] [1 0]
     """
+    if "threshold" in fit:
+        raise InputError(
+            f"rank has no keyword {option('threshold')}. Give {option('above')} or "
+            f"{option('below')}."
+        )
     options = {"top": top, "lower_is_better": lower_is_better, "above": above, "below": below}
     result: Ranking = RANK.call(data, fit, {**options, "fdr": fdr, "level": level})
     return result
@@ -73,5 +80,10 @@ def _threshold(side: str, given: float, fit: Shrinkage) -> report.Threshold:
         raise InputError(
             f"{option(side, given)} is not a ratio. These effects are ratios, so give one above "
             f"zero, and not its log: {option(side, 1)} is no effect."
+        )
+    low, high = fit.posterior._support()
+    if np.all(low == 0) and np.all(high == 1) and not 0 <= value <= 1:
+        raise InputError(
+            f"{option(side, given)} is not a rate. Give one from 0 to 1, such as 0.28 for 28%."
         )
     return report.Threshold(side, value, fit._holds_log_ratios)

@@ -6,6 +6,7 @@ import click
 
 from posterity.cli import options
 from posterity.cli.running import run
+from posterity.errors import InputError
 
 
 @click.command(short_help="Pool studies: the overall effect, and how much they differ.")
@@ -41,10 +42,11 @@ from posterity.cli.running import run
     "logit scale for proportions.",
 )
 @click.option("--leave-one-out", is_flag=True, help="Add the pooled effect without each study.")
+@click.option("--ratios", is_flag=True, help="In --plot, show estimates of log ratios as ratios.")
 @options.level
 @options.reading
 @options.writing
-def meta(**flags: Any) -> None:
+def meta(ratios: bool, **flags: Any) -> None:
     """Pool the studies in FILE with a random-effects model.
 
     Give --estimate and --se, or the counts or means of one arm or of two. Proportions and odds
@@ -54,4 +56,6 @@ def meta(**flags: Any) -> None:
     Example:
       posterity meta examples/bcg.csv --by trial --estimate log_rr --se se
     """
-    run("meta", **flags)
+    if ratios and flags["plot"] is None:
+        raise InputError("--ratios needs a file to draw in. Add --plot.")
+    run("meta", drawing={"ratios": True} if ratios else {}, **flags)

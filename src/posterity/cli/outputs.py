@@ -71,12 +71,12 @@ class Outputs:
         if self.save is not None:
             require_saved(self.save)
 
-    def deliver(self, result: "Result", *, as_typed: bool = False) -> None:
+    def deliver(self, result: "Result", *, as_typed: bool = False, **drawing: Any) -> None:
         """Write each file, then print. With `as_typed`, a report quotes the running command."""
         description = result.describe()
         checks = tuple(result.check()) if self.check else None
         if self.plot is not None:  # first, so that an unknown figure leaves nothing written
-            result.plot(self.figure, path=self.plot)
+            result.plot(self.figure, path=self.plot, **drawing)
         if self.output is not None:
             result.write(self.output)
         if self.save is not None:
@@ -96,6 +96,8 @@ def _typed() -> str:
     words, kept = iter(arguments), ["posterity"]
     for word in words:
         flag, _, value = word.partition("=")
+        if word == "--ratios":
+            continue
         if flag not in ("--output", "--plot", "--figure", "--report", "--save"):
             kept.append(word)
         elif not value:
