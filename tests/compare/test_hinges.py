@@ -1,4 +1,4 @@
-"""A verdict is withheld where it hinges on rows' swings, or on what empty cells mean."""
+"""A verdict is noted if it hinges on rows' swings, and withheld if on what empty cells mean."""
 
 import numpy as np
 import pytest
@@ -23,11 +23,16 @@ def rates(table, **keywords):
 
 
 @pytest.mark.parametrize("outcome", [("successes", "trials"), ("events", "exposure")])
-def test_each_arms_own_swings_make_no_more_winners_than_the_threshold_allows(outcome):
-    table = days(np.random.default_rng(0), 0.4, False, 1, RUNS)
-    columns = dict(zip(outcome, "kn", strict=True))
-    result = po.compare(table, by="arm", experiment="run", control=0, **columns)
-    assert np.mean(result.decision != "not yet known") < 0.15  # 5% each way
+def test_false_winners_from_each_arms_own_swings_carry_a_note(outcome):
+    rng, columns = np.random.default_rng(0), dict(zip(outcome, "kn", strict=True))
+    tables = (days(rng, 0.4, False, 1) for _ in range(RUNS))
+    results = (po.compare(table, by="arm", control=0, **columns) for table in tables)
+    silent = [r.decision != "not yet known" and not swings_are_noted(r) for r in results]
+    assert np.mean(silent) < 0.15  # 5% each way
+
+
+def swings_are_noted(result):
+    return any("swings" in note for note in result.describe().notes)
 
 
 def test_binomial_days_decide_as_their_totals_do():
@@ -38,19 +43,21 @@ def test_binomial_days_decide_as_their_totals_do():
 
 
 @pytest.mark.parametrize("keywords", [{}, {"date": "day"}])
-def test_shared_swings_are_settled_by_pairing_the_days(keywords):
+def test_shared_swings_keep_their_verdict_and_the_days_agree(keywords):
     table = days(np.random.default_rng(2), 0.4, True, 1.15)
     result = rates(table, **keywords)
-    assert result.doubted
-    assert "within=" in result.describe().finding
+    assert result.decision == "ship"
+    assert swings_are_noted(result)
     assert result.check()["overdispersion"].status == "flag"
     decisions = rates(table, within="day").decision
     assert "keep" not in decisions
     assert np.mean(decisions == "ship") > 0.5
 
 
-def test_a_verdict_that_survives_the_swings_stands():
-    assert rates(days(np.random.default_rng(3), 0.4, False, 2.5)).decision == "ship"
+def test_a_verdict_that_survives_the_swings_has_no_note():
+    result = rates(days(np.random.default_rng(3), 0.4, False, 2.5))
+    assert result.decision == "ship"
+    assert not swings_are_noted(result)
 
 
 def orders(bought, spend, users=(4000, 4000)):

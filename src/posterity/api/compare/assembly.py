@@ -88,7 +88,7 @@ def assemble(grid: Grid, question: Question) -> tuple[Comparison, list[str]]:
 
 
 def _with_hinges(fit: Comparison, grid: Grid, question: Question) -> Comparison:
-    """The comparison, less any verdict that another fair reading of its rows would not give."""
+    """The comparison, with doubts about a verdict that another fair reading would not give."""
 
     def judge(statistics: Statistic | None) -> Indices:
         if statistics is None:
@@ -97,12 +97,14 @@ def _with_hinges(fit: Comparison, grid: Grid, question: Question) -> Comparison:
         shrunk = None if control is None else _shrunk(metric, fit.layout, control, question)
         return verdicts(replace(fit, metric=metric, shrunk=shrunk), question.is_guardrail)
 
-    found = [doubt for doubt in hinges.on_swings(grid, fit, judge) if doubt.cells.any()]
+    found: list[Doubt] = []
     cautions = _left_out(grid) if question.empty is None else ()
     for caution in cautions:
         for doubt in hinges.on_empty_cells(grid, fit, judge, question.split, caution):
             if doubt.cells.any():
                 found, cautions = [*found, doubt], ()
+    # Randomised arms share their swings, so these withhold nothing.
+    cautions += tuple(doubt for doubt in hinges.on_swings(grid, fit, judge) if doubt.cells.any())
     if not found and not cautions:
         return fit
     return replace(fit, checks=(*fit.checks, *found), cautions=fit.cautions + cautions)

@@ -41,8 +41,8 @@ def on_swings(grid: Grid, fit: Comparison, judge: Judge) -> Iterator[Doubt]:
     rows = clear & readings.overturned(judge(None), judge(fewer))
     remedy = f"give the counts as {option('value')}, and any totals as {option('per')}."
     paired = (
-        f"If the arms share their days or sites, name that column with {option('within')}, and "
-        f"see whether they agree. If not, {remedy}"
+        "That is harmless if the arms share those swings, as randomised arms share their days, "
+        f"which {option('within')} can show. If not, {remedy}"
     )
     yield Doubt(
         rows[:, None] & fit.metric.usable,
