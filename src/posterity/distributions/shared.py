@@ -112,7 +112,7 @@ class SharedNodes(ABC):
         """Apply `compute` to the members in chunks, once for each distinct one."""
 
         def of_distinct(distinct: Indices) -> Floats:
-            chunk = 4 * _CHUNK_COMPONENTS // len(self.log_weights)
+            chunk = 8 * _CHUNK_COMPONENTS // len(self.log_weights)
             return in_chunks(lambda rows: compute(distinct[rows]), len(distinct), chunk).T
 
         return self.over_distinct(members, of_distinct).T

@@ -150,7 +150,7 @@ def in_chunks(function: Callable[[slice], Floats], size: int, chunk: int) -> Flo
     """Join ``function(rows)`` over slices of ``range(size)``, on several cores where there are.
 
     Chunks keep temporaries in cache and memory flat. They do not depend on the number of cores,
-    so neither does the answer.
+    so neither does the answer. Use `np.dot` for a product with a small result: `@` keeps the GIL.
     """
     chunk = max(chunk, 1)
     if size <= chunk:

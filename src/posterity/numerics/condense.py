@@ -39,8 +39,8 @@ def condense(values: Floats, weights: Callable[[slice], Floats]) -> tuple[Floats
         panel = np.floor(place)
         table = chebyshev.table(2 * (place - panel) - 1, order)
         own = weights(chunk).T * (panel == np.arange(count)[:, None, None])
-        sums: Floats = table @ own.reshape(-1, len(place)).T
-        return sums.T.reshape(1, count, -1, order)
+        sums: Floats = np.dot(own.reshape(-1, len(place)), table.T)
+        return sums.reshape(1, count, -1, order)
 
     summed = in_chunks(moments, len(values), _CHUNK).sum(axis=0)
     nodes = np.exp(low + width * (np.arange(count)[:, None] + (points + 1) / 2))

@@ -81,7 +81,7 @@ class Cloud:
 
         def of_chunk(chunk: slice) -> Floats:
             rows, columns = (chebyshev.table(x, _ORDER) for x in scaled[:, chunk])
-            return np.asarray(rows * self._weights[chunk] @ columns.T)[None]
+            return np.asarray(np.dot(rows * self._weights[chunk], columns.T))[None]
 
         return np.asarray(in_chunks(of_chunk, len(self._weights), _CHUNK).sum(axis=0))
 

@@ -6,15 +6,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import copy_context
-from typing import TypeVar
+from contextvars import ContextVar, copy_context
+from functools import partial
+from typing import Generic, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 _Item = TypeVar("_Item")
 _Answer = TypeVar("_Answer")
 _MAX_THREADS = 8
-_THREAD_NAME = "posterity"
+_in_task = ContextVar("in_task", default=False)
 
 
 class _SharedLimit:
@@ -42,24 +43,52 @@ class _SharedLimit:
 one_blas_thread = _SharedLimit()
 
 
+class _Task(Generic[_Answer]):
+    """Work for a pool, which the caller may take back if no thread has begun it."""
+
+    def __init__(self, pool: ThreadPoolExecutor, work: Callable[[], _Answer]) -> None:
+        # A copy of this context holds NumPy's error state.
+        context = copy_context()
+        context.run(_in_task.set, True)
+        self._work = partial(context.run, work)
+        self.future = pool.submit(self._work)
+
+    def take_back(self) -> None:
+        if self.future.cancel():
+            self.future = Future()
+            try:
+                self.future.set_result(self._work())
+            except Exception as error:  # raised in its turn, so that the first fault is named
+                self.future.set_exception(error)
+
+
 def threaded_map(
     function: Callable[[_Item], _Answer], items: Iterable[_Item], ahead: int
 ) -> Iterator[_Answer]:
-    """`map`, in order, with at most `ahead` items in hand."""
-    if threading.current_thread().name.startswith(_THREAD_NAME):
+    """`map`, in order, with at most `ahead` items in hand.
+
+    The caller works instead of waiting, so that there are no more busy threads than cores.
+    """
+    if _in_task.get() or (helpers := min(os.cpu_count() or 1, _MAX_THREADS) - 1) == 0:
         yield from map(function, items)
         return
-    threads = min(os.cpu_count() or 1, _MAX_THREADS)
-    tasks: deque[Future[_Answer]] = deque()
+    tasks: deque[_Task[_Answer]] = deque()
+
+    def next_answer() -> _Answer:
+        for task in tasks:
+            if tasks[0].future.done():
+                break
+            task.take_back()
+        return tasks.popleft().future.result()
+
     with one_blas_thread():
-        pool = ThreadPoolExecutor(threads, _THREAD_NAME)
+        pool = ThreadPoolExecutor(helpers)
         try:
             for item in items:
-                # Each task runs in a copy of this context, which holds NumPy's error state.
-                tasks.append(pool.submit(copy_context().run, function, item))
+                tasks.append(_Task(pool, partial(function, item)))
                 if len(tasks) > ahead:
-                    yield tasks.popleft().result()
+                    yield next_answer()
             while tasks:
-                yield tasks.popleft().result()
+                yield next_answer()
         finally:
             pool.shutdown(cancel_futures=True)

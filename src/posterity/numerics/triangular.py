@@ -35,7 +35,7 @@ def root_by_blocks(block_of: Callable[[slice], Floats], length: int, width: int)
 
 def _cholesky(blocks: Callable[[], Iterator[Floats]]) -> Floats | None:
     """The root from the cross-products, or None if they would lose too many digits."""
-    products = reduce(iadd, (rows.T @ rows for rows in blocks()))
+    products = reduce(iadd, (np.dot(rows.T, rows) for rows in blocks()))
     norms = np.sqrt(products.diagonal()[:-1])
     try:
         root = np.linalg.cholesky(products[:-1, :-1] / np.outer(norms, norms), upper=True)
@@ -59,7 +59,7 @@ def _cholesky(blocks: Callable[[], Iterator[Floats]]) -> Floats | None:
 
 
 def _with_residuals(rows: Floats, residuals: Floats) -> Floats:
-    return np.append(residuals @ rows, residuals @ residuals)
+    return np.append(np.dot(residuals, rows), residuals @ residuals)
 
 
 def householder(rows: Floats) -> Floats:

@@ -88,8 +88,8 @@ class Likelihood:
 
         def of_piece(piece: _Piece, _: Floats, terms: Terms) -> tuple[Any, ...]:
             scaled = piece.z * np.sqrt(piece.weight * terms.curvature)[:, None]
-            slopes = (piece.weight * terms.slope) @ piece.z
-            return piece.weight @ terms.value, slopes, scaled.T @ scaled
+            slopes = np.dot(piece.weight * terms.slope, piece.z)
+            return piece.weight @ terms.value, slopes, np.dot(scaled.T, scaled)
 
         value, gradient, hessian = self._sum(theta, of_piece)
         if self._earlier is not None:
