@@ -53,7 +53,7 @@ def _cholesky(blocks: Callable[[], Iterator[Floats]]) -> Floats | None:
         sums = reduce(iadd, (_with_residuals(rows, rows @ fitted) for rows in blocks()))
         missed = sums[:-2] @ inverse
         scores, left = scores + missed, max(sums[-1] - missed @ missed, 0.0)
-    whole = np.zeros_like(products)
+    whole: Floats = np.zeros_like(products)
     whole[:-1, :-1], whole[:-1, -1], whole[-1, -1] = root * norms, scores, np.sqrt(left)
     return whole
 
