@@ -50,7 +50,7 @@ class _Task(Generic[_Answer]):
         # A copy of this context holds NumPy's error state.
         context = copy_context()
         context.run(_in_task.set, True)
-        self._work = lambda: context.run(work)
+        self._work: Callable[[], _Answer] = lambda: context.run(work)
         self.future = pool.submit(self._work)
 
     def take_back(self) -> None:
