@@ -1,11 +1,9 @@
 """`meta --ratios` is `plot(ratios=True)`."""
 
-from pathlib import Path
-
 import posterity as po
+from support import EXAMPLES, invoke
 
-BCG = str(Path(__file__).parents[2] / "examples" / "bcg.csv")
-from support import invoke
+BCG = str(EXAMPLES / "bcg.csv")
 
 
 def test_it_draws_the_same_figure(tmp_path):
