@@ -131,8 +131,8 @@ def climb(densities: RowDensities, centre: Floats, scale: Floats, *, probe: floa
         reach = np.maximum(2.0, 0.5 * abs(centre[rows]))
         step = np.fmin(np.fmax(slope * new_scale**2, -reach), reach)
         gain = np.fmax(0.5 * slope * step, 0.0)
-        height[rows] = here + np.minimum(gain, 2.0)
-        settled = (abs(step) < 2 * probe * new_scale) & (abs(np.log(new_scale / scale[rows])) < 0.5)
+        height[rows] = here + np.minimum(gain, 8.0)
+        settled = (abs(step) < 4 * probe * new_scale) & (abs(np.log(new_scale / scale[rows])) < 0.5)
         hopeless = ~(here + 2 * gain > height.max() - NEGLIGIBLE_DROP)
         centre[rows] += step
         scale[rows] = np.maximum(new_scale, np.where(abs(step) < new_scale, 0, scale[rows] / 4))

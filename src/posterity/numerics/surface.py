@@ -22,7 +22,7 @@ from posterity.numerics.trapezoid import Grid, trapezoid
 MAX_STEP = 0.5
 _INNER_STEP, _OUTER_STEP = 0.67, 0.62  # in sds; the outer variable is the more skewed
 _SDS_COVERED = 7.0
-_LADDER_STEP = 1.5
+_LADDER_STEP = 1.0
 _MOST_TILT = 12.0
 _BLOCK, _MOST_ROWS, _MOST_POINTS = 4096, 3000, 500_000
 _CLOSENESS = (1.0, 0.7, 0.4)
@@ -220,7 +220,7 @@ class Surface:
         s = self.fixed_s
         edge = 0.0
         if s is None:
-            ladder = self._ladder(_LADDER_STEP / 3)
+            ladder = self._ladder(_LADDER_STEP / 2)
             x = highest_peak(lambda x: self.ridge(self._stretch(x)[0], 0.01).height, ladder)
             edge = -np.inf if x == ladder[0] else np.inf if x > self.high + 3 else 0.0
             s = float(self._stretch(np.array(ladder[-1] if edge > 0 else x))[0])

@@ -21,29 +21,28 @@ class MultisetSum:
     """
 
     def __init__(self, counts: Floats, repeats: Floats) -> None:
-        capped = np.minimum(counts, _FACTORS).astype(np.intp)
-        at_most = np.bincount(capped, repeats).cumsum()
+        at_most = np.bincount(np.minimum(counts, _FACTORS).astype(np.intp), repeats).cumsum()
         having = at_most[-1] - at_most[:-1]  # how many counts have factor j
         self._positive, self._factors = float(having[:1].sum()), float(having.sum())
         self._ends = self._end_weights = np.empty(0)
         nodes, weights = _first_factors(having[1:])
         if (large := counts > _FACTORS).any():
             ends, shares = tally(counts[large], repeats[large, None])
-            self._ends = np.append(ends, _FACTORS)
-            self._end_weights = np.append(shares, -repeats[large].sum())
-            nodes = np.append(nodes, self._ends)
-            weights = np.append(weights, self._end_weights * (self._ends + 0.5))
+            self._ends = ends = np.concatenate([ends, [_FACTORS]])
+            self._end_weights = shares = np.concatenate([shares[:, 0], [-(repeats @ large)]])
+            self._at_one = float(shares @ stirling_remainder(ends + 1))
+            nodes, weights = np.hstack([[nodes, weights], [ends, shares * (ends + 0.5)]])
         self._inverses, self._weights = 1 / (1 + nodes[:, None]), weights
 
     def __call__(self, x: Floats) -> Floats:
         flat = x.reshape(-1)
-        ratios = self._inverses * (flat - 1)
+        excess = flat - 1
+        ratios = self._inverses * excess
         total: Floats = self._weights @ np.log1p(ratios, out=ratios) + self._positive * np.log(flat)
         if len(self._ends):
             ends = self._ends[:, None]
-            total += (flat - 1) * (self._end_weights @ np.log1p(ends / flat))
-            remainders = self._end_weights @ stirling_remainder(ends + np.append(flat, 1.0))
-            total += remainders[:-1] - remainders[-1]
+            terms = excess * np.log1p(ends / flat) + stirling_remainder(ends + flat)
+            total += self._end_weights @ terms - self._at_one
         return total.reshape(x.shape)
 
     def rounding(self, largest: Floats) -> Floats:

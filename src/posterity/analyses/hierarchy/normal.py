@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from posterity.analyses.hierarchy.predictions import HeldOut
 
 _FLAT_MU = Hyperprior("mu", IDENTITY, "mu flat", np.zeros_like, proper=False)
+_FLAT_SLOPES = replace(_FLAT_MU, name="slopes", words="slopes flat")
 _FLAT_LOG_SIGMA = Hyperprior("sigma", LOG, "log sigma flat", np.zeros_like, 2.0, proper=False)
 _KNOWN_SIGMA = Hyperprior("sigma", LOG, "", np.zeros_like, 2.0, fixed=0.0)
 _PAIR_NODES = 24
@@ -246,9 +247,8 @@ class NormalModel(Model):
 
     @property
     def priors(self) -> tuple[Hyperprior, ...]:
-        slopes = replace(_FLAT_MU, name="slopes", words="slopes flat")
         sigma = () if self.inner is _KNOWN_SIGMA else (self.inner,)
-        return (self._mu_prior, *([slopes] if self.names else []), self.outer, *sigma)
+        return (self._mu_prior, *([_FLAT_SLOPES] if self.names else []), self.outer, *sigma)
 
     def prior_of(self, name: str) -> Distribution | None:
         if name != "tau" or self.outer is not self._default_tau:
