@@ -12,6 +12,8 @@ from typing import Any
 
 # posterity promises probabilities to 1e-6, and the references are good to about as much.
 TOLERANCE = 2e-6
+# Of timing, for each side. On a shared machine, a disturbance can outlast a shorter spell.
+LEAST_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Case:
 def best_time(work: Callable[[], object]) -> float:
     """The fastest of several runs, which is the one least disturbed by other processes."""
     times: list[float] = []
-    while sum(times) < (0.3 if len(times) >= 5 else 2.5):
+    while sum(times) < (LEAST_SECONDS if len(times) >= 5 else 2.5):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

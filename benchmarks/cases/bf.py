@@ -20,7 +20,7 @@ suppressMessages(library(BayesFactor))
 x <- c({x}); y <- c({y}); small <- matrix(c({small}), 2); large <- matrix(c({large}), 3)
 work <- function() suppressMessages({call})
 answer <- work()@bayesFactor$bf[1]
-seconds <- min(replicate(40, {{ start <- Sys.time(); work(); as.numeric(Sys.time() - start) }}))
+seconds <- min(replicate(800, {{ start <- Sys.time(); work(); as.numeric(Sys.time() - start) }}))
 cat(format(c(answer, seconds), digits = 15))
 """
 

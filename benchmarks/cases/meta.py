@@ -15,7 +15,7 @@ METAFOR = """
 suppressMessages(library(metafor))
 d <- read.table(file("stdin"))
 times <- c()
-while (sum(times) < (if (length(times) >= 5) 0.5 else 2.5)) {
+while (sum(times) < (if (length(times) >= 5) 1 else 2.5)) {
   start <- Sys.time()
   blup(rma(d$V1, sei = d$V2))
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
