@@ -32,8 +32,9 @@ def interpolate(
     if points.shape[1] < _LEAST_SAVING * (order * order if half.all() else order):
         return np.split(function(points), 2)[0]
     values, tolerances = np.split(_on_grid(function, centre, half, order), 2)
-    coefficients, losses = _series(values, tolerances.min(axis=1))
-    if _beyond(losses) <= 1:
+    coefficients, sizes = _series(values, tolerances.min(axis=1))
+    losses = _losses(sizes)
+    if _beyond(sizes) <= 1:
         rows, columns = np.maximum((losses > 0.5).sum(axis=1), 1)
         return _evaluate(coefficients[:, :rows, :columns], points, centre, half)
     axis = int(losses[:, -2].argmax())
@@ -60,10 +61,9 @@ class Cloud:
         if len(self._weights) < _WORTHWHILE:
             return function(self._points) @ self._weights
         if not self._halves:
-            coefficients, losses = _series(
-                _on_grid(function, self._centre, self._half, _ORDER), tolerance
-            )
-            if losses[:, -2].max() <= 1:
+            values = _on_grid(function, self._centre, self._half, _ORDER)
+            coefficients, sizes = _series(values, tolerance)
+            if (losses := _losses(sizes))[:, -2].max() <= 1:
                 return np.tensordot(coefficients, self._moments)
             axis = int(losses[:, -2].argmax())
             if not (below := self._points[axis] < self._centre[axis]).any():
@@ -104,21 +104,26 @@ def _on_grid(
 
 
 def _series(values: Floats, tolerance: Floats | float) -> tuple[Floats, Floats]:
-    """Coefficients from values on the grid, and the tolerances lost by cutting each axis short."""
+    """Coefficients from values on the grid, and the largest at each degree, in tolerances."""
     order = isqrt(values.shape[1])
     transform = chebyshev.rule(order)[1]
     coefficients = transform @ values.reshape(-1, order, order) @ transform.T
-    sizes = (abs(coefficients).T / tolerance).max(axis=2).T
-    losses = np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
-    return coefficients, losses
+    return coefficients, (abs(coefficients).T / tolerance).max(axis=2).T
 
 
-def _beyond(losses: Floats) -> float:
+def _losses(sizes: Floats) -> Floats:
+    """The tolerances lost by cutting each axis short at each degree."""
+    return np.stack([sizes.sum(axis=1), sizes.sum(axis=0)])[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+
+def _beyond(sizes: Floats) -> float:
     """The tolerances that the terms after the last would add up to, if they keep falling.
 
     The fall is judged over four terms, as they can dip. They count twice, because they alias.
+    Across the other axis they add in quadrature, or mere rounding would look like a slow fall.
     """
-    last, before = losses[:, -4], losses[:, -8] - losses[:, -4]
+    norms = np.linalg.norm([sizes[-8:], sizes.T[-8:]], axis=2)
+    before, last = norms.reshape(2, 2, 4).sum(axis=2).T
     return float((2 * last * last / np.maximum(before - last, last + 1e-300)).max())
 
 
