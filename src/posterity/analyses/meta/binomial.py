@@ -114,10 +114,17 @@ class BinomialModel(Model):
             logs = self._repeats @ self.curves.logs(np.arange(self.members), effects)
             return logs.reshape(t.shape)
         nodes = np.stack(np.broadcast_arrays(t, s)).reshape(2, -1)
-        # Many studies confine the nodes to a small box, over which the sum is nearly a polynomial.
-        many = self.members >= _MANY_STUDIES
-        logs = interpolate(self._summed, nodes) if many else self._summed(nodes)
-        return logs[:1].reshape(t.shape)
+        if self.members < _MANY_STUDIES:
+            return self._summed(nodes)[:1].reshape(t.shape)
+        # Many studies confine the nodes to a small box, over which the sum is nearly a polynomial
+        # in mu and the log of 1 + tau² over the least variance of a study.
+        log_least = np.log(self._variances.min())
+        nodes[1] = np.logaddexp(0, -nodes[1] - log_least)
+
+        def summed(points: Floats) -> Floats:
+            return self._summed(np.array([points[0], -log_least - np.log(np.expm1(points[1]))]))
+
+        return interpolate(summed, nodes)[:1].reshape(t.shape)
 
     def _summed(self, nodes: Floats) -> Floats:
         """The log likelihood at nodes (2, n), and the error that is acceptable in it."""
