@@ -175,7 +175,7 @@ def map_on_cores(
 
 def blas_for(width: int, length: int = 0) -> AbstractContextManager[None]:
     """One BLAS thread, for the shapes where others would wake, gain nothing and keep spinning."""
-    if width > WIDEST_SHARED or (width < 16 and length < 10_000):
+    if width > WIDEST_SHARED or (width < 16 and length < 50_000):
         return nullcontext()
     from posterity.numerics.threads import one_blas_thread
 
