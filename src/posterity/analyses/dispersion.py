@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from posterity.numerics.arrays import Floats
+from posterity.statistics import Events, Trials
 from posterity.statistics.dispersion import EventRows, TrialRows
 
 _ROUNDING = 1e-13
@@ -51,3 +52,17 @@ class Dispersion(NamedTuple):
         excess = 0.5 * self.rarer * np.maximum(self.ratio - 1, 0)
         usual = special.chdtrc(self.dof, self.dof * self.ratio)
         return np.asarray(np.maximum(usual, special.gammainc(self.pairs + excess, self.pairs)))
+
+    def widened(self, level: float) -> Floats:
+        """The ratio, raised until a normal tail at `level` is Student's for so few rows."""
+        doubt = special.stdtrit(self.dof, level) / special.ndtri(level)
+        return np.asarray(self.ratio * doubt**2)
+
+
+def discounted(counts: Trials | Events, factors: Floats | float) -> Trials | Events:
+    """The totals alone, over a factor for each member of the first axis.
+
+    Counts with φ times the model's variance tell as much as 1/φ times as many that follow it.
+    """
+    kind = Trials if isinstance(counts, Trials) else Events
+    return kind(*((getattr(counts, name).T / factors).T for name in kind.__match_args__))

@@ -101,17 +101,13 @@ def log_rising_factorial(x: Floats, n: Floats) -> Floats:
 def log_beta(a: Floats, b: Floats) -> Floats:
     """log B(a, b), with a rounding error that grows with the smaller argument only."""
     own: Floats = (stirling_remainder(a) + HALF_LOG_2PI) + stirling_remainder(b)
-    return log_beta_joint_part(a, b) + own
-
-
-def log_beta_joint_part(a: Floats, b: Floats) -> Floats:
-    """log B(a, b) without ½ log 2π and each argument's own Stirling remainder."""
     total = a + b
     value: Floats = (
         (0.5 - a) * np.log1p(b / a)
         + (0.5 - b) * np.log1p(a / b)
         - 0.5 * np.log(total)
         - stirling_remainder(total)
+        + own
     )
     return value
 

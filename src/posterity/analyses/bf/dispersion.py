@@ -1,17 +1,13 @@
-"""Tests of counts whose rows vary more than they should, by quasi-likelihood.
-
-Counts with φ times the model's variance tell as much as 1/φ times as many that follow it.
-"""
+"""Tests of counts whose rows vary more than they should, by quasi-likelihood."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from posterity.analyses.bf.hypotheses import Test
-from posterity.analyses.dispersion import Dispersion
+from posterity.analyses.dispersion import Dispersion, discounted
 from posterity.errors import option
 from posterity.numerics.arrays import Floats, Mask, quiet
 from posterity.render.check import FALSE_ALARMS, NOTABLE_RATIO, Check
@@ -25,15 +21,11 @@ _FEWEST_DOF = 1.0
 
 def allowing(build: Callable[[Any], Test], given: float | None, data: Trials | Events) -> Test:
     """The test, with the counts divided by the dispersion that is `given` or that they show."""
-    kind = Trials if isinstance(data, Trials) else Events
-    totals = [getattr(data, name) for name in kind.__match_args__]
-    test, factors = build(kind(*totals)), dispersions(data, given)
+    test, factors = build(discounted(data, 1.0)), dispersions(data, given)
     if not np.any(factors > 1):
         return test
-    discounted = build(kind(*((total.T / factors).T for total in totals)))
     words = f"{test.likelihood}, widened for overdispersion"
-    design = (*test.design, f"counts divided by {number(factors.max(), 2)} for overdispersion")
-    return replace(discounted, likelihood=words, statistics=test.statistics, design=design)
+    return replace(build(discounted(data, factors)), likelihood=words, statistics=test.statistics)
 
 
 @quiet
@@ -44,8 +36,7 @@ def dispersions(data: Trials | Events, given: float | None) -> Floats:
     """
     if given is not None or (seen := _seen(data)) is None or not (clear := _is_clear(seen)).any():
         return np.full(data.batch_shape[0], given or 1.0)
-    doubt = special.stdtrit(seen.dof, _MATCHED_TAIL) / special.ndtri(_MATCHED_TAIL)
-    return np.where(clear, seen.ratio * doubt**2, 1.0)
+    return np.where(clear, seen.widened(_MATCHED_TAIL), 1.0)
 
 
 def notes(data: Trials | Events, given: float | None) -> tuple[str, ...]:

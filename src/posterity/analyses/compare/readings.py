@@ -3,27 +3,13 @@
 from typing import TypeVar
 
 import numpy as np
-from scipy import special
 
 from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.decision import Decision
 from posterity.numerics.arrays import Floats, Indices, Mask
-from posterity.statistics import Events, Trials
 from posterity.statistics.shapes import Shape
 
 _Values = TypeVar("_Values", bound=Shape)
-
-
-def discounted(
-    counts: Trials | Events, ratio: Floats, dof: Floats, level: float
-) -> Trials | Events:
-    """Counts with `ratio` times the model's variance tell as much as 1/ratio times as many.
-
-    Each row's ratio is first raised, until the tail at `level` is Student's.
-    """
-    factors = ratio * (special.stdtrit(dof, level) / special.ndtri(level)) ** 2
-    kind = Trials if isinstance(counts, Trials) else Events
-    return kind(*(getattr(counts, name) / factors[:, None] for name in kind.__match_args__))
 
 
 def with_zeros(values: _Values, sizes: Floats) -> _Values:

@@ -8,7 +8,7 @@ from posterity.analyses.compare import doubts, readings
 from posterity.analyses.compare.comparison import Comparison
 from posterity.analyses.compare.doubts import Doubt
 from posterity.analyses.decision import Decision
-from posterity.analyses.dispersion import Dispersion
+from posterity.analyses.dispersion import Dispersion, discounted
 from posterity.api.compare.grid import Grid
 from posterity.api.compare.settings import shares
 from posterity.errors import option
@@ -36,8 +36,7 @@ def on_swings(grid: Grid, fit: Comparison, judge: Judge) -> Iterator[Doubt]:
         return
     if not (clear := clear & (seen.chance() < doubts.SURPRISE)).any():
         return
-    ratio, dof = np.where(clear, seen.ratio, 1.0), np.where(clear, seen.dof, np.inf)
-    fewer = readings.discounted(counts, ratio, dof, fit.rule.certainty)
+    fewer = discounted(counts, np.where(clear, seen.widened(fit.rule.certainty), 1.0))
     rows = clear & readings.overturned(judge(None), judge(fewer))
     remedy = f"give the counts as {option('value')}, and any totals as {option('per')}."
     paired = (
