@@ -25,7 +25,9 @@ def allowing(build: Callable[[Any], Test], given: float | None, data: Trials | E
     if not np.any(factors > 1):
         return test
     words = f"{test.likelihood}, widened for overdispersion"
-    return replace(build(discounted(data, factors)), likelihood=words, statistics=test.statistics)
+    design = (*test.design, f"counts divided by {number(factors.max(), 2)} for overdispersion")
+    fewer = build(discounted(data, factors))
+    return replace(fewer, likelihood=words, statistics=test.statistics, design=design)
 
 
 @quiet
